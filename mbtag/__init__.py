@@ -1,0 +1,1 @@
+"""A memory-based tagger generator."""

@@ -1,0 +1,1 @@
+"""What every layer stands on: kernels, interned strings, the model file and errors."""

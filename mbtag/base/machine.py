@@ -1,0 +1,28 @@
+"""Single instructions that kernels may use and numba does not offer.
+
+Each body says what the instruction means. `compiler.py` puts the instruction in its place.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from mbtag.base.arrays import U8, Array
+
+# Casts for kernels, typed so that the result passes for an int.
+widen: Any = np.int64  # mixing unsigned and signed integers would give a float
+unsigned: Any = np.uint64  # as an index, it spares the test for a negative one
+
+
+def prefetch(array: Array, index: int) -> None:
+    """Start loading `array[index]` (a row, for a matrix) into the cache. Any index is safe."""
+
+
+def count_ones(bits: int) -> int:
+    """The number of set bits in a 64-bit integer."""
+    return (bits % 2**64).bit_count()
+
+
+def eight_bytes(data: U8, start: int) -> int:
+    """`data[start:start + 8]` as a little-endian int64. All eight bytes must exist."""
+    return int.from_bytes(data[start : start + 8].tobytes(), "little", signed=True)

@@ -1,0 +1,1 @@
+"""Attributes of words, and windows over them. Knows nothing of learners."""

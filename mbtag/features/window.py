@@ -1,0 +1,140 @@
+"""The one windowing routine: a feature is an attribute or a column at an offset from the focus."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mbtag.base.arrays import I32, I64, I32x2
+from mbtag.base.errors import DataError, UsageError
+from mbtag.base.kernels import kernel
+from mbtag.base.machine import unsigned
+from mbtag.base.sentences import Sentences
+from mbtag.base.symbols import Symbols
+from mbtag.features.attributes import Attribute, Attributes
+from mbtag.features.vocabulary import NOTHING, PADDING, Vocabulary
+
+MAX_OFFSET = 20
+WORDS = 0  # the track of word types
+
+_FEATURE = re.compile(r"(.+?)([+-][0-9]{1,9})?")
+
+
+class Feature(NamedTuple):
+    """`name` is an attribute, `@` and an input column, or a decision of the tagger (`tag`)."""
+
+    name: str
+    offset: int = 0
+
+    @staticmethod
+    def parse(text: str) -> "Feature":
+        """Read `lower`, `class(word)+1`, `tag-2` or `@upos-1`."""
+        match = _FEATURE.fullmatch(text)
+        if not match or abs(int(match[2] or 0)) > MAX_OFFSET:
+            raise UsageError(
+                f"expected a feature with an offset up to {MAX_OFFSET}, found {text!r}"
+            )
+        return Feature(match[1], int(match[2] or 0))
+
+    def __str__(self) -> str:
+        return f"{self.name}{self.offset:+d}" if self.offset else self.name
+
+
+class Window(NamedTuple):
+    """A batch laid out so that any feature of any token is one or two array reads.
+
+    Sentences lie on a tape with padding around each, so no offset crosses into another.
+    """
+
+    tape: I32x2  # [track, position]: word types, then a track of values per decision and column
+    table: I32x2  # [word type, attribute] values; the last row is the padding's
+    features: I32x2  # [feature] its track, its offset, and its attribute if the track is WORDS
+    positions: I32  # [token] its place on the tape
+
+    def cases(self, features: Sequence[int], tokens: I64 | None = None) -> I32x2:
+        """`cases[feature, token]` for some of the features, and some or all of the tokens."""
+        positions = self.positions if tokens is None else self.positions[tokens]
+        cases = np.empty((len(features), len(positions)), np.int32)
+        _fill_cases(self, np.array(features, np.int32), positions, cases)
+        return cases
+
+
+def value_at(window: Window, feature: int, position: int) -> int:
+    """The value of a feature for the token at a position on the tape. For use in kernels."""
+    track, offset = window.features[feature, 0], window.features[feature, 1]
+    value = window.tape[unsigned(track), unsigned(position + offset)]
+    if track == WORDS:
+        return window.table[unsigned(value), unsigned(window.features[feature, 2])]
+    return value
+
+
+class Windowing:
+    """Makes windows for a list of features.
+
+    Decision i gets track i + 1, which is all PADDING until the tagger writes to it.
+    """
+
+    def __init__(
+        self, vocabulary: Vocabulary, features: Sequence[Feature], decisions: Sequence[str] = ()
+    ) -> None:
+        names = list(dict.fromkeys(feature.name for feature in features))
+        self.vocabulary = vocabulary
+        self.columns = [name[1:] for name in names if name.startswith("@")]
+        self._tracks = ["", *decisions, *(f"@{name}" for name in self.columns)]
+        self.attribute_names = [name for name in names if name not in self._tracks[1:]]
+        self.attributes = Attributes(vocabulary, self.attribute_names)
+        self._reach = max((abs(feature.offset) for feature in features), default=0)
+        if self._reach > MAX_OFFSET:
+            raise UsageError(f"a window reaches {MAX_OFFSET} tokens each way at most")
+        rows = [
+            (WORDS, offset, self.attribute_names.index(name))
+            if name in self.attribute_names
+            else (self._tracks.index(name), offset, 0)
+            for name, offset in features
+        ]
+        self._features = np.array(rows, np.int32).reshape(-1, 3)
+
+    def window(self, sentences: Sentences) -> Window:
+        words = sentences.words.normalized()
+        length = sentences.n_tokens + self._reach * (sentences.n_sentences + 1)
+        window = Window(
+            np.empty((len(self._tracks), length), np.int32),
+            self.attributes.table(words.types),
+            self._features,
+            np.empty(sentences.n_tokens, np.int32),
+        )
+        _lay_out(window, sentences.offsets, words.ids, self._reach)
+        for track, name in enumerate(self.columns, len(self._tracks) - len(self.columns)):
+            if name not in sentences.columns:
+                raise DataError(f"the model also reads column {name}, which the input lacks")
+            column = sentences.columns[name].normalized()
+            values = np.append(self.vocabulary.index.find(column.types), np.int32(NOTHING))
+            window.tape[track, window.positions] = values[column.ids]
+        return window
+
+    def strings_in(self, sentences: Sentences) -> Symbols:
+        """Every value that these sentences bring. Training adds them to the vocabulary first."""
+        plain = [name for name in self.attribute_names if not Attribute.parse(name).word_list]
+        forms = Attributes(self.vocabulary, plain).forms(sentences.words.normalized().types)
+        columns = [sentences.columns[name].normalized().types for name in self.columns]
+        return Symbols.concatenate([forms, *columns])
+
+
+@kernel
+def _lay_out(window: Window, offsets: I64, words: I32, reach: int) -> None:
+    tape = window.tape
+    for track in range(len(tape)):
+        tape[track, :] = len(window.table) - 1 if track == WORDS else PADDING
+    for sentence in range(len(offsets) - 1):
+        shift = reach * (sentence + 1)
+        for token in range(offsets[sentence], offsets[sentence + 1]):
+            window.positions[unsigned(token)] = token + shift
+            tape[WORDS, unsigned(token + shift)] = words[unsigned(token)]
+
+
+@kernel
+def _fill_cases(window: Window, features: I32, positions: I32, cases: I32x2) -> None:
+    for row in range(len(features)):
+        for case in range(len(positions)):
+            cases[row, case] = value_at(window, features[row], positions[case])

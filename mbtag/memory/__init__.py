@@ -1,0 +1,1 @@
+"""The trie, and the memory-based learners on it. Knows nothing of words or files."""

@@ -1,0 +1,294 @@
+"""The one trie: cases with a common prefix of feature values share a path, and nodes hold counts.
+
+IGTree, IB1, TRIBL, the forest and the affix tries of discovery differ only in how they walk it.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mbtag.base.arrays import I32, I64, U16, Flags, I32x2, are_offsets, offsets_of, owners_of
+from mbtag.base.errors import require
+from mbtag.base.kernels import kernel
+from mbtag.base.machine import prefetch, unsigned, widen
+
+ROOT = 0
+NO_NODE = -1
+MAX_CLASSES = 65_535
+
+_MIXER = -0x61C8864680B583EB  # 2**64 over the golden ratio
+
+
+class Trie(NamedTuple):
+    """Nodes as arrays. A parent precedes its children. `build` puts siblings together, by value."""
+
+    parents: I32  # [node], NO_NODE for the root
+    values: I32  # [node] the feature value that leads to it
+    entries: I32  # [node + 1] its range in `classes` and `counts`
+    classes: U16  # [entry] rising within a node
+    counts: I32  # [entry] the cases of that class at or below the node
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.parents)
+
+    def check(self) -> None:
+        """The owner checks `classes`, since only it knows how many there are."""
+        n_nodes, parents = self.n_nodes, self.parents
+        require(n_nodes == len(self.values) == len(self.entries) - 1 > 0, "trie size")
+        require(len(self.classes) == len(self.counts), "trie size")
+        require(are_offsets(self.entries, len(self.counts)), "trie entries")
+        require(parents[ROOT] == NO_NODE and parents[1:].min(initial=0) >= 0, "trie root")
+        require((parents < np.arange(n_nodes, dtype=np.int32)).all(), "trie order")
+        require(self.counts.min(initial=0) >= 0, "trie counts")
+
+    def distribution(self, node: int) -> dict[int, int]:
+        span = slice(self.entries[node], self.entries[node + 1])
+        return dict(zip(self.classes[span].tolist(), self.counts[span].tolist(), strict=True))
+
+    def totals(self) -> I64:
+        """The number of cases at each node."""
+        return np.diff(offsets_of(self.counts)[self.entries])
+
+    def depths(self) -> I32:
+        depths = np.zeros(self.n_nodes, np.int32)
+        _measure_depths(self.parents, depths)
+        return depths
+
+    def pruned(self, wanted: Flags) -> tuple["Trie", Flags]:
+        """The trie of the wanted nodes and their ancestors, and which nodes those are."""
+        kept = wanted.copy()
+        _keep_ancestors(self.parents, kept)
+        new_ids = np.append(np.cumsum(kept, dtype=np.int32) - 1, np.int32(NO_NODE))
+        kept_entries = kept[owners_of(self.entries)]
+        trie = Trie(
+            new_ids[self.parents[kept]],
+            self.values[kept],
+            offsets_of(np.diff(self.entries)[kept]).astype(np.int32),
+            self.classes[kept_entries],
+            self.counts[kept_entries],
+        )
+        return trie, kept
+
+
+def build(
+    cases: I32x2, classes: I32, n_classes: int, repeats: I32 | None = None
+) -> tuple[Trie, I32]:
+    """The unpruned trie of `cases[feature, case]`, level by level, and the node where each ends.
+
+    The first feature is tested at the root. A negative value ends a case's path early. A case
+    counts `repeats` times. Time is linear in the cases, the features and the largest value.
+    """
+    n_cases = len(classes)
+    repeats = np.ones(n_cases, np.int32) if repeats is None else repeats
+    ends = np.zeros(n_cases, np.int32)
+    # `order` holds the cases that reach the level, node by node, in the ranges `bounds`.
+    order = np.arange(n_cases, dtype=np.int32)
+    bounds = np.array([0, n_cases], np.int32)
+    parents, values = [np.array([NO_NODE], np.int32)], [np.zeros(1, np.int32)]
+    tallies = [_tallied(order, bounds, classes, repeats, n_classes)]
+    first = ROOT
+    for feature in cases:
+        n_parents = len(bounds) - 1
+        level = _Level(*(np.empty(len(order) + 1, np.int32) for _ in _Level._fields))
+        scratch = np.zeros((2, int(feature.max(initial=0)) + 1), np.int32)
+        n_nodes = _split(order, bounds, first, feature, scratch, level, ends)
+        bounds = level.bounds[: n_nodes + 1]
+        order = level.order[: bounds[-1]]
+        parents.append(level.parents[:n_nodes].copy())
+        values.append(level.values[:n_nodes].copy())
+        tallies.append(_tallied(order, bounds, classes, repeats, n_classes))
+        first += n_parents
+    widths, seen, counts = map(np.concatenate, zip(*tallies, strict=True))
+    entries = offsets_of(widths).astype(np.int32)
+    return Trie(np.concatenate(parents), np.concatenate(values), entries, seen, counts), ends
+
+
+def join(tries: Sequence[Trie]) -> tuple[Trie, I64]:
+    """Several tries side by side, and where each starts. Trie i hangs from the root by value i."""
+    starts = offsets_of([1, *(trie.n_nodes for trie in tries)])[1:]
+    parents = [trie.parents + np.int32(start) for trie, start in zip(tries, starts, strict=False)]
+    widths = [np.diff(trie.entries) for trie in tries]
+    joined = Trie(
+        np.concatenate([np.array([NO_NODE], np.int32), *parents]),
+        np.concatenate([np.zeros(1, np.int32), *(trie.values for trie in tries)]),
+        offsets_of(np.concatenate([[0], *widths])).astype(np.int32),
+        np.concatenate([trie.classes for trie in tries]),
+        np.concatenate([trie.counts for trie in tries]),
+    )
+    joined.parents[starts[:-1]] = ROOT
+    joined.values[starts[:-1]] = np.arange(len(tries))
+    return joined, starts
+
+
+class Arcs(NamedTuple):
+    """A hash table from (node, value) to child, built on loading.
+
+    `slots` has a power of two of rows (node, value, child), under half of them in use.
+    """
+
+    slots: I32x2
+
+    @staticmethod
+    def of(trie: Trie) -> "Arcs":
+        arcs = Arcs(np.zeros((2 << trie.n_nodes.bit_length(), 3), np.int32))
+        _fill(arcs, trie.parents, trie.values)
+        return arcs
+
+    def descend(self, cases: I32x2) -> I32:
+        """For each of `cases[feature, case]`, the last node on its path."""
+        nodes = np.empty(cases.shape[1], np.int32)
+        _descend(self, cases, nodes)
+        return nodes
+
+
+def _home(arcs: Arcs, node: int, value: int) -> int:
+    key = (widen(node) << 32) + value
+    return unsigned((((key ^ (key >> 29)) * _MIXER) >> 32) & (len(arcs.slots) - 1))
+
+
+def child(arcs: Arcs, node: int, value: int) -> int:
+    """The child of `node` for `value`, or NO_NODE. For use in kernels."""
+    slots = arcs.slots
+    slot = _home(arcs, node, value)
+    # The root is no node's child, so a child of 0 marks a free slot.
+    while (slots[slot, 2] != 0) & ((slots[slot, 0] != node) | (slots[slot, 1] != value)):
+        slot = unsigned((widen(slot) + 1) & (len(slots) - 1))
+    return slots[slot, 2] if slots[slot, 2] != 0 else NO_NODE
+
+
+def prefetch_child(arcs: Arcs, node: int, value: int) -> None:
+    """Get ready for `child`, so that the cache misses of many look-ups overlap."""
+    prefetch(arcs.slots, _home(arcs, node, value))
+
+
+@kernel
+def _fill(arcs: Arcs, parents: I32, values: I32) -> None:
+    slots = arcs.slots
+    for node in range(1, len(parents)):
+        ahead = min(node + 16, len(parents) - 1)
+        prefetch_child(arcs, parents[ahead], values[ahead])
+        slot = widen(_home(arcs, parents[node], values[node]))
+        while slots[slot, 2] != 0:
+            slot = (slot + 1) & (len(slots) - 1)
+        slots[slot, 0], slots[slot, 1], slots[slot, 2] = parents[node], values[node], node
+
+
+@kernel
+def _descend(arcs: Arcs, cases: I32x2, nodes: I32) -> None:
+    for case in range(len(nodes)):
+        node = ROOT
+        for feature in range(len(cases)):
+            below = child(arcs, node, cases[feature, case])
+            if below == NO_NODE:
+                break
+            node = below
+        nodes[case] = node
+
+
+@kernel
+def _measure_depths(parents: I32, depths: I32) -> None:
+    for node in range(1, len(parents)):
+        depths[node] = depths[parents[node]] + 1
+
+
+@kernel
+def _keep_ancestors(parents: I32, kept: Flags) -> None:
+    kept[ROOT] = True
+    for node in range(len(parents) - 1, 0, -1):
+        kept[parents[node]] |= kept[node]
+
+
+class _Level(NamedTuple):
+    order: I32
+    bounds: I32
+    parents: I32
+    values: I32
+
+
+def _sort(items: I32) -> None:
+    """Shell sort, since numba's own sort allocates."""
+    gap = 1
+    while gap < len(items) // 3:
+        gap = 3 * gap + 1
+    while gap > 0:
+        for i in range(gap, len(items)):
+            item, j = items[i], i
+            while j >= gap and items[j - gap] > item:
+                items[j] = items[j - gap]
+                j -= gap
+            items[j] = item
+        gap //= 3
+
+
+@kernel
+def _split(
+    order: I32, bounds: I32, first: int, feature: I32, scratch: I32x2, level: _Level, ends: I32
+) -> int:
+    """Deal each node's cases out to its children, by counting sort. Returns how many there are."""
+    places, seen = scratch[0], scratch[1]
+    n_nodes = n_placed = 0
+    for parent in range(len(bounds) - 1):
+        cases = order[bounds[parent] : bounds[parent + 1]]
+        n_seen = 0
+        for case in cases:
+            value = feature[case]
+            if value >= 0:
+                if places[value] == 0:
+                    seen[n_seen] = value
+                    n_seen += 1
+                places[value] += 1
+        _sort(seen[:n_seen])
+        for value in seen[:n_seen]:
+            level.parents[n_nodes], level.values[n_nodes] = first + parent, value
+            level.bounds[n_nodes] = n_placed
+            places[value], n_placed = n_placed, n_placed + places[value]
+            n_nodes += 1
+        for case in cases:
+            value = feature[case]
+            if value >= 0:
+                level.order[places[value]] = case
+                places[value] += 1
+        for value in seen[:n_seen]:
+            places[value] = 0
+    level.bounds[n_nodes] = n_placed
+    for node in range(n_nodes):
+        for case in level.order[level.bounds[node] : level.bounds[node + 1]]:
+            ends[case] = first + len(bounds) - 1 + node
+    return n_nodes
+
+
+def _tallied(
+    order: I32, bounds: I32, classes: I32, repeats: I32, n_classes: int
+) -> tuple[I32, U16, I32]:
+    """For the nodes of a level: the number of classes at each, those classes, and their counts."""
+    widths = np.empty(len(bounds) - 1, np.int32)
+    seen, counts = np.empty((2, len(order)), np.int32)
+    n = _tally(
+        order, bounds, classes, repeats, np.full(n_classes, -1, np.int32), widths, seen, counts
+    )
+    return widths, seen[:n].astype(np.uint16), counts[:n].copy()
+
+
+@kernel
+def _tally(
+    order: I32, bounds: I32, classes: I32, repeats: I32, sums: I32, widths: I32, seen: I32,
+    counts: I32,
+) -> int:  # fmt: skip
+    n_entries = 0
+    for node in range(len(widths)):
+        start = n_entries
+        for case in order[bounds[node] : bounds[node + 1]]:
+            label = classes[case]
+            if sums[label] < 0:
+                sums[label] = 0
+                seen[n_entries] = label
+                n_entries += 1
+            sums[label] += repeats[case]
+        _sort(seen[start:n_entries])
+        for entry in range(start, n_entries):
+            counts[entry] = sums[seen[entry]]
+            sums[seen[entry]] = -1
+        widths[node] = n_entries - start
+    return n_entries

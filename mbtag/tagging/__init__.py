@@ -1,0 +1,1 @@
+"""Supervised taggers: lexicon, recipes, training and decoding. Knows nothing of formats."""
