@@ -1,0 +1,1 @@
+"""Significant co-occurrence, similarity graphs and Chinese Whispers. Knows nothing of tagging."""
