@@ -72,37 +72,68 @@ class Trie(NamedTuple):
         return trie, kept
 
 
+class Frontier(NamedTuple):
+    """The nodes of one level of a growing trie, with the cases that reach each."""
+
+    first: int  # the first of its consecutive nodes
+    order: I32  # cases, node by node
+    bounds: I32  # [node + 1] its range in `order`
+
+
+class Builder:
+    """Grows a trie a level at a time. A case counts `repeats` times."""
+
+    def __init__(self, classes: I32, n_classes: int, repeats: I32 | None = None) -> None:
+        n_cases = len(classes)
+        self._classes, self._n_classes = classes, n_classes
+        self._repeats = np.ones(n_cases, np.int32) if repeats is None else repeats
+        self._levels: list[tuple[I32, I32, I32, U16, I32]] = []
+        self._n_nodes = 0
+        everything = np.arange(n_cases, dtype=np.int32), np.array([0, n_cases], np.int32)
+        self.root = self._add(np.array([NO_NODE], np.int32), np.zeros(1, np.int32), *everything)
+
+    def split(self, frontier: Frontier, feature: I32) -> Frontier:
+        """Give each node a child for each value that `feature[case]` has there, unless negative.
+
+        Time is linear in the cases and in the largest value.
+        """
+        level = _Level(*(np.empty(len(frontier.order) + 1, np.int32) for _ in _Level._fields))
+        scratch = np.zeros((2, int(feature.max(initial=0)) + 2), np.int32)
+        n_nodes = _split(frontier, feature, scratch, level)
+        parents, values = level.parents[:n_nodes].copy(), level.values[:n_nodes].copy()
+        bounds = level.bounds[: n_nodes + 1]
+        return self._add(parents, values, level.order[: bounds[-1]], bounds)
+
+    def trie(self) -> Trie:
+        parents, values, widths, seen, counts = map(np.concatenate, zip(*self._levels, strict=True))
+        return Trie(parents, values, offsets_of(widths).astype(np.int32), seen, counts)
+
+    def _add(self, parents: I32, values: I32, order: I32, bounds: I32) -> Frontier:
+        frontier = Frontier(self._n_nodes, order, bounds)
+        widths = np.empty(len(parents), np.int32)
+        seen, counts = np.empty((2, len(order)), np.int32)
+        sums = np.full(self._n_classes, -1, np.int32)
+        n = _tally(frontier, self._classes, self._repeats, sums, widths, seen, counts)
+        self._levels.append(
+            (parents, values, widths, seen[:n].astype(np.uint16), counts[:n].copy())
+        )
+        self._n_nodes += len(parents)
+        return frontier
+
+
 def build(
     cases: I32x2, classes: I32, n_classes: int, repeats: I32 | None = None
 ) -> tuple[Trie, I32]:
     """The unpruned trie of `cases[feature, case]`, level by level, and the node where each ends.
 
-    The first feature is tested at the root. A negative value ends a case's path early. A case
-    counts `repeats` times. Time is linear in the cases, the features and the largest value.
+    The first feature is tested at the root. A negative value ends a case's path early.
     """
-    n_cases = len(classes)
-    repeats = np.ones(n_cases, np.int32) if repeats is None else repeats
-    ends = np.zeros(n_cases, np.int32)
-    # `order` holds the cases that reach the level, node by node, in the ranges `bounds`.
-    order = np.arange(n_cases, dtype=np.int32)
-    bounds = np.array([0, n_cases], np.int32)
-    parents, values = [np.array([NO_NODE], np.int32)], [np.zeros(1, np.int32)]
-    tallies = [_tallied(order, bounds, classes, repeats, n_classes)]
-    first = ROOT
+    builder = Builder(classes, n_classes, repeats)
+    frontier, ends = builder.root, np.zeros(len(classes), np.int32)
     for feature in cases:
-        n_parents = len(bounds) - 1
-        level = _Level(*(np.empty(len(order) + 1, np.int32) for _ in _Level._fields))
-        scratch = np.zeros((2, int(feature.max(initial=0)) + 1), np.int32)
-        n_nodes = _split(order, bounds, first, feature, scratch, level, ends)
-        bounds = level.bounds[: n_nodes + 1]
-        order = level.order[: bounds[-1]]
-        parents.append(level.parents[:n_nodes].copy())
-        values.append(level.values[:n_nodes].copy())
-        tallies.append(_tallied(order, bounds, classes, repeats, n_classes))
-        first += n_parents
-    widths, seen, counts = map(np.concatenate, zip(*tallies, strict=True))
-    entries = offsets_of(widths).astype(np.int32)
-    return Trie(np.concatenate(parents), np.concatenate(values), entries, seen, counts), ends
+        frontier = builder.split(frontier, feature)
+        _mark_ends(frontier, ends)
+    return builder.trie(), ends
 
 
 def join(tries: Sequence[Trie]) -> tuple[Trie, I64]:
@@ -223,21 +254,19 @@ def _sort(items: I32) -> None:
 
 
 @kernel
-def _split(
-    order: I32, bounds: I32, first: int, feature: I32, scratch: I32x2, level: _Level, ends: I32
-) -> int:
+def _split(frontier: Frontier, feature: I32, scratch: I32x2, level: _Level) -> int:
     """Deal each node's cases out to its children, by counting sort. Returns how many there are."""
+    first, order, bounds = frontier
     places, seen = scratch[0], scratch[1]
     n_nodes = n_placed = 0
     for parent in range(len(bounds) - 1):
         cases = order[bounds[parent] : bounds[parent + 1]]
         n_seen = 0
         for case in cases:
-            value = feature[case]
+            value = feature[unsigned(case)]
             if value >= 0:
-                if places[value] == 0:
-                    seen[n_seen] = value
-                    n_seen += 1
+                seen[n_seen] = value
+                n_seen += places[value] == 0
                 places[value] += 1
         _sort(seen[:n_seen])
         for value in seen[:n_seen]:
@@ -246,49 +275,43 @@ def _split(
             places[value], n_placed = n_placed, n_placed + places[value]
             n_nodes += 1
         for case in cases:
-            value = feature[case]
+            value = feature[unsigned(case)]
             if value >= 0:
-                level.order[places[value]] = case
+                level.order[unsigned(places[value])] = case
                 places[value] += 1
         for value in seen[:n_seen]:
             places[value] = 0
     level.bounds[n_nodes] = n_placed
-    for node in range(n_nodes):
-        for case in level.order[level.bounds[node] : level.bounds[node + 1]]:
-            ends[case] = first + len(bounds) - 1 + node
     return n_nodes
-
-
-def _tallied(
-    order: I32, bounds: I32, classes: I32, repeats: I32, n_classes: int
-) -> tuple[I32, U16, I32]:
-    """For the nodes of a level: the number of classes at each, those classes, and their counts."""
-    widths = np.empty(len(bounds) - 1, np.int32)
-    seen, counts = np.empty((2, len(order)), np.int32)
-    n = _tally(
-        order, bounds, classes, repeats, np.full(n_classes, -1, np.int32), widths, seen, counts
-    )
-    return widths, seen[:n].astype(np.uint16), counts[:n].copy()
 
 
 @kernel
 def _tally(
-    order: I32, bounds: I32, classes: I32, repeats: I32, sums: I32, widths: I32, seen: I32,
-    counts: I32,
-) -> int:  # fmt: skip
+    frontier: Frontier, classes: I32, repeats: I32, sums: I32, widths: I32, seen: I32, counts: I32
+) -> int:
+    """The number of classes at each node, those classes, and their counts."""
+    _, order, bounds = frontier
     n_entries = 0
     for node in range(len(widths)):
         start = n_entries
         for case in order[bounds[node] : bounds[node + 1]]:
-            label = classes[case]
+            label = classes[unsigned(case)]
             if sums[label] < 0:
                 sums[label] = 0
                 seen[n_entries] = label
                 n_entries += 1
-            sums[label] += repeats[case]
+            sums[label] += repeats[unsigned(case)]
         _sort(seen[start:n_entries])
         for entry in range(start, n_entries):
             counts[entry] = sums[seen[entry]]
             sums[seen[entry]] = -1
         widths[node] = n_entries - start
     return n_entries
+
+
+@kernel
+def _mark_ends(frontier: Frontier, ends: I32) -> None:
+    first, order, bounds = frontier
+    for node in range(len(bounds) - 1):
+        for case in order[bounds[node] : bounds[node + 1]]:
+            ends[unsigned(case)] = first + node
