@@ -1,0 +1,18 @@
+"""The `mbtag` program: set up the process, run a command, and leave quickly."""
+
+import gc
+import os
+
+
+def main() -> None:
+    # Both cost start-up time: BLAS threads are hardly used, and imports leave no garbage.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(200_000)
+    from mbtag.cli import run
+
+    # Tearing down the interpreter and LLVM takes longer than tagging a sentence.
+    os._exit(run())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,104 @@
+"""The command line. `cli/NAME.py` defines the click command `command`, imported only when used."""
+
+import atexit
+import os
+import signal
+import sys
+from contextlib import suppress
+from importlib import import_module
+from importlib.util import find_spec
+
+import click
+
+from mbtag.base.errors import MbtagError, UsageError
+from mbtag.base.progress import notify
+from mbtag.base.version import __version__
+
+SECTIONS = {
+    "Start here": ("train", "tag", "eval"),
+    "Models and corpora": ("inspect", "convert", "download"),
+    "Improve a corpus or a tagger": ("explain", "audit", "select", "cv", "tune", "compare"),
+    "Learn from raw text": ("discover", "annotate", "graph"),
+    "Tables, and scripts for MBT and TiMBL": ("classify", "mbtg", "mbt", "timbl"),
+}
+
+
+class _Commands(click.Group):
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        if not name.isidentifier() or not find_spec(f"{__name__}.{name}"):
+            return None
+        return getattr(import_module(f"{__name__}.{name}"), "command", None)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        from pkgutil import iter_modules
+
+        return [m.name for m in iter_modules(__path__) if self.get_command(ctx, m.name)]
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        listed = {name for names in SECTIONS.values() for name in names}
+        others = [name for name in self.list_commands(ctx) if name not in listed]
+        for title, names in [*SECTIONS.items(), ("More", others)]:
+            commands = [(name, self.get_command(ctx, name)) for name in names]
+            if rows := [(f"{name:8}", c.get_short_help_str(66)) for name, c in commands if c]:
+                with formatter.section(title):
+                    formatter.write_dl(rows)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="mbtag")
+def group() -> None:
+    """Make a tagger from a tagged corpus, or discover structure in raw text.
+
+    \b
+    mbtag train train.conllu -o en.mbt
+    mbtag tag en.mbt text.txt
+    mbtag eval en.mbt test.conllu
+    """
+
+
+def run() -> int:
+    """Run the command in `sys.argv` and return its exit status, with all output flushed."""
+    # As an exception, so that a half-written file is removed.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    status = _status_of_command()
+    atexit._run_exitfuncs()
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, AttributeError):
+            stream.flush()
+    return status
+
+
+def _status_of_command() -> int:
+    try:
+        try:
+            with group.make_context("mbtag", sys.argv[1:]) as context:
+                group.invoke(context)
+        finally:
+            if sys.stdout:
+                sys.stdout.flush()
+    except click.exceptions.Exit as stop:
+        return stop.exit_code
+    except SystemExit as stop:
+        return stop.code if isinstance(stop.code, int) else int(stop.code is not None)
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except (KeyboardInterrupt, click.Abort):
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        return 0  # the reader has all that it wants
+    except (MbtagError, OSError, MemoryError) as error:
+        notify(_message(error))
+        return 2 if isinstance(error, UsageError) else 1
+    return 0
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "out of memory; use less data or fewer threads (MBTAG_THREADS=1)"
+    if isinstance(error, OSError) and error.strerror:
+        named = isinstance(error.filename, str | os.PathLike)
+        return f"{error.filename}: {error.strerror}" if named else error.strerror
+    return str(error)

@@ -1,0 +1,75 @@
+"""Cut a stream into chunks at sentence ends, never waiting for input while a sentence is ready."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from mbtag.base.errors import DataError
+from mbtag.corpus.batches import LONGEST_LINE, NEWLINE, Chunk, Reader
+from mbtag.corpus.sources import Source
+
+CHUNK_SIZE = 1 << 20  # also the size at which a sentence is cut, to keep memory flat
+
+
+def cut(source: Source, head: bytes, reader: Reader) -> Iterator[Chunk]:
+    """The chunks of `source`, whose first bytes, `head`, have been read."""
+    line, line_length = 1, 0
+    for text in _pieces(source, head, reader):
+        # Only a chunk's first line can be long, and it may have begun in earlier chunks.
+        first_end = text.find(b"\n")
+        if line_length + (len(text) if first_end < 0 else first_end) > LONGEST_LINE:
+            message = "a line may hold 16 MiB, and this one is longer; put each sentence on a line"
+            raise DataError(f"{message} of its own", source.name, line)
+        line_length = line_length + len(text) if first_end < 0 else len(text) - _line_start(text)
+        n_lines = int(np.count_nonzero(np.frombuffer(text, np.uint8) == NEWLINE))
+        yield Chunk(text, source.name, line, n_lines)
+        line += n_lines
+
+
+def _line_start(text: bytes) -> int:
+    return text.rfind(b"\n") + 1
+
+
+def _pieces(source: Source, pending: bytes, reader: Reader) -> Iterator[bytes]:
+    """A forced cut falls a fixed way from the sentence's start, however the bytes arrived."""
+    searched = 0  # no sentence ends before this line of `pending`
+    while True:
+        pending, ended = _with_arrivals(source, pending)
+        if ended and len(pending) <= CHUNK_SIZE:
+            break
+        end = reader.sentence_end(pending, searched, CHUNK_SIZE)
+        if not end and len(pending) >= CHUNK_SIZE:
+            pending, end = _forced_cut(source, pending, reader.breaks)
+        if end:
+            yield pending[:end]
+            pending, searched = pending[end:], 0
+        elif block := source.read(CHUNK_SIZE - len(pending)):
+            pending, searched = pending + block, _line_start(pending)
+        else:
+            break
+    if pending:
+        yield pending
+
+
+def _with_arrivals(source: Source, pending: bytes) -> tuple[bytes, bool]:
+    """`pending` filled up with what can be read without waiting, and whether the input ended."""
+    blocks, size = [pending], len(pending)
+    while size < CHUNK_SIZE and source.has_more():
+        if not (block := source.read(CHUNK_SIZE - size)):
+            return b"".join(blocks), True
+        blocks.append(block)
+        size += len(block)
+    return b"".join(blocks), False
+
+
+def _forced_cut(source: Source, pending: bytes, breaks: bytes) -> tuple[bytes, int]:
+    """The last break within a chunk's size or, reading on if need be, the first one after it."""
+    if end := max(pending.rfind(byte, 0, CHUNK_SIZE) for byte in breaks) + 1:
+        return pending, end
+    text, searched = bytearray(pending), 0
+    while not (found := [at for byte in breaks if (at := text.find(byte, searched)) >= 0]):
+        searched = len(text)
+        if searched > LONGEST_LINE or not (block := source.read()):
+            return bytes(text), searched
+        text += block
+    return bytes(text), min(found) + 1

@@ -1,0 +1,92 @@
+"""The `columns` format: a token a line, word first, a blank line or `<utt>` between sentences."""
+
+from collections.abc import Sequence
+
+from mbtag.base.arrays import U8
+from mbtag.base.errors import DataError, UsageError
+from mbtag.base.sentences import Sentences
+from mbtag.corpus.batches import Additions, Batch, Chunk, without
+from mbtag.corpus.request import Field, Request
+from mbtag.corpus.sample import Sample, look_like_tags, usual_width, words_of
+from mbtag.corpus.splice import Edit, splice
+from mbtag.corpus.token_lines import DOCUMENT_START, TokenLines
+
+BOUNDARIES = ("<utt>", DOCUMENT_START)
+
+
+class Columns(TokenLines):
+    def __init__(
+        self,
+        sample: Sample,
+        request: Request,
+        rows: list[str],
+        boundaries: Sequence[str] = BOUNDARIES,
+        markup: bool = False,
+    ) -> None:
+        n_fields, tabs = _layout(rows, request)
+        super().__init__(n_fields, tabs, False, markup, boundaries)
+        line = sample.line_of(rows[0]) if rows else None
+        self.places = places(request, n_fields, sample.source, line) if rows else None
+        self.request = request
+
+    def complaint(self, n_found: int) -> str:
+        separator = "tab" if self.layout.tabs else "space"
+        return (
+            f"expected {self.layout.n_fields} {separator}-separated columns as on the other lines, "
+            f"found {n_found}; mend the line, or name another --format"
+        )
+
+    def scan(self, chunk: Chunk) -> Batch:
+        offsets, starts, ends = self.fields(chunk)
+        found = self.places or dict.fromkeys((field.name for field in self.request.fields), 0)
+        columns = {name: chunk.column(starts[i], ends[i]) for name, i in found.items()}
+        for field in self.request.labels:
+            columns[field.name] = without(columns[field.name], "")
+        sentences = Sentences(offsets, chunk.column(starts[0], ends[0]), columns)
+        return Batch(chunk, sentences, starts, ends)
+
+    def write(self, batch: Batch, additions: Additions) -> U8:
+        ends, separator = batch.ends[-1], "\t" if self.layout.tabs else " "
+        edits = [Edit(ends, ends, values, separator) for _, values in additions]
+        return splice(batch.chunk.data, edits)
+
+
+def reader(sample: Sample, request: Request) -> Columns:
+    return Columns(sample, request, sample.rows)
+
+
+def _layout(rows: list[str], request: Request) -> tuple[int, bool]:
+    """The number of columns, and whether only tabs separate them."""
+    tabs = any("\t" in row for row in rows)
+    fields = [row.split("\t") if tabs else words_of(row) for row in rows]
+    wide = [row for row in fields if len(row) > 1]
+    if not wide:
+        return 1, True
+    if not tabs and not request.fields and 3 * len(wide) <= 2 * len(rows):
+        if not look_like_tags([row[-1] for row in wide], request.known_tags):
+            return 1, True  # words alone, some with a space inside
+    return usual_width(wide)[0], tabs
+
+
+def places(request: Request, n_fields: int, source: str, line: int | None) -> dict[str, int]:
+    """Where each requested column is, counting from 0, in a format with numbered columns."""
+
+    def place(field: Field, n_after: int) -> int:
+        if not field.number:
+            raise UsageError(f"{source} is not CoNLL-U, so give a number in place of {field.name}")
+        index = field.number - 1 if field.number > 0 else n_fields + field.number - n_after
+        if not 0 < index < n_fields:
+            wanted = f"column {field.number}" if field.number > 0 else "a further column"
+            if field in request.labels:
+                fix = "for the tags", "is the file tagged, and is --column right?"
+            else:
+                fix = "as a feature", "add it with `mbtag tag`, or point to it with --features"
+            found = f"{n_fields} columns" if n_fields > 1 else "only words"
+            raise DataError(f"expected {wanted} {fix[0]}, found {found}; {fix[1]}", source, line)
+        return index
+
+    labels = {field.name: place(field, 0) for field in request.labels}
+    features = {field.name: place(field, len(labels)) for field in request.features}
+    if shared := set(labels.values()) & set(features.values()):
+        raise UsageError(f"column {min(shared) + 1} of {source} cannot be both tag and feature")
+    return labels | features

@@ -1,0 +1,105 @@
+"""The table of formats, and which of them a file is in."""
+
+import re
+from importlib import import_module
+from itertools import pairwise
+
+from mbtag.base.errors import DataError, UsageError
+from mbtag.corpus.batches import Reader
+from mbtag.corpus.request import Request
+from mbtag.corpus.sample import (
+    Sample,
+    is_boundary,
+    is_markup,
+    look_like_tags,
+    usual_width,
+    words_of,
+)
+from mbtag.corpus.text import is_tagged
+from mbtag.corpus.vertical import CLOSING_TAGS
+
+# A format is a module here with `reader(sample, request)`. Beside it, the file endings that name it.
+FORMATS: dict[str, tuple[str, ...]] = {
+    "conllu": (".conllu",),
+    "columns": (".tsv", ".conll", ".bio", ".iob"),
+    "vertical": (".vrt", ".vert"),
+    "text": (),
+}
+
+_CONLLU_COMMENT = re.compile(r"# *(sent_id|text|newdoc id|global\.columns) *=|# new(doc|par)$")
+_CONLLU_WORD = re.compile(r"[0-9]+([-.][0-9]+)?\s")
+
+
+def open_reader(sample: Sample, request: Request) -> tuple[str, Reader]:
+    """The format of the file that `sample` begins, and a reader for it."""
+    name = request.format or detect(sample, request)
+    if name not in FORMATS:
+        raise UsageError(f"unknown format {name!r}; the formats are {', '.join(FORMATS)}")
+    return name, import_module(f"mbtag.corpus.{name}").reader(sample, request)
+
+
+def detect(sample: Sample, request: Request) -> str:
+    path = re.sub(r"\.(gz|bz2|xz|zst)$", "", sample.source.lower())
+    named = next((name for name, endings in FORMATS.items() if path.endswith(endings)), None)
+    if named and named != "columns":  # `.conll` and `.tsv` are also used for the other two
+        return named
+    if _is_conllu(sample):
+        return "conllu"
+    if _is_vertical(sample):
+        return "vertical"
+    if named or "<utt>" in sample.lines or any(map(is_boundary, filter(None, sample.lines))):
+        return "columns"
+    if not sample.rows:
+        return "text"
+    if 2 * sum("\t" in row for row in sample.rows) >= len(sample.rows):
+        return "columns"
+    return "text" if is_tagged(sample, request) else _columns_or_text(sample, request)
+
+
+def _is_conllu(sample: Sample) -> bool:
+    rows = [row for row in sample.rows if not row.startswith("#")]
+    if not rows or _CONLLU_WORD.match(rows[0]):
+        if any(map(_CONLLU_COMMENT.match, sample.rows)):
+            return True
+    if not rows or not all(map(_CONLLU_WORD.match, rows[:5])):
+        return False
+    # With spaces for tabs it is still meant as CoNLL-U, and its reader says what is wrong.
+    spaced = len(words_of(rows[0])) == 10 and "_" in words_of(rows[0])
+    return spaced or rows[0].count("\t") == 9
+
+
+def _is_vertical(sample: Sample) -> bool:
+    opened = bool(sample.rows) and re.match(r"<(\?xml|!--|\w+( +[\w:-]+=|>$))", sample.rows[0])
+    if not (opened and is_markup(sample.rows[0])) and not set(CLOSING_TAGS) & set(sample.rows):
+        return False
+    rows = [row for row in sample.rows if not is_markup(row)]
+    return any("\t" in row for row in rows) or usual_width(list(map(words_of, rows)))[0] <= 3
+
+
+def _columns_or_text(sample: Sample, request: Request) -> str:
+    """For a file without tabs or word/TAG: is a line a token with its columns, or a sentence?"""
+    rows = list(map(words_of, sample.rows))
+    width, share = usual_width(rows)
+    if request.fields:
+        return "columns" if share >= 0.5 and (len(rows) > 1 or width <= 3) else "text"
+    has_blank = any(line and not following for line, following in pairwise(sample.lines))
+    in_blocks = has_blank and any(map(all, pairwise(sample.lines)))
+    if width == 1 and share == 1:
+        return "columns"
+    if len(rows) == 1 and not has_blank:
+        return "text"
+    if width > 1 and share >= 0.6:
+        columns = zip(*(row[1:] for row in rows if len(row) == width), strict=True)
+        tagged = any(look_like_tags(list(values), request.known_tags) for values in columns)
+        if tagged and (width <= 3 or in_blocks):
+            return "columns"
+    short = 2 * sum(len(row) == 1 for row in rows) >= len(rows) and max(map(len, rows)) <= 6
+    if in_blocks and len(rows) >= 30 and (short or share >= 0.95):
+        return "columns"
+    if (in_blocks and short) or (share == 1 and len(rows) > 1 and (width == 2 or in_blocks)):
+        raise DataError(
+            "this could be `columns` (a token on each line) or `text` (a sentence on each line); "
+            "say which with --format columns or --format text",
+            sample.source,
+        )
+    return "text"

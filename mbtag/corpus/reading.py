@@ -1,0 +1,126 @@
+"""Read files whole, or stream them through a function on several threads."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from mbtag.base.arrays import I64, U8, offsets_of
+from mbtag.base.files import PathLike
+from mbtag.base.sentences import Sentences
+from mbtag.base.symbols import Column
+from mbtag.corpus.batches import Additions, Batch, Chunk, Reader
+from mbtag.corpus.chunks import CHUNK_SIZE, cut
+from mbtag.corpus.formats import open_reader
+from mbtag.corpus.pipeline import in_order
+from mbtag.corpus.request import Request
+from mbtag.corpus.sample import Sample, is_markup
+from mbtag.corpus.sources import Source, decode
+
+R = TypeVar("R")
+
+_PATIENCE = 0.02  # seconds of silence after which a pipe's format is decided from what has come
+
+
+class Job(NamedTuple):
+    """A chunk, and how to read it."""
+
+    chunk: Chunk
+    format: str
+    reader: Reader
+
+    def scan(self) -> Batch:
+        decode(self.chunk.text, self.chunk.source, self.chunk.first_line)
+        return self.reader.scan(self.chunk)
+
+
+class Corpus(NamedTuple):
+    """Whole files, and where in them each token is."""
+
+    sentences: Sentences
+    lines: I64  # by token
+    sources: tuple[str, ...]  # by chunk
+    offsets: I64  # the tokens of each chunk
+    format: str  # of the first file; "" if there was no input
+
+    def place(self, token: int) -> tuple[str, int]:
+        """The file and the line of a token."""
+        chunk = np.searchsorted(self.offsets, token, side="right") - 1
+        return self.sources[chunk], int(self.lines[token])
+
+
+def read_corpus(paths: Sequence[PathLike], request: Request) -> Corpus:
+    """All sentences of the files. No file, or `-`, is standard input."""
+
+    def read(job: Job) -> tuple[Sentences, I64, str, str]:
+        batch = job.scan()
+        return batch.sentences, batch.lines(), job.chunk.source, job.format
+
+    parts = [part for part in map_jobs(read, paths, request) if part[0].n_tokens]
+    if not parts:
+        columns = {field.name: Column.of([]) for field in request.fields}
+        nothing = Sentences.of([])._replace(columns=columns)
+        return Corpus(nothing, np.empty(0, np.int64), (), offsets_of([]), "")
+    batches, lines, sources, formats = zip(*parts, strict=True)
+    offsets = offsets_of([batch.n_tokens for batch in batches])
+    return Corpus(
+        Sentences.concatenate(batches), np.concatenate(lines), sources, offsets, formats[0]
+    )
+
+
+def read_batches(paths: Sequence[PathLike], request: Request) -> Iterator[Sentences]:
+    """The sentences of the files, about a megabyte at a time. No batch is empty."""
+    batches = map_jobs(lambda job: job.scan().sentences, paths, request)
+    return (batch for batch in batches if batch.n_tokens)
+
+
+def rewrite(
+    label: Callable[[Sentences], Additions], paths: Sequence[PathLike], request: Request
+) -> Iterator[U8 | bytes]:
+    """The files in pieces, with the columns that `label` gives put in."""
+
+    def write(job: Job) -> tuple[Reader, U8]:
+        batch = job.scan()
+        if not batch.sentences.n_tokens:
+            return job.reader, job.chunk.data
+        return job.reader, job.reader.write(batch, label(batch.sentences))
+
+    previous, tail = None, b""
+    for reader, output in map_jobs(write, paths, request):
+        if previous is not None and reader is not previous:
+            yield previous.ending(tail)
+        previous, tail = reader, (tail + output[-256:].tobytes())[-256:]
+        yield output
+
+
+def map_jobs(
+    function: Callable[[Job], R], paths: Sequence[PathLike], request: Request
+) -> Iterator[R]:
+    """`function` of each chunk of the files, in order."""
+    return in_order(function, _jobs(paths or ["-"], request))
+
+
+def _jobs(paths: Sequence[PathLike], request: Request) -> Iterator[Job]:
+    for path in paths:
+        source = Source(path, request.encoding)
+        try:
+            head, name, reader = _begin(source, request)
+            for chunk in cut(source, head, reader):
+                yield Job(chunk, name, reader)
+        finally:
+            source.close()
+
+
+def _begin(source: Source, request: Request) -> tuple[bytes, str, Reader]:
+    """Read enough to decide the format: a chunk, or from a waiting pipe a whole sentence."""
+    head = b""
+    while len(head) < CHUNK_SIZE and (block := source.read(CHUNK_SIZE - len(head))):
+        head += block
+        if not request.labels and not source.has_more(_PATIENCE):
+            sample = Sample(head, source.name, ended=False)
+            if not all(map(is_markup, sample.rows)):
+                name, reader = open_reader(sample, request)
+                first = len(head) - len(head.lstrip())
+                if reader.sentence_end(head, 0, len(head)) > first:
+                    return head, name, reader
+    return head, *open_reader(Sample(head, source.name, len(head) < CHUNK_SIZE), request)

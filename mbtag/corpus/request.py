@@ -1,0 +1,57 @@
+"""What a caller wants from a file: which columns, and what it knows of the format."""
+
+import re
+from collections.abc import Collection
+from typing import NamedTuple
+
+from mbtag.base.errors import UsageError, require
+
+CONLLU_FIELDS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
+
+_CONTENT = "|".join(CONLLU_FIELDS[2:-1])
+_CONLLU_PLACE = re.compile(rf"(?:{_CONTENT})(?:\+(?:{_CONTENT}))*|misc|[A-Z][A-Za-z0-9_]*")
+
+
+class Field(NamedTuple):
+    """A column of annotation, and where each kind of format keeps it."""
+
+    name: str  # its key in `Sentences.columns`
+    number: int  # among numbered columns: from 1, or from the end if negative; 0 if not known
+    conllu: str  # fields joined by "+", or a capitalised key in MISC; "" if not known
+
+    @staticmethod
+    def named(name: str | None) -> "Field":
+        """The column that `--column NAME` means. None is the default: UPOS, or the last."""
+        if name is None:
+            return Field("tag", -1, "upos")
+        if name.isascii() and name.isdecimal() and len(name) < 9:
+            number = int(name)
+            if number < 2:
+                raise UsageError(f"column {name} holds no tags: the word is column 1")
+            return Field(name, number, CONLLU_FIELDS[number - 1] if 2 < number <= 10 else "")
+        if _CONLLU_PLACE.fullmatch(name.lower()):
+            return Field(name.lower(), 0, name.lower())
+        key = name.removeprefix("misc:")
+        if key != name and _CONLLU_PLACE.fullmatch(key[:1].upper() + key[1:]):
+            return Field(name, 0, key[:1].upper() + key[1:])
+        raise UsageError(
+            f"unknown column {name!r}; use upos, xpos, feats, lemma, a sum such as upos+feats, "
+            "misc:Key, or a number"
+        )
+
+    def check(self) -> None:
+        require(self.number != 1 and _CONLLU_PLACE.fullmatch(self.conllu or "upos"), "column")
+
+
+class Request(NamedTuple):
+    """How to read some files. The default reads their words alone."""
+
+    format: str | None = None  # None: decide for each file, by name and content
+    encoding: str | None = None  # None: UTF-8
+    labels: tuple[Field, ...] = ()  # columns to learn or score, in which a value may be MISSING
+    features: tuple[Field, ...] = ()  # further columns, in which none is
+    known_tags: Collection[str] = ()  # they help to tell tagged input from untagged
+
+    @property
+    def fields(self) -> tuple[Field, ...]:
+        return self.labels + self.features

@@ -1,0 +1,68 @@
+"""The first lines of a file, from which its format and layout are decided."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+from functools import cached_property
+
+from mbtag.base.errors import DataError
+from mbtag.corpus.sources import decode
+from mbtag.corpus.token_lines import DOCUMENT_START
+
+_MOST_BYTES = 1 << 16
+_MOST_LINES = 400
+_LOOKS_LIKE_A_TAG = re.compile(r"[A-Z][A-Z0-9$_|+.:-]+|[BI]-.+|[OX]")
+
+
+class Sample:
+    """`lines` are stripped of blanks. Unless the file has `ended`, its last line may be partial."""
+
+    def __init__(self, head: bytes, source: str, ended: bool = True) -> None:
+        self.source = source
+        rest = head.lstrip(b" \t\r\n")
+        self.first_line = 1 + head.count(b"\n", 0, len(head) - len(rest))
+        if len(rest) > _MOST_BYTES or not ended:
+            rest = rest[:_MOST_BYTES]
+            rest = rest[: (rest.rfind(b"\n") + 1) or (rest.rfind(b" ") + 1)]
+        text = decode(rest, source, self.first_line)
+        if "\n" not in text and "\r" in text.rstrip("\r"):
+            message = "the lines end in a bare carriage return; save the file with LF or CRLF"
+            raise DataError(message, source, self.first_line)
+        lines = text.removesuffix("\n").split("\n", _MOST_LINES)[:_MOST_LINES]
+        self.lines = [line.removeprefix("\ufeff").strip(" \t\r") for line in lines]
+
+    @cached_property
+    def rows(self) -> list[str]:
+        """The lines that would be tokens in the `columns` format."""
+        return [line for line in self.lines if not is_boundary(line)]
+
+    def line_of(self, row: str) -> int:
+        return self.first_line + self.lines.index(row)
+
+
+def is_boundary(line: str) -> bool:
+    return line in ("", "<utt>") or line.split(None, 1)[:1] == [DOCUMENT_START]
+
+
+def is_markup(line: str) -> bool:
+    return len(line) > 2 and line[0] == "<" and line[-1] == ">" and "\t" not in line
+
+
+def words_of(line: str) -> list[str]:
+    """`line.split()`, except that no-break and other Unicode spaces are part of a word."""
+    return [word for word in line.replace("\t", " ").split(" ") if word]
+
+
+def usual_width(rows: list[list[str]]) -> tuple[int, float]:
+    """The commonest number of fields, and the share of the rows that have it."""
+    if not rows:
+        return 1, 1.0
+    width, count = Counter(map(len, rows)).most_common(1)[0]
+    return width, count / len(rows)
+
+
+def look_like_tags(values: list[str], known_tags: Collection[str]) -> bool:
+    """Whether at least half are tags. Punctuation proves nothing: it is often its own tag."""
+    telling = [value for value in values if any(map(str.isalpha, value))]
+    n_tags = sum(v in known_tags or bool(_LOOKS_LIKE_A_TAG.fullmatch(v)) for v in telling)
+    return n_tags > 0 and 2 * n_tags >= len(telling)

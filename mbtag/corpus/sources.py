@@ -1,0 +1,124 @@
+"""A file or a pipe as blocks of UTF-8, whatever its compression and encoding."""
+
+import codecs
+import os
+import select
+import stat
+from contextlib import suppress
+from typing import Any
+
+from mbtag.base.errors import DataError, UsageError
+from mbtag.base.files import PathLike
+
+BLOCK_SIZE = 1 << 20
+
+_COMPRESSED = (b"\x1f\x8b", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", *(b"BZh%d1AY" % n for n in range(10)))
+
+
+class Source:
+    """An open input. `-` is standard input."""
+
+    def __init__(self, path: PathLike, encoding: str | None = None) -> None:
+        self.name = "<stdin>" if path == "-" else os.fspath(path)
+        self._encoding = encoding
+        self._decoder = _decoder(encoding)
+        self._n_lines = 0
+        self._file: Any = open(0 if path == "-" else path, "rb", closefd=path != "-")  # noqa: PTH123, SIM115
+        self._stream = self._file
+        self._may_wait = os.name == "posix" and not stat.S_ISREG(
+            os.fstat(self._file.fileno()).st_mode
+        )
+        if self._may_wait:
+            _widen_pipe(self._file.fileno())
+        start = self._file.peek(8)
+        self._ended = not start
+        if start.startswith(_COMPRESSED):
+            from xopen import xopen
+
+            self._stream, self._may_wait = xopen(self._file, "rb", threads=0), False
+
+    def close(self) -> None:
+        self._stream.close()
+        self._file.close()
+
+    def has_more(self, patience: float = 0) -> bool:
+        """Whether `read` would return within `patience` seconds."""
+        return not self._may_wait or bool(select.select([self._file], [], [], patience)[0])
+
+    def read(self, size: int = BLOCK_SIZE) -> bytes:
+        """About `size` bytes, or as many as have arrived. Nothing means the end."""
+        while not self._ended:
+            block = self._read(size)
+            self._ended = not block
+            if self._decoder:
+                block = self._recode(block)
+            if block:
+                return block
+        return b""
+
+    def _read(self, size: int) -> bytes:
+        if self._stream is self._file:
+            return self._file.read1(size) if self._may_wait else self._file.read(size)
+        try:
+            return self._stream.read(size)
+        except MemoryError:
+            raise
+        except Exception as error:  # each decompressor has exceptions of its own
+            message = f"the compressed data is damaged or cut off ({error}); copy it again"
+            raise DataError(message, self.name) from None
+
+    def _recode(self, block: bytes) -> bytes:
+        try:
+            recoded = self._decoder.decode(block, final=not block).encode()
+        except UnicodeError as error:
+            before = block[: getattr(error, "start", 0)].count(b"\n")
+            message = f"the text is not in {self._encoding}; name the right one with --encoding"
+            raise DataError(message, self.name, self._n_lines + before + 1) from None
+        self._n_lines += recoded.count(b"\n")
+        return recoded
+
+
+def _decoder(encoding: str | None) -> Any:
+    if encoding is None:
+        return None
+    try:
+        "a".encode(encoding)  # refuses codecs that are not for text, too
+    except (LookupError, UnicodeError):
+        raise UsageError(f"unknown encoding {encoding!r}; try latin-1, cp1252 or utf-16") from None
+    codec = codecs.lookup(encoding)
+    return None if codec.name == "utf-8" else codec.incrementaldecoder()
+
+
+def _widen_pipe(descriptor: int) -> None:
+    """A pipe of the usual 64 KiB would feed the threads batches too small to be fast."""
+    import fcntl
+
+    with suppress(OSError, AttributeError):
+        fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, BLOCK_SIZE)
+
+
+def read_text(path: PathLike, encoding: str | None = None) -> str:
+    """A whole file that is not a corpus, such as a word list, without its byte-order mark."""
+    source = Source(path, encoding)
+    try:
+        return decode(b"".join(iter(source.read, b"")), source.name).removeprefix("\ufeff")
+    finally:
+        source.close()
+
+
+def decode(data: bytes, source: str, first_line: int = 1) -> str:
+    """`data` as text, or an error that names the first line that is not UTF-8."""
+    at = data.find(b"\0")  # valid in UTF-8, but the mark of UTF-16 or of a binary file
+    if at < 0:
+        try:
+            return data.decode()
+        except UnicodeDecodeError as error:
+            at = error.start
+    if data.startswith(b"\x89MBTAG"):
+        raise DataError("expected text, found an mbtag model; check the order of the files", source)
+    raise DataError(
+        f"expected UTF-8 text, found the byte 0x{data[at]:02x}; name the file's encoding, "
+        f"as in --encoding {'latin-1' if data[at] else 'utf-16'}",
+        source,
+        first_line + data.count(b"\n", 0, at),
+    )

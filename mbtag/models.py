@@ -1,0 +1,109 @@
+"""What a model file holds: labellers, the columns they fill and the columns they read."""
+
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Any, ClassVar, NamedTuple, Protocol
+
+from mbtag.base import container
+from mbtag.base.errors import ModelError, require
+from mbtag.base.files import PathLike
+from mbtag.base.sentences import Labeller, Sentences
+from mbtag.base.symbols import Column
+from mbtag.corpus.request import Field
+
+DISCOVERED = (
+    "languages",
+    "pos",
+    "senses",
+    "classes",
+    "phrases",
+    "compounds",
+    "morphs",
+    "brackets",
+)
+
+# Where the class for each `kind` in a file is. Only those in use are imported.
+KINDS = {
+    "model": "mbtag.models:Model",
+    "forest": "mbtag.tagging.forest.tagger:ForestTagger",
+    "pattern": "mbtag.tagging.pattern.tagger:PatternTagger",
+    "classifier": "mbtag.memory.table_model:TableModel",
+    **{kind: f"mbtag.discovery.{kind}:LABELLER" for kind in DISCOVERED},
+}
+
+
+class Stored(Protocol):
+    """Whatever a file may hold: a `Model`, or a classifier for tables."""
+
+    def describe(self) -> dict[str, Any]: ...
+
+
+class Output(NamedTuple):
+    field: Field
+    labeller: Labeller
+
+    def check(self) -> None:
+        require(self.field.conllu, "column")
+
+
+@dataclass(frozen=True)
+class Model:
+    kind: ClassVar[str] = "model"
+
+    outputs: tuple[Output, ...]  # applied in order; each may read the columns of those before it
+    features: tuple[Field, ...] = ()  # the input columns that they read
+    format: str = ""  # of the training corpus
+    training: dict[str, int] = field(default_factory=dict)  # counts, such as "tokens"
+
+    @staticmethod
+    def of(labeller: Labeller, **training: int) -> "Model":
+        """A discovered model, whose column is named after its kind."""
+        output = Output(Field(labeller.kind, -1, labeller.kind.capitalize()), labeller)
+        return Model((output,), training=training)
+
+    @property
+    def labeller(self) -> Labeller:
+        """The first, and most often the only one."""
+        return self.outputs[0].labeller
+
+    def label(self, sentences: Sentences) -> list[tuple[Field, Column]]:
+        """Each column that the model fills."""
+        for output in self.outputs:
+            sentences = sentences.with_column(output.field.name, output.labeller.label(sentences))
+        return [(output.field, sentences.columns[output.field.name]) for output in self.outputs]
+
+    def describe(self) -> dict[str, Any]:
+        facts = {"features": [field.name for field in self.features], "training": self.training}
+        outputs = [
+            {"kind": labeller.kind, "column": field.name, **labeller.describe()}
+            for field, labeller in self.outputs
+        ]
+        if len(outputs) == 1:
+            return {"kind": None, "column": None, **facts, **outputs[0]}
+        return facts | {output["column"]: output for output in outputs}
+
+    def save(self, path: PathLike) -> None:
+        container.save(self, path)
+
+    def check(self) -> None:
+        require(self.outputs, "model")
+
+
+def class_of_kind(kind: str) -> type:
+    require(kind in KINDS, f"kind of model {kind!r}, perhaps from a newer mbtag")
+    module, name = KINDS[kind].split(":")
+    return getattr(import_module(module), name)
+
+
+def load_stored(path: PathLike) -> Any:
+    """A model or a classifier."""
+    schema: Any = Stored
+    return container.load(schema, path, class_of_kind)
+
+
+def load_model(path: PathLike) -> Model:
+    stored = load_stored(path)
+    if not isinstance(stored, Model):
+        message = "this is a classifier for tables, not a tagger; apply it with `mbtag classify`"
+        raise ModelError(message, str(path))
+    return stored
