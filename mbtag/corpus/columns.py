@@ -62,9 +62,9 @@ def _layout(rows: list[str], request: Request) -> tuple[int, bool]:
     wide = [row for row in fields if len(row) > 1]
     if not wide:
         return 1, True
-    if not tabs and not request.fields and 3 * len(wide) <= 2 * len(rows):
-        if not look_like_tags([row[-1] for row in wide], request.known_tags):
-            return 1, True  # words alone, some with a space inside
+    ragged = not tabs and not request.fields and 3 * len(wide) <= 2 * len(rows)
+    if ragged and not look_like_tags([row[-1] for row in wide], request.known_tags):
+        return 1, True  # words alone, some with a space inside
     return usual_width(wide)[0], tabs
 
 

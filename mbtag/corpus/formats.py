@@ -18,7 +18,7 @@ from mbtag.corpus.sample import (
 from mbtag.corpus.text import is_tagged
 from mbtag.corpus.vertical import CLOSING_TAGS
 
-# A format is a module here with `reader(sample, request)`. Beside it, the file endings that name it.
+# A format is a module here with `reader(sample, request)`. Beside it are its file endings.
 FORMATS: dict[str, tuple[str, ...]] = {
     "conllu": (".conllu",),
     "columns": (".tsv", ".conll", ".bio", ".iob"),
@@ -58,9 +58,8 @@ def detect(sample: Sample, request: Request) -> str:
 
 def _is_conllu(sample: Sample) -> bool:
     rows = [row for row in sample.rows if not row.startswith("#")]
-    if not rows or _CONLLU_WORD.match(rows[0]):
-        if any(map(_CONLLU_COMMENT.match, sample.rows)):
-            return True
+    if any(map(_CONLLU_COMMENT.match, sample.rows)) and all(map(_CONLLU_WORD.match, rows[:1])):
+        return True
     if not rows or not all(map(_CONLLU_WORD.match, rows[:5])):
         return False
     # With spaces for tabs it is still meant as CoNLL-U, and its reader says what is wrong.
