@@ -1,0 +1,214 @@
+"""Exact search for the k nearest distances, pruned through the trie. For use in kernels.
+
+The search goes depth first, the matching value before the others, and drops a branch once it is
+further than the k-th distance so far. Near the leaves it scans all cases of a node, a feature at
+a time. Features are summed in the trie's order, since a last bit can decide who votes.
+"""
+
+import math
+
+from mbtag.base.arrays import I32
+from mbtag.base.machine import unsigned, widen
+from mbtag.memory.metrics import NUMERIC, OVERLAP, Texts, class_difference, text_difference
+from mbtag.memory.space import (
+    BUCKET,
+    END_CHILD,
+    END_LEAF,
+    FIRST_CHILD,
+    FIRST_LEAF,
+    FIRST_VALUE,
+    MEMO_ROWS,
+    MEMO_START,
+    METRIC,
+    N_VALUES,
+    Frontier,
+    Nearest,
+    Query,
+    Space,
+)
+
+EPSILON = 2.220446049250313e-16  # distances or votes that differ by less are equal
+_SLACK = 1 + 1e-9  # bounds are summed in another order than distances, so they may round apart
+
+
+def place_of(values: I32, start: int, end: int, value: int) -> int:
+    """Where `value` is in the rising `values[start:end]`, or -1."""
+    start, length = widen(start), end - start
+    if length <= 0:
+        return -1
+    while length > 1:
+        half = length >> 1
+        start += half * (values[unsigned(start + half)] <= value)
+        length -= half
+    return start if values[unsigned(start)] == value else -1
+
+
+def prepare(space: Space, query: Query, held_class: int) -> None:
+    """Look up the query's values. The counts lack one case of `held_class`, if that is a class."""
+    levels = space.levels
+    for level in range(len(levels) - 1, -1, -1):
+        metric, first = levels[level, METRIC], levels[level, FIRST_VALUE]
+        n_values, value = levels[level, N_VALUES], query.values[level]
+        node = place_of(space.value_counts.values, first, first + n_values, value)
+        query.codes[level], query.rows[level] = node - first, -1
+        frequency = space.value_totals[node] - (held_class >= 0) if node >= 0 else 0
+        if metric >= NUMERIC or (metric != OVERLAP and frequency >= space.rule.min_frequency):
+            row = max(node - first, 0) % levels[level, MEMO_ROWS]
+            query.rows[level] = levels[level, MEMO_START] + row * n_values
+            query.keys[level] = value + 0.5 + (held_class + 1) * 2.0**32
+        differs = node < 0 and metric < NUMERIC
+        query.floors[level] = query.floors[level + 1] + differs * query.weights[level]
+
+
+def search(
+    space: Space, texts: Texts, query: Query, frontier: Frontier, nearest: Nearest, root: int,
+    level: int, k: int, held: int, held_class: int,
+) -> int:  # fmt: skip
+    """Fill `nearest` from the cases below `root`, and return how many distances it holds.
+
+    `level` is the depth of `root`. One case of the entry `held` is left out.
+    """
+    items, sums, levels = frontier
+    nodes, n_levels = space.nodes, len(space.levels)
+    items[0], sums[0], levels[0] = root, 0.0, level
+    top, n_found, n_hits, bound = 1, 0, 0, math.inf
+    while top > 0:
+        top -= 1
+        node, distance, level = widen(items[top]), sums[top], widen(levels[top])
+        # A negative node stands for those of its children that do not match.
+        is_rest = node < 0
+        node = ~node if is_rest else node
+        if distance + query.floors[level] > bound:
+            continue
+        first, end = widen(nodes[node, FIRST_LEAF]), widen(nodes[node, END_LEAF])
+        is_bucket = end - first <= BUCKET
+        match = -1
+        if not is_bucket:
+            first, end = widen(nodes[node, FIRST_CHILD]), widen(nodes[node, END_CHILD])
+            least = distance + query.floors[level + 1]
+            if query.rows[level] < 0:
+                least += query.weights[level]
+            if is_rest and least > bound:
+                continue
+            match = place_of(space.codes, first, end, query.codes[level])
+            if match >= 0 and not is_rest:
+                items[top] = ~node
+                top += least <= bound
+                items[top], sums[top], levels[top] = match, distance, level + 1
+                top += 1
+                continue
+            if least > bound:
+                continue
+        for i in range(end - first):
+            items[unsigned(top + i)], sums[unsigned(top + i)] = first + i, distance
+        stop = top + end - first
+        if match >= 0:
+            stop -= 1
+            items[top + match - first] = end - 1
+        last = n_levels if is_bucket else level + 1
+        while level < last and stop > top:
+            base = len(nodes) + level * space.n_leaves if is_bucket else 0
+            limit = bound - query.floors[level + 1]
+            stop = _sift(space, texts, query, frontier, level, base, top, stop, limit, held_class)
+            level += 1
+        if not is_bucket:
+            _nearest_on_top(frontier, top, stop, level)
+            top = stop
+        elif stop > top:
+            n_found, n_hits = _admit(space, frontier, top, stop, nearest, k, n_found, n_hits, held)
+            if n_found == k:
+                bound = (nearest.distances[k - 1] + EPSILON) * _SLACK
+                if len(space.exemplar_weights):
+                    bound *= space.rule.greatest_exemplar_weight + EPSILON
+    return n_found
+
+
+def _sift(
+    space: Space, texts: Texts, query: Query, frontier: Frontier, level: int, base: int, start: int,
+    stop: int, limit: float, held_class: int,
+) -> int:  # fmt: skip
+    """Add a level's difference to each item from `start` to `stop`, and keep those in `limit`."""
+    items, sums, codes, memo = frontier.items, frontier.sums, space.codes, query.memo
+    weight, own, row = query.weights[level], query.codes[level], query.rows[level]
+    kept = start
+    if row < 0:
+        for i in range(start, stop):
+            item = items[unsigned(i)]
+            total = sums[unsigned(i)] + weight * (codes[unsigned(base + item)] != own)
+            items[unsigned(kept)], sums[unsigned(kept)] = item, total
+            kept += total <= limit
+        return kept
+    key = query.keys[level]
+    while True:
+        # The loop stops at a difference that the memo lacks, so that it stays small and quick.
+        while start < stop:
+            item = items[unsigned(start)]
+            slot = unsigned(row + codes[unsigned(base + item)])
+            if memo[slot, 0] != key:
+                break
+            total = sums[unsigned(start)] + weight * memo[slot, 1]
+            items[unsigned(kept)], sums[unsigned(kept)] = item, total
+            kept += total <= limit
+            start += 1
+        if start == stop:
+            return kept
+        code = codes[base + items[start]]
+        memo[row + code, 0] = key
+        memo[row + code, 1] = _difference(space, texts, query, level, code, held_class)
+
+
+def _difference(
+    space: Space, texts: Texts, query: Query, level: int, code: int, held_class: int
+) -> float:
+    metric, first = space.levels[level, METRIC], space.levels[level, FIRST_VALUE]
+    own, counts, totals = query.codes[level], space.value_counts, space.value_totals
+    if code == own:
+        return 0.0
+    if metric >= NUMERIC:
+        one, other = widen(query.values[level]), widen(counts.values[first + code])
+        return text_difference(metric, texts, level, one, other, space.spreads[level], query.edits)
+    if totals[first + code] < space.rule.min_frequency:
+        return 1.0
+    return class_difference(metric, counts, totals, first + own, first + code, held_class)
+
+
+def _nearest_on_top(frontier: Frontier, start: int, stop: int, level: int) -> None:
+    items, sums, levels = frontier
+    best = stop - 1
+    for i in range(start, stop):
+        levels[unsigned(i)] = level
+        best = i if sums[unsigned(i)] < sums[unsigned(best)] else best
+    if stop > start:
+        items[best], items[stop - 1] = items[stop - 1], items[best]
+        sums[best], sums[stop - 1] = sums[stop - 1], sums[best]
+
+
+def _admit(
+    space: Space, frontier: Frontier, start: int, stop: int, nearest: Nearest, k: int,
+    n_found: int, n_hits: int, held: int,
+) -> tuple[int, int]:  # fmt: skip
+    """Put the entries of some leaves among the nearest, if they are near enough."""
+    trie, exemplar_weights = space.trie, space.exemplar_weights
+    distances, heads, links = nearest
+    for i in range(start, stop):
+        leaf = len(space.nodes) - space.n_leaves + frontier.items[i]
+        distance = frontier.sums[i]
+        if n_found == k and not len(exemplar_weights) and distance - distances[k - 1] >= EPSILON:
+            continue
+        for entry in range(trie.entries[leaf], trie.entries[leaf + 1]):
+            if len(exemplar_weights):
+                distance = frontier.sums[i] / (exemplar_weights[entry - len(trie.counts)] + EPSILON)
+            rank = n_found
+            while rank > 0 and distance - distances[rank - 1] < EPSILON:
+                rank -= 1
+            if rank == k or trie.counts[entry] <= (entry == held):
+                continue
+            if rank == n_found or distances[rank] - distance >= EPSILON:
+                n_found = min(n_found + 1, k)
+                for j in range(n_found - 1, rank, -1):
+                    distances[j], heads[j] = distances[j - 1], heads[j - 1]
+                distances[rank], heads[rank] = distance, -1
+            links[n_hits, 0], links[n_hits, 1] = entry, heads[rank]
+            heads[rank] = n_hits
+            n_hits += 1
+    return n_found, n_hits
