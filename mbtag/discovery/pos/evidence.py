@@ -12,7 +12,9 @@ from mbtag.features.attributes import form_of
 from mbtag.graphs.counting import add_up, count_pairs, shifted
 from mbtag.graphs.graph import Sparse
 
-# Each form, and how many sightings of a neighbour it is worth. `kind` is the start of the shape.
+# The kinds of word, by how they start.
+SMALL, CAPITAL, DIGIT, NO_LETTERS = range(4)
+# Each form, and how many sightings of a neighbour it is worth.
 SPELLING = {"kind": 3.0, "suffix1": 0.5, "suffix2": 1.0, "suffix3": 0.5}
 
 
@@ -36,11 +38,10 @@ class Evidence(NamedTuple):
     def frequencies(self) -> I64:
         return self.text.frequencies
 
-    def contexts(self, classes: Array, n_words: int | None = None) -> list[Sparse]:
+    def contexts(self, classes: Array) -> list[Sparse]:
         """`counts[word, class]` of left and of right neighbours. A last class is the boundary."""
         members = membership(np.append(classes, classes.max() + 1))
-        sides = self.left, self.right
-        return [(side if n_words is None else side[:n_words]) @ members for side in sides]
+        return [self.left @ members, self.right @ members]
 
 
 def membership(classes: Array, weights: Array | float = 1.0) -> Sparse:
@@ -59,18 +60,17 @@ def _count_bigrams(batch: Sentences) -> Sparse:
     return count_pairs(firsts, seconds, (boundary + 1, boundary + 1))
 
 
-def kinds_of(words: Symbols) -> I32:
-    """0 for a small or uncased first letter, 1 for a capital, 2 for a digit, 3 for no letters."""
+def _kinds(words: Symbols) -> I32:
     shapes = distinct(form_of(words, "shape"))
     kinds = [
-        {"X": 1, "d": 2}.get(shape[:1], 3 if set(shape).isdisjoint("Xxa") else 0)
+        {"X": CAPITAL, "d": DIGIT}.get(shape[:1], SMALL if set(shape) & set("Xxa") else NO_LETTERS)
         for shape in shapes.types.tolist()
     ]
     return shapes.mapped(np.array(kinds, np.int32))
 
 
 def _form(words: Symbols, name: str) -> I32:
-    return kinds_of(words) if name == "kind" else distinct(form_of(words, name)).by_frequency().ids
+    return _kinds(words) if name == "kind" else distinct(form_of(words, name)).by_frequency().ids
 
 
 def _truecased(text: RawText) -> tuple[RawText, I32x2]:

@@ -52,8 +52,9 @@ class Mixture(NamedTuple):
         """`scores[word, class]`: log probabilities, but for a constant for each word."""
         return self.features[words] @ self.log_chances + self.log_priors
 
-    def blocks(self) -> list[slice]:
-        return slices(self.features.shape[0], _CELLS_AT_ONCE // len(self.log_priors))
+    @property
+    def words_at_once(self) -> int:
+        return _CELLS_AT_ONCE // len(self.log_priors)
 
 
 def _log_chances(members: Sparse, features: Sparse, smoothing: float) -> F32x2:
@@ -75,7 +76,8 @@ def exchange(evidence: Evidence, classes: I32, rounds: int) -> I32:
 
 
 def _likeliest(mixture: Mixture) -> I32:
-    best = parallel_map(lambda words: mixture.scores(words).argmax(axis=1), mixture.blocks())
+    blocks = slices(mixture.features.shape[0], mixture.words_at_once)
+    best = parallel_map(lambda words: mixture.scores(words).argmax(axis=1), blocks)
     return np.concatenate(best).astype(np.int32)
 
 
