@@ -1,15 +1,20 @@
 """What a model file holds: labellers, the columns they fill and the columns they read."""
 
+import os
+import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
+from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 from mbtag.base import container
-from mbtag.base.errors import ModelError, require
+from mbtag.base.errors import ModelError, UsageError, require
 from mbtag.base.files import PathLike
 from mbtag.base.sentences import Labeller, Sentences
 from mbtag.base.symbols import Column
-from mbtag.corpus.request import Field
+from mbtag.corpus.request import Field, Request
+from mbtag.tagging.tagger import Tagger
 
 DISCOVERED = (
     "languages",
@@ -66,11 +71,30 @@ class Model:
         """The first, and most often the only one."""
         return self.outputs[0].labeller
 
-    def label(self, sentences: Sentences) -> list[tuple[Field, Column]]:
-        """Each column that the model fills."""
-        for output in self.outputs:
-            sentences = sentences.with_column(output.field.name, output.labeller.label(sentences))
-        return [(output.field, sentences.columns[output.field.name]) for output in self.outputs]
+    def label(
+        self, sentences: Sentences, first: Column | None = None
+    ) -> list[tuple[Field, Column]]:
+        """Each column that the model fills. Give the `first` if it is known already."""
+        labels: list[tuple[Field, Column]] = []
+        for place, labeller in self.outputs:
+            column = labeller.label(sentences) if first is None or labels else first
+            labels.append((place, column))
+            sentences = sentences.with_column(place.name, column)
+        return labels
+
+    def request(
+        self, format: str | None = None, encoding: str | None = None, features: Sequence[str] = ()
+    ) -> Request:
+        """How to read text for this model. `features` says where its features are, if moved."""
+        if features and len(features) != len(self.features):
+            raise UsageError(
+                f"the model reads {len(self.features)} further columns, "
+                f"and --features names {len(features)}"
+            )
+        moved = zip(self.features, features, strict=False)
+        fields = tuple(Field.named(new)._replace(name=old.name) for old, new in moved)
+        tags = self.labeller.tags.tolist() if isinstance(self.labeller, Tagger) else ()
+        return Request(format, encoding, (), fields or self.features, frozenset(tags))
 
     def describe(self) -> dict[str, Any]:
         facts = {"features": [field.name for field in self.features], "training": self.training}
@@ -81,6 +105,12 @@ class Model:
         if len(outputs) == 1:
             return {"kind": None, "column": None, **facts, **outputs[0]}
         return facts | {output["column"]: output for output in outputs}
+
+    def describe_word(self, word: str) -> dict[str, Any]:
+        word = unicodedata.normalize("NFC", word)
+        if len(self.outputs) == 1:
+            return self.labeller.describe_word(word)
+        return {field.name: labeller.describe_word(word) for field, labeller in self.outputs}
 
     def save(self, path: PathLike) -> None:
         container.save(self, path)
@@ -107,3 +137,12 @@ def load_model(path: PathLike) -> Model:
         message = "this is a classifier for tables, not a tagger; apply it with `mbtag classify`"
         raise ModelError(message, str(path))
     return stored
+
+
+def checksum_of(path: PathLike) -> str:
+    """What tells one model file from another, for the signature of a report."""
+    if not Path(path).is_file():
+        return "piped"
+    with Path(path).open("rb") as file:
+        file.seek(-4, os.SEEK_END)
+        return file.read().hex()

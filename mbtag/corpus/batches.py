@@ -99,7 +99,7 @@ def after_mark(data: U8, at: int) -> int:
 def without(column: Column, blank: str) -> Column:
     """The column with the value `blank` made MISSING."""
     code = blank.encode()
-    for i in np.flatnonzero(np.diff(column.types.offsets) == len(code)):
+    for i in np.flatnonzero(np.diff(column.types.offsets) == len(code)).tolist():
         if column.types.at(i) == blank:
             ids = np.where(column.ids == i, np.int32(MISSING), column.ids)
             return Column(ids, column.types).take(slice(None))

@@ -87,6 +87,8 @@ def places(request: Request, n_fields: int, source: str, line: int | None) -> di
 
     labels = {field.name: place(field, 0) for field in request.labels}
     features = {field.name: place(field, len(labels)) for field in request.features}
+    if len(set(labels.values())) < len(labels):
+        raise UsageError(f"the same column of {source} is named twice")
     if shared := set(labels.values()) & set(features.values()):
         raise UsageError(f"column {min(shared) + 1} of {source} cannot be both tag and feature")
     return labels | features

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from mbtag.base.arrays import I64, U8, offsets_of
+from mbtag.base.errors import DataError
 from mbtag.base.files import PathLike
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column
@@ -48,6 +49,11 @@ class Corpus(NamedTuple):
         chunk = np.searchsorted(self.offsets, token, side="right") - 1
         return self.sources[chunk], int(self.lines[token])
 
+    def inputs(self, request: Request) -> Sentences:
+        """The sentences as a model may see them: with the features, but without the labels."""
+        columns = {field.name: self.sentences.columns[field.name] for field in request.features}
+        return self.sentences._replace(columns=columns)
+
 
 def read_corpus(paths: Sequence[PathLike], request: Request) -> Corpus:
     """All sentences of the files. No file, or `-`, is standard input."""
@@ -66,6 +72,19 @@ def read_corpus(paths: Sequence[PathLike], request: Request) -> Corpus:
     return Corpus(
         Sentences.concatenate(batches), np.concatenate(lines), sources, offsets, formats[0]
     )
+
+
+def read_tagged(paths: Sequence[PathLike], request: Request) -> Corpus:
+    """A corpus to learn from or to score on: it has tokens, and no label is wholly blank."""
+    corpus = read_corpus(paths, request)
+    names = ", ".join("<stdin>" if path == "-" else str(path) for path in paths or ["-"])
+    if not corpus.sentences.n_tokens:
+        raise DataError("the corpus is empty; expected tagged sentences", names)
+    for field in request.labels:
+        if not corpus.sentences.columns[field.name].types.size:
+            column = field.conllu if corpus.format == "conllu" else field.name
+            raise DataError(f"the {column} column is blank; name another with --column", names)
+    return corpus
 
 
 def read_batches(paths: Sequence[PathLike], request: Request) -> Iterator[Sentences]:

@@ -24,7 +24,7 @@ class Source:
         self._decoder = _decoder(encoding)
         self._n_lines = 0
         self._file: Any = open(0 if path == "-" else path, "rb", closefd=path != "-")  # noqa: SIM115
-        self._stream = self._file
+        self._stream: Any = self._file
         self._may_wait = os.name == "posix" and not stat.S_ISREG(
             os.fstat(self._file.fileno()).st_mode
         )

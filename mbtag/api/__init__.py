@@ -1,0 +1,1 @@
+"""What the commands do, as plain functions that take paths and return models and reports."""

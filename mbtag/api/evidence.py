@@ -1,0 +1,68 @@
+"""Outside evidence on words, for training: a user's lexicon, word clusters and raw text."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mbtag.base.container import MAGIC
+from mbtag.base.errors import ModelError, UsageError
+from mbtag.base.files import PathLike
+from mbtag.base.sentences import Sentences
+from mbtag.base.symbols import Column, Symbols
+from mbtag.corpus.reading import read_batches
+from mbtag.corpus.request import Request
+from mbtag.corpus.word_lists import read_brown_clusters, read_lexicon
+from mbtag.features.vocabulary import WordList
+from mbtag.models import load_model
+
+_BROWN_PREFIXES = (4, 8, 16)  # bits: a coarse, a middling and a fine class
+
+
+class Evidence(NamedTuple):
+    lexicon: PathLike | None = None
+    clusters: Sequence[PathLike] = ()  # models from `discover pos`, or Brown cluster files
+    raw: Sequence[PathLike] = ()  # untagged text, to induce word classes from
+    seed: int = 0
+
+    def word_lists(
+        self, sentences: Sentences, tags: Column, encoding: str | None = None
+    ) -> dict[str, WordList]:
+        """The evidence by the names that recipes know: lexicon, cluster1, cluster2..."""
+        clusters = [found for path in self.clusters for found in _clusters(path, encoding)]
+        if self.raw:
+            from mbtag.discovery.pos import word_lists_from_text
+
+            if any(Path(path).is_fifo() or path == "-" for path in self.raw):
+                raise UsageError("--raw may read its text twice, so it needs a file, not a pipe")
+            request = Request(encoding=encoding)
+            clusters += word_lists_from_text(
+                lambda: read_batches(self.raw, request), sentences, self.seed
+            )
+        lists = {f"cluster{i}": word_list for i, word_list in enumerate(clusters, 1)}
+        if self.lexicon is not None:
+            entries = read_lexicon(self.lexicon, set(tags.types.tolist()), encoding)
+            lists["lexicon"] = _word_list({w: ";".join(sorted(entries[w])) for w in entries})
+        return lists
+
+
+def _word_list(values: Mapping[str, str]) -> WordList:
+    words = sorted(values)
+    return WordList(Symbols.of(words), Column.of(values[word] for word in words))
+
+
+def _clusters(path: PathLike, encoding: str | None) -> list[WordList]:
+    if not _is_model(path):
+        bits = read_brown_clusters(path, encoding)
+        return [_word_list({word: bits[word][:n] for word in bits}) for n in _BROWN_PREFIXES]
+    labeller: Any = load_model(path).labeller
+    if not hasattr(labeller, "word_list"):
+        message = f"expected word classes, found a {labeller.kind} model; use `mbtag discover pos`"
+        raise ModelError(message, str(path))
+    return [labeller.word_list()]
+
+
+def _is_model(path: PathLike) -> bool:
+    if not Path(path).is_file():
+        return False
+    with Path(path).open("rb") as file:
+        return file.read(len(MAGIC)) == MAGIC

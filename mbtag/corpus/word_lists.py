@@ -1,0 +1,74 @@
+"""Lists of words that users bring: lexicons with possible tags, and Brown clusters."""
+
+import csv
+import os
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterator
+
+from mbtag.base.errors import DataError
+from mbtag.base.files import PathLike
+from mbtag.corpus.sample import words_of
+from mbtag.corpus.sources import read_text
+
+_FIRST_SEPARATOR = re.compile(r'(?:"(?:[^"]|"")+"|.[^ ,;]*)([ ,;])')
+
+
+def read_lexicon(
+    path: PathLike, known_tags: Collection[str] = (), encoding: str | None = None
+) -> dict[str, set[str]]:
+    """A word and its possible tags on each line. A word may have several lines."""
+    lexicon: dict[str, set[str]] = {}
+    for line, (word, *cells) in _rows(path, encoding):
+        tags = {
+            tag
+            for cell in cells
+            for tag in ([cell] if cell in known_tags else re.findall("[^ ,;]+", cell) or [cell])
+        }
+        if not tags:
+            message = f"expected a word and its possible tags, found only {word[:40]!r}"
+            raise DataError(message, os.fspath(path), line)
+        lexicon.setdefault(word, set()).update(tags)
+    return lexicon
+
+
+def read_brown_clusters(path: PathLike, encoding: str | None = None) -> dict[str, str]:
+    """The bit string of each word, from lines of bits, word and perhaps a count."""
+    paths: dict[str, str] = {}
+    for line, cells in _rows(path, encoding):
+        if len(cells) not in (2, 3) or cells[0].strip("01"):
+            raise DataError(
+                f"expected a Brown cluster's bits, a word and a count, found {cells[0][:40]!r}; "
+                "give such a file or a model from `mbtag discover pos`",
+                os.fspath(path),
+                line,
+            )
+        paths.setdefault(cells[1], cells[0])
+    return paths
+
+
+def _rows(path: PathLike, encoding: str | None) -> Iterator[tuple[int, list[str]]]:
+    """The cells of each line that has any, in NFC. Tabs, commas, semicolons or spaces part them."""
+    text = unicodedata.normalize("NFC", read_text(path, encoding))
+    lines = [line.strip(" \t") for line in re.split(r"\r\n?|\n", text)]
+    if not any(lines):
+        raise DataError("the word list is empty", os.fspath(path))
+    separator = _separator([line for line in lines if line][:1000])
+    for number, line in enumerate(lines, 1):
+        if separator in ",;":
+            try:
+                cells = next(csv.reader([line], delimiter=separator))
+            except csv.Error as error:
+                raise DataError(str(error), os.fspath(path), number) from None
+        else:
+            cells = line.split("\t") if separator == "\t" else words_of(line)
+        if cells := [cell.strip(" ") for cell in cells if cell.strip(" ")]:
+            yield number, cells
+
+
+def _separator(lines: list[str]) -> str:
+    if any("\t" in line for line in lines):
+        return "\t"
+    found = Counter(match[1] for match in map(_FIRST_SEPARATOR.match, lines) if match)
+    return max(" ,;", key=found.__getitem__)

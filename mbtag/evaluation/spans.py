@@ -1,0 +1,52 @@
+"""Span scores for chunk tags, by conlleval's rules: exact spans, and a stray I-X opens one."""
+
+import re
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mbtag.base.arrays import I32, I64
+from mbtag.base.symbols import MISSING, Column
+from mbtag.evaluation.tags import Aligned, precision_recall, scores_by_label
+
+_CHUNK_TAG = re.compile(r"[BIESLU](?:-(.+))?")
+
+
+class Spans(NamedTuple):
+    firsts: I64
+    lasts: I64
+    kinds: I32
+
+
+def are_chunk_tags(gold: Column) -> bool:
+    names = [name for name in gold.types.tolist() if name != "O"]
+    return any(name[:1] in "BI" for name in names) and all(map(_CHUNK_TAG.fullmatch, names))
+
+
+def match_spans(aligned: Aligned, offsets: I64) -> tuple[list[str], Spans, Spans, Spans]:
+    """The names of the kinds of span, then the gold, the predicted and the correct spans."""
+    names = aligned.tags.tolist()
+    kinds = Column.of(match and (match[1] or "") for match in map(_CHUNK_TAG.fullmatch, names))
+    opens = np.array([name[:1] in "BSU" for name in names] + [False])
+    closes = np.array([name[:1] in "ESLU" for name in names] + [False])
+
+    def spans(tags: I32) -> Spans:
+        kind = Column(tags, aligned.tags).mapped(kinds.ids)
+        gaps = np.ones(len(tags) + 1, bool)  # whether no span runs on into each token
+        gaps[1:-1] = (kind[1:] != kind[:-1]) | opens[tags[1:]] | closes[tags[:-1]]
+        gaps[offsets] = True
+        firsts = np.flatnonzero(gaps[:-1] & (kind != MISSING))
+        return Spans(firsts, np.flatnonzero(gaps[1:] & (kind != MISSING)), kind[firsts])
+
+    gold = spans(aligned.gold)
+    found = spans(np.where(aligned.scored, aligned.predicted, np.int32(MISSING)))
+    _, i, j = np.intersect1d(gold.firsts, found.firsts, assume_unique=True, return_indices=True)
+    same = i[(gold.lasts[i] == found.lasts[j]) & (gold.kinds[i] == found.kinds[j])]
+    return kinds.types.tolist(), gold, found, Spans(*(array[same] for array in gold))
+
+
+def score_spans(aligned: Aligned, offsets: I64) -> dict[str, Any]:
+    names, *spans = match_spans(aligned, offsets)
+    totals = precision_recall(*(len(some.kinds) for some in spans))
+    by_kind = scores_by_label("span", names, *(some.kinds for some in spans))
+    return {f"span_{name}": value for name, value in totals.items()} | {"per_span": by_kind}
