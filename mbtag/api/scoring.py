@@ -93,8 +93,9 @@ def _require_same_words(gold: Corpus, answers: Corpus) -> None:
     expected, found, words = Aligned.of(gold.sentences.words, answers.sentences.words)
     n_shared = min(len(expected), len(found))
     for token in np.flatnonzero(expected[:n_shared] != found[:n_shared])[:1].tolist():
+        source, line = gold.place(token)
         raise DataError(
-            f"expected {words.at(expected[token])!r} as at {':'.join(map(str, gold.place(token)))}, "
+            f"expected {words.at(expected[token])!r} as at {source}:{line}, "
             f"found {words.at(found[token])!r}; both must have the same tokens",
             *answers.place(token),
         )
