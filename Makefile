@@ -1,0 +1,48 @@
+# `make demo`, `make test` and `make bench` need only Python 3.11 or later: they set up .venv.
+
+SYSTEM_PYTHON ?= python3
+VENV ?= .venv
+BUILD ?= build
+PYTHON := $(VENV)/bin/python
+MBTAG := $(PYTHON) -m mbtag
+READY := $(VENV)/.installed
+
+.PHONY: demo test lint bench clean
+.DELETE_ON_ERROR:
+
+demo: $(BUILD)/demo.mbt
+	$(MBTAG) tag $< data/sample.txt
+	$(MBTAG) eval $< data/test.conllu --top 5
+
+test: $(READY)-test
+	$(PYTHON) -m pytest -n 2 $(PYTEST_FLAGS)
+
+lint: $(READY)-dev
+	$(PYTHON) -m ruff check
+	$(PYTHON) -m ruff format --check
+	$(PYTHON) -m mypy
+
+# One at a time, even under -j, since they are timed.
+bench: $(READY)-bench
+	@status=0; for script in scripts/bench_*.py; do \
+	    echo "== $$script"; $(PYTHON) $$script || status=1; \
+	done; exit $$status
+
+clean:
+	rm -rf $(BUILD)
+
+$(BUILD)/demo.mbt: data/train.conllu $(READY)
+	@mkdir -p $(@D)
+	$(MBTAG) train $< -o $@
+
+$(READY): pyproject.toml
+	test -x $(PYTHON) || $(SYSTEM_PYTHON) -m venv $(VENV)
+	$(PYTHON) -m pip install --quiet --editable .
+	@touch $@
+
+# The extra of that name in pyproject.toml.
+$(READY)-%: $(READY)
+	$(PYTHON) -m pip install --quiet --editable '.[$*]'
+	@touch $@
+
+-include scripts/*.mk
