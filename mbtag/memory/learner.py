@@ -16,6 +16,7 @@ Decay = Literal["none", "inverse", "inverse-linear", "exponential"]
 ExactMatch = Literal["auto", "always", "never"]
 Exemplars = Literal["none", "given", "typicality", "strength"]
 
+SPELLED = ("numeric", "levenshtein", "dice")  # the metrics that read a value's text
 MAX_K = 100_000
 
 LEARNER_HELP = """\

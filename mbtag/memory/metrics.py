@@ -9,12 +9,11 @@ import numpy as np
 from mbtag.base.arrays import F64, I32, I64, U32, offsets_of
 from mbtag.base.machine import widen
 from mbtag.base.symbols import Symbols
-from mbtag.memory.learner import Metric
+from mbtag.memory.learner import SPELLED, Metric
 from mbtag.memory.trie import Trie
 
 METRICS = get_args(Metric)
 OVERLAP, MVDM, JEFFREY, JENSEN_SHANNON, NUMERIC, LEVENSHTEIN, DICE, IGNORE = range(len(METRICS))
-SPELLED = METRICS[NUMERIC:IGNORE]  # the metrics that read a value's text
 
 
 def numbers_of(spellings: Symbols) -> F64:

@@ -169,6 +169,8 @@ def _difference(
         return text_difference(metric, texts, level, one, other, space.spreads[level], query.edits)
     if totals[first + code] < space.rule.min_frequency:
         return 1.0
+    if space.rule.is_sloppy:
+        held_class = -1
     return class_difference(metric, counts, totals, first + own, first + code, held_class)
 
 

@@ -39,6 +39,7 @@ class Rule(NamedTuple):
     exact_match: int
     tree_levels: int
     greatest_exemplar_weight: float
+    is_sloppy: bool = False  # does a case that is held out stay in the class shares of its values?
 
 
 class Space(NamedTuple):

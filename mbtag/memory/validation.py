@@ -8,7 +8,7 @@ from mbtag.base.arrays import F64, I32
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.symbols import Symbols
 from mbtag.memory.answers import Answers
-from mbtag.memory.batch import HIDE, HOLD_OUT, Queries, answer
+from mbtag.memory.batch import HOLD_OUT, Queries, answer
 from mbtag.memory.classifier import Cases, Classifier
 from mbtag.memory.learner import Learner
 from mbtag.memory.metrics import numbers_of
@@ -27,8 +27,9 @@ def leave_one_out(
 ) -> Answers:
     """Classify each case that `classifier` was trained on as if that one case had been absent.
 
-    Its duplicates stay. Weights and value statistics do without it too, unless `sloppy`. The bins
-    and ranges of numeric features are always those of all cases.
+    Its duplicates stay. Weights and value statistics do without it too, except that `sloppy`
+    keeps the weights, and the class shares of values. The bins and ranges
+    of numeric features are always those of all cases.
     """
     learner = classifier.learner
     if learner.algorithm != "ib1" or learner.exemplars not in ("none", "given"):
@@ -41,7 +42,7 @@ def leave_one_out(
         classifier.entries_of(cases, classes), return_index=True, return_inverse=True
     )
     values = classifier.by_level(cases)[:, firsts]
-    queries = Queries(np.ascontiguousarray(values.T), HIDE if sloppy else HOLD_OUT, entries)
+    queries = Queries(np.ascontiguousarray(values.T), HOLD_OUT, entries)
     if not sloppy and learner.weighting != "given":
         labels, repeats = classes[firsts], classifier.trie.counts[entries]
         weights = np.empty(queries.values.shape)
@@ -52,7 +53,8 @@ def leave_one_out(
             weights[:, level] = table.weights_without(column, labels, learner.weighting)
         queries = queries._replace(weights=weights)
     texts = classifier.texts(spellings)
-    return answer(classifier.space, texts, queries, votes, neighbours).take(places)
+    space = classifier.space._replace(rule=classifier.space.rule._replace(is_sloppy=sloppy))
+    return answer(space, texts, queries, votes, neighbours).take(places)
 
 
 def cross_validate(

@@ -27,6 +27,8 @@ from mbtag.memory.space import (
 )
 from mbtag.memory.trie import ROOT, Trie
 
+_FAINT = 1e-9
+
 
 class Verdict(NamedTuple):
     winner: int
@@ -58,7 +60,7 @@ def decide(space: Space, texts: Texts, work: Work, held: int, held_class: int) -
     if rule.algorithm == TRIBL2:
         root, level = node, depth
     is_exact = depth == n_levels and _has_cases(trie, node, held)
-    is_final = is_exact and (rule.algorithm == TRIBL2 or rule.exact_match == ALWAYS)
+    is_final = is_exact and (level == n_levels or rule.exact_match == ALWAYS)
     is_exact = is_final or (is_exact and rule.exact_match == AUTO and rule.k == 1)
     is_final |= is_exact and rule.algorithm == TRIBL
     prepare(space, query, held_class)
@@ -156,9 +158,11 @@ def _winner(ballot: Ballot, n_voted: int, class_counts: I64, held_class: int) ->
     most = 0.0
     for label in ballot.classes[:n_voted]:
         most = max(most, ballot.votes[label])
+    # Votes that have decayed to almost nothing are still told apart.
+    margin = EPSILON if most > _FAINT else EPSILON * most
     winner = n_tied = best = 0
     for label in ballot.classes[:n_voted]:
-        if most - ballot.votes[label] < EPSILON:
+        if most - ballot.votes[label] < margin or ballot.votes[label] == most:
             merit = ((class_counts[label] - (label == held_class)) << 16) - label
             if n_tied == 0 or merit > best:
                 winner, best = label, merit

@@ -1,0 +1,195 @@
+"""Tag from left to right with any two learners and a beam of any width.
+
+A hypothesis scores the product of its steps, each the tag's share of the votes. As in MBT,
+hypotheses with the same recent tags are not merged, and of equal ones the first made wins.
+"""
+
+import math
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from mbtag.base.arrays import F64, I32, I64, F64x2, I32x2
+from mbtag.base.kernels import kernel
+from mbtag.base.machine import widen
+from mbtag.base.symbols import MISSING, Symbols
+from mbtag.base.threads import parallel_map
+from mbtag.features.vocabulary import NOTHING
+from mbtag.features.window import Window, value_at
+from mbtag.memory.metrics import Texts
+from mbtag.memory.space import Space, Work
+from mbtag.memory.voting import clear, decide
+from mbtag.tagging.pattern.patterns import TAG, TAG_TRACK
+
+if TYPE_CHECKING:
+    from mbtag.tagging.pattern.tagger import PatternTagger
+
+_TOKENS_PER_JOB = 4096
+_CACHE_CELLS = 1 << 21
+_MIXER = -0x61C8864680B583EB  # 2**64 over the golden ratio
+_TINY = 2.0**-256  # scaling by a power of two keeps long sentences from 0, and changes no tie
+
+
+class _Base(NamedTuple):
+    space: Space
+    texts: Texts
+    work: Work
+    tags: I32  # [class]
+
+
+class _Memory(NamedTuple):
+    """One thread's view of the two case bases, and its cache of the answers to recent cases."""
+
+    known: _Base
+    unknown: _Base
+    levels: I32x2  # [is known, level] the window's feature, then -1
+    tag_values: I32
+    reach: int  # how many chosen tags the features read
+    case: I32  # scratch: 1 + is known, then the values
+    cases: I32x2  # [slot]
+    tags: I32x2  # [slot, rank] the best tags, then MISSING
+    shares: F64x2  # [slot, rank]
+
+
+class _Trail(NamedTuple):
+    tags: I32x2  # [token in the sentence, hypothesis], best first
+    parents: I32x2
+    scores: F64
+    new_scores: F64
+
+
+class BeamDecoder:
+    def __init__(self, tagger: "PatternTagger", strings: Symbols) -> None:
+        """`strings` spells the values, for the metrics that read them."""
+        self._tagger, self._width = tagger, tagger.recipe.beam
+        self._texts = [b.classifier.texts([strings] * len(b.features)) for b in tagger.bases]
+        self._spare: list[_Memory] = []
+
+    def decode(self, window: Window, offsets: I64) -> I32:
+        tags = np.empty(len(window.positions), np.int32)
+
+        def run(span: tuple[int, int]) -> None:
+            some, width = offsets[span[0] : span[1] + 1], self._width
+            steps = np.empty((2, np.diff(some).max(initial=0), width), np.int32)
+            try:
+                memory = self._spare.pop()
+            except IndexError:
+                memory = self._memory()
+            _decode(memory, window, some, _Trail(*steps, *np.empty((2, width))), tags)
+            self._spare.append(memory)
+
+        cuts = np.searchsorted(offsets, np.arange(0, len(tags), _TOKENS_PER_JOB)).tolist()
+        parallel_map(run, pairwise(sorted({*cuts, len(offsets) - 1})))
+        return tags
+
+    def _memory(self) -> _Memory:
+        tagger = self._tagger
+        known, unknown = (
+            _Base(base.classifier.space, texts, Work.of(base.classifier.space, texts), base.tags)
+            for base, texts in zip(tagger.bases, self._texts, strict=True)
+        )
+        levels = np.full((2, max(map(len, tagger.levels))), -1, np.int32)
+        for row, features in zip(levels[::-1], tagger.levels, strict=True):
+            row[: len(features)] = features
+        reach = max((-f.offset for f in tagger.features if f.name == TAG), default=0)
+        length = levels.shape[1] + 1
+        n_slots = 1 << (_CACHE_CELLS // (length + 3 * self._width)).bit_length() >> 1 or 1
+        return _Memory(
+            known, unknown, levels, tagger.tag_values, reach, np.zeros(length, np.int32),
+            np.zeros((n_slots, length), np.int32), np.empty((n_slots, self._width), np.int32),
+            np.empty((n_slots, self._width)),
+        )  # fmt: skip
+
+
+@kernel
+def _decode(memory: _Memory, window: Window, offsets: I64, trail: _Trail, tags: I32) -> None:
+    width, scores = len(trail.scores), trail.scores
+    for sentence in range(len(offsets) - 1):
+        start, length = offsets[sentence], offsets[sentence + 1] - offsets[sentence]
+        first = widen(window.positions[start])
+        n_alive, scores[0] = 1, 1.0
+        for step in range(length):
+            n_new = 0
+            for parent in range(n_alive):
+                _write_tags(memory, window, trail, first, step, parent, min(memory.reach, step))
+                slot = _answer(memory, window, first + step)
+                for rank in range(width):
+                    tag = memory.tags[slot, rank]
+                    if tag == MISSING:
+                        break
+                    score = scores[parent] * memory.shares[slot, rank]
+                    n_new = _enter(trail, step, n_new, tag, parent, score)
+            n_alive, scale = n_new, _TINY if trail.new_scores[0] < _TINY else 1.0
+            for i in range(n_alive):
+                scores[i] = trail.new_scores[i] / scale
+        best = 0
+        for step in range(length - 1, -1, -1):
+            tags[start + step], best = trail.tags[step, best], trail.parents[step, best]
+            window.tape[TAG_TRACK, first + step] = memory.tag_values[tags[start + step]]
+
+
+def _write_tags(
+    memory: _Memory, window: Window, trail: _Trail, first: int, step: int, hypothesis: int, n: int
+) -> None:
+    """Put a hypothesis's last `n` tags before `step` on the tape."""
+    for earlier in range(step - 1, step - 1 - n, -1):
+        window.tape[TAG_TRACK, first + earlier] = memory.tag_values[trail.tags[earlier, hypothesis]]
+        hypothesis = trail.parents[earlier, hypothesis]
+
+
+def _enter(trail: _Trail, step: int, n_new: int, tag: int, parent: int, score: float) -> int:
+    """Put a hypothesis among the best so far, if it belongs there. Returns their number."""
+    tags, parents, scores = trail.tags[step], trail.parents[step], trail.new_scores
+    place = n_new
+    while place > 0 and scores[place - 1] < score:
+        if place < len(scores):
+            tags[place], parents[place] = tags[place - 1], parents[place - 1]
+            scores[place] = scores[place - 1]
+        place -= 1
+    if place < len(scores):
+        tags[place], parents[place], scores[place] = tag, parent, score
+    return min(n_new + 1, len(scores))
+
+
+def _answer(memory: _Memory, window: Window, position: int) -> int:
+    """The slot of the cache that holds the best tags for the case at a position."""
+    case, is_known = memory.case, widen(value_at(window, 0, position) != NOTHING)
+    case[0] = state = 1 + is_known
+    for level in range(len(case) - 1):
+        feature = memory.levels[is_known, level]
+        case[level + 1] = value_at(window, feature, position) if feature >= 0 else 0
+        state = (state + case[level + 1]) * _MIXER
+    slot = (((state ^ (state >> 32)) * _MIXER) >> 32) & (len(memory.cases) - 1)
+    is_cached = True
+    for i in range(len(case)):
+        is_cached &= memory.cases[slot, i] == case[i]
+        memory.cases[slot, i] = case[i]
+    if not is_cached:
+        base = memory.known if is_known else memory.unknown
+        _classify(base, case[1:], memory.tags[slot], memory.shares[slot])
+    return slot
+
+
+def _classify(base: _Base, case: I32, tags: I32, shares: F64) -> None:
+    """The answer, then the other tags by falling vote; of equals, the later class goes first."""
+    values, ballot = base.work.query.values, base.work.ballot
+    for level in range(len(values)):
+        values[level] = case[level]
+    verdict = decide(base.space, base.texts, base.work, -1, -1)
+    voted, votes, total = ballot.classes[: verdict.n_voted], ballot.votes, 0.0
+    for label in voted:
+        total += votes[label]
+    best = verdict.winner
+    for rank in range(len(tags)):
+        if best < 0:
+            tags[rank] = MISSING
+            break
+        tags[rank], shares[rank] = base.tags[best], 1.0
+        if 0 < total < math.inf:
+            shares[rank] = votes[best] / total
+        votes[best], best, most = 0.0, -1, 0.0
+        for label in voted:
+            if votes[label] > most or (votes[label] == most and 0 <= best < label):
+                best, most = label, votes[label]
+    clear(ballot, verdict.n_voted)

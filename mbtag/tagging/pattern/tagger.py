@@ -1,0 +1,201 @@
+"""The pattern tagger: what it stores, and what can be asked of it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from mbtag.base.arrays import I32, Flags, are_within, owners_of
+from mbtag.base.errors import require
+from mbtag.base.sentences import Sentences
+from mbtag.base.symbols import MISSING, Column, Symbols
+from mbtag.features.vocabulary import NOTHING, Vocabulary
+from mbtag.features.window import Feature, Window, Windowing
+from mbtag.memory.answers import Answers
+from mbtag.memory.classifier import Classifier
+from mbtag.memory.learner import SPELLED
+from mbtag.tagging.bio import Grammar, Scheme
+from mbtag.tagging.lexicon import Lexicon
+from mbtag.tagging.pattern.patterns import AMBITAG, AMBITAG_LIST, TAG
+from mbtag.tagging.pattern.recipe import PatternRecipe
+from mbtag.tagging.pattern.trees import TreeDecoder
+from mbtag.tagging.tagger import Ranking
+
+if TYPE_CHECKING:
+    from mbtag.tagging.pattern.beam import BeamDecoder
+
+
+class CaseBase(NamedTuple):
+    features: tuple[Feature, ...]
+    classifier: Classifier
+    tags: I32  # [class]
+
+    def check(self) -> None:
+        require(len(self.features) == self.classifier.n_features, "features")
+        require(len(self.tags) == self.classifier.n_classes, "classes")
+        require(all(offset < 0 for name, offset in self.features if name == TAG), "features")
+
+
+class Decoding(NamedTuple):
+    """The tags that the learners chose, which `label` may yet repair, and what they saw."""
+
+    tags: I32
+    window: Window  # with those tags on its tape
+    strings: Symbols  # what its values stand for
+
+    def known(self) -> Flags:
+        return self.window.cases([0])[0] != NOTHING
+
+
+@dataclass(frozen=True)
+class PatternTagger:
+    kind: ClassVar[str] = "pattern"
+
+    recipe: PatternRecipe
+    tags: Symbols
+    vocabulary: Vocabulary
+    lexicon: Lexicon  # its words are ids in the vocabulary
+    known: CaseBase
+    unknown: CaseBase
+    scheme: Scheme
+
+    @property
+    def bases(self) -> tuple[CaseBase, CaseBase]:
+        return self.known, self.unknown
+
+    @property
+    def features(self) -> list[Feature]:
+        """Those of the window: the ambiguity class, which tells known words, then each base's."""
+        return [Feature(AMBITAG), *self.known.features, *self.unknown.features]
+
+    @cached_property
+    def spans(self) -> tuple[range, range]:
+        """For each base, its features in the window."""
+        middle = 1 + len(self.known.features)
+        return range(1, middle), range(middle, len(self.features))
+
+    @cached_property
+    def levels(self) -> list[I32]:
+        """For each base, the window's feature at each level of its trie."""
+        pairs = zip(self.bases, self.spans, strict=True)
+        return [base.classifier.order + span.start for base, span in pairs]
+
+    @cached_property
+    def tag_values(self) -> I32:
+        return self.vocabulary.index.find(self.tags)
+
+    @cached_property
+    def _windowing(self) -> Windowing:
+        return Windowing(self.vocabulary, self.features, [TAG])
+
+    @cached_property
+    def _tree_decoder(self) -> TreeDecoder:
+        return TreeDecoder(self)
+
+    @cached_property
+    def _beam_decoder(self) -> "BeamDecoder":
+        return self._beam_decoder_for(self.vocabulary)
+
+    def _beam_decoder_for(self, vocabulary: Vocabulary) -> "BeamDecoder":
+        from mbtag.tagging.pattern.beam import BeamDecoder
+
+        return BeamDecoder(self, vocabulary.strings)
+
+    @cached_property
+    def _grammar(self) -> Grammar:
+        return Grammar(self.tags, self.scheme)
+
+    def decode(self, sentences: Sentences) -> Decoding:
+        vocabulary, windowing = self.vocabulary, self._windowing
+        classifiers = [base.classifier for base in self.bases]
+        reads_text = any(metric in SPELLED for each in classifiers for metric in each.metrics)
+        if reads_text:  # so values that training lacked need ids too
+            vocabulary = vocabulary.including(windowing.strings_in(sentences))[0]
+            windowing = Windowing(vocabulary, self.features, [TAG])
+        window = windowing.window(sentences)
+        if self.recipe.beam == 1 and all(c.learner.algorithm == "igtree" for c in classifiers):
+            tags = self._tree_decoder.decode(window)
+        else:
+            decoder = self._beam_decoder_for(vocabulary) if reads_text else self._beam_decoder
+            tags = decoder.decode(window, sentences.offsets)
+        return Decoding(tags, window, vocabulary.strings)
+
+    def label(self, sentences: Sentences) -> Column:
+        return Column(self.repaired(self.decode(sentences).tags, sentences), self.tags)
+
+    def repaired(self, tags: I32, sentences: Sentences) -> I32:
+        return tags if self.scheme == "none" else self._grammar.repair(tags, sentences.offsets)
+
+    def answers(self, decoding: Decoding) -> Answers:
+        """What the classifier said of each token, given the tags finally chosen before it.
+
+        Classes are tags. Votes stand in the order in which the case base first saw their tags.
+        """
+        known = decoding.known()
+        tokens = np.flatnonzero(known), np.flatnonzero(~known)
+
+        def parts() -> Iterator[Answers]:
+            for base, span, some in zip(self.bases, self.spans, tokens, strict=True):
+                cases, spellings = decoding.window.cases(span, some), [decoding.strings] * len(span)
+                part = base.classifier.classify(cases, spellings, votes=True)
+                assert part.votes is not None
+                votes = part.votes._replace(classes=base.tags[part.votes.classes])
+                yield part._replace(classes=base.tags[part.classes], votes=votes)
+
+        return Answers.concatenate(list(parts())).take(np.argsort(np.concatenate(tokens)))
+
+    def rank(self, sentences: Sentences, n_best: int) -> Ranking:
+        """The probabilities are shares of the votes, which are not calibrated."""
+        decoding = self.decode(sentences)
+        chosen, votes = self.repaired(decoding.tags, sentences), self.answers(decoding).votes
+        assert votes is not None
+        votes, owners = votes.normalized(), owners_of(votes.offsets)
+        tags = np.full((len(chosen), n_best), MISSING, np.int32)
+        probabilities = np.zeros(tags.shape, np.float32)
+        tags[:, 0], probabilities[:, 0] = chosen, votes.of_class(chosen)
+        rivals = np.flatnonzero(votes.classes != chosen[owners])
+        rivals = rivals[np.lexsort((-votes.weights[rivals], owners[rivals]))]
+        ranks = 1 + np.arange(len(rivals)) - np.searchsorted(owners[rivals], owners[rivals])
+        rivals, ranks = rivals[ranks < n_best], ranks[ranks < n_best]
+        tags[owners[rivals], ranks] = votes.classes[rivals]
+        probabilities[owners[rivals], ranks] = votes.weights[rivals]
+        return Ranking(tags, probabilities)
+
+    def knows(self, words: Column) -> Flags:
+        words = words.normalized()
+        return self.lexicon.has(self.vocabulary.index.find(words.types))[words.ids]
+
+    def describe(self) -> dict[str, Any]:
+        recipe = self.recipe
+        ambitags = np.unique(self.vocabulary.lists[AMBITAG_LIST])
+        facts: dict[str, Any] = {
+            "tags": self.tags.size,
+            "words": len(self.lexicon.words),
+            "ambiguity_classes": int((ambitags != NOTHING).sum()),
+            "ambiguity_percent": recipe.ambiguity_percent,
+            "frequent_words": recipe.frequent_words,
+            "rare_frequency": recipe.rare_frequency,
+            "beam": recipe.beam,
+        }
+        for name, base in zip(("known", "unknown"), self.bases, strict=True):
+            details = base.classifier.describe(list(map(str, base.features)))
+            facts[f"{name}_words"] = {"pattern": getattr(recipe, name), **details}
+        return facts
+
+    def describe_word(self, word: str) -> dict[str, Any]:
+        value = int(self.vocabulary.index.find(Column.of([word]).normalized().types)[0])
+        counts = self.lexicon.entry(value, self.tags)
+        facts = {"word": word, "known": bool(counts), "frequency": sum(counts.values())}
+        ambitags = self.vocabulary.lists[AMBITAG_LIST]
+        if not counts or not 0 <= value < len(ambitags):
+            return facts
+        ambitag = self.vocabulary.strings.at(ambitags[value])
+        return facts | {"ambiguity_class": ambitag, "tags": counts}
+
+    def check(self) -> None:
+        require(all(are_within(base.tags, self.tags.size) for base in self.bases), "tags")
+        require(are_within(self.lexicon.words, self.vocabulary.strings.size), "lexicon")
+        self.lexicon.check_tags(self.tags.size)
+        require(self._windowing, "features")  # making it checks their names and offsets
