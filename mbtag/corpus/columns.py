@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mbtag.base.arrays import U8
-from mbtag.base.errors import DataError, UsageError
+from mbtag.base.errors import UsageError
 from mbtag.base.sentences import Sentences
 from mbtag.corpus.batches import Additions, Batch, Chunk, without
 from mbtag.corpus.request import Field, Request
@@ -17,7 +17,6 @@ BOUNDARIES = ("<utt>", DOCUMENT_START)
 class Columns(TokenLines):
     def __init__(
         self,
-        sample: Sample,
         request: Request,
         rows: list[str],
         boundaries: Sequence[str] = BOUNDARIES,
@@ -25,8 +24,6 @@ class Columns(TokenLines):
     ) -> None:
         n_fields, tabs = _layout(rows, request)
         super().__init__(n_fields, tabs, False, markup, boundaries)
-        line = sample.line_of(rows[0]) if rows else None
-        self.places = places(request, n_fields, sample.source, line) if rows else None
         self.request = request
 
     def complaint(self, n_found: int) -> str:
@@ -38,7 +35,9 @@ class Columns(TokenLines):
 
     def scan(self, chunk: Chunk) -> Batch:
         offsets, starts, ends = self.fields(chunk)
-        found = self.places or dict.fromkeys((field.name for field in self.request.fields), 0)
+        found = dict.fromkeys((field.name for field in self.request.fields), 0)
+        if offsets[-1]:
+            found = places(self.request, self.layout.n_fields, chunk, starts[0, 0])
         columns = {name: chunk.column(starts[i], ends[i]) for name, i in found.items()}
         for field in self.request.labels:
             columns[field.name] = without(columns[field.name], "")
@@ -52,7 +51,7 @@ class Columns(TokenLines):
 
 
 def reader(sample: Sample, request: Request) -> Columns:
-    return Columns(sample, request, sample.rows)
+    return Columns(request, sample.rows)
 
 
 def _layout(rows: list[str], request: Request) -> tuple[int, bool]:
@@ -68,8 +67,9 @@ def _layout(rows: list[str], request: Request) -> tuple[int, bool]:
     return usual_width(wide)[0], tabs
 
 
-def places(request: Request, n_fields: int, source: str, line: int | None) -> dict[str, int]:
-    """Where each requested column is, counting from 0, in a format with numbered columns."""
+def places(request: Request, n_fields: int, chunk: Chunk, at: int) -> dict[str, int]:
+    """Where each requested column is, from 0, for the token at byte `at` and all like it."""
+    source = chunk.source
 
     def place(field: Field, n_after: int) -> int:
         if not field.number:
@@ -82,7 +82,7 @@ def places(request: Request, n_fields: int, source: str, line: int | None) -> di
             else:
                 fix = "as a feature", "add it with `mbtag tag`, or point to it with --features"
             found = f"{n_fields} columns" if n_fields > 1 else "only words"
-            raise DataError(f"expected {wanted} {fix[0]}, found {found}; {fix[1]}", source, line)
+            raise chunk.error(f"expected {wanted} {fix[0]}, found {found}; {fix[1]}", at)
         return index
 
     labels = {field.name: place(field, 0) for field in request.labels}

@@ -20,24 +20,26 @@ class Sample:
     def __init__(self, head: bytes, source: str, ended: bool = True) -> None:
         self.source = source
         rest = head.lstrip(b" \t\r\n")
-        self.first_line = 1 + head.count(b"\n", 0, len(head) - len(rest))
+        first_line = 1 + head.count(b"\n", 0, len(head) - len(rest))
         if len(rest) > _MOST_BYTES or not ended:
             rest = rest[:_MOST_BYTES]
             rest = rest[: (rest.rfind(b"\n") + 1) or (rest.rfind(b" ") + 1)]
-        text = decode(rest, source, self.first_line)
+        text = decode(rest, source, first_line)
         if "\n" not in text and "\r" in text.rstrip("\r"):
             message = "the lines end in a bare carriage return; save the file with LF or CRLF"
-            raise DataError(message, source, self.first_line)
-        lines = text.removesuffix("\n").split("\n", _MOST_LINES)[:_MOST_LINES]
-        self.lines = [line.removeprefix("\ufeff").strip(" \t\r") for line in lines]
+            raise DataError(message, source, first_line)
+        self.lines: list[str] = []
+        n_telling = 0
+        for line in text.removesuffix("\n").split("\n"):
+            self.lines.append(line.removeprefix("\ufeff").strip(" \t\r"))
+            n_telling += self.lines[-1][:1] not in ("", "<")
+            if n_telling == _MOST_LINES:
+                break
 
     @cached_property
     def rows(self) -> list[str]:
         """The lines that would be tokens in the `columns` format."""
         return [line for line in self.lines if not is_boundary(line)]
-
-    def line_of(self, row: str) -> int:
-        return self.first_line + self.lines.index(row)
 
 
 def is_boundary(line: str) -> bool:

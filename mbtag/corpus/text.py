@@ -21,7 +21,6 @@ class Text:
     def __init__(self, sample: Sample, request: Request) -> None:
         self.request = request
         self.tagged = bool(request.fields) or is_tagged(sample, request)
-        self.places = places(request, 2, sample.source, sample.first_line)
 
     def sentence_end(self, text: bytes, start: int, stop: int) -> int:
         return text.rfind(b"\n", start, stop) + 1
@@ -41,7 +40,8 @@ class Text:
                 starts[0, bad],
             )
         starts, ends = starts[:, : offsets[-1]], ends[:, : offsets[-1]]
-        columns = {name: chunk.column(starts[1], ends[1]) for name in self.places}
+        names = places(self.request, 2, chunk, 0)
+        columns = {name: chunk.column(starts[1], ends[1]) for name in names}
         sentences = Sentences(offsets, chunk.column(starts[0], ends[0]), columns)
         return Batch(chunk, sentences, starts, ends)
 
