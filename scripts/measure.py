@@ -52,7 +52,8 @@ def _run(command: list[str], stdin: Path | None, stdout: Path | None, cwd: Path 
             stderr=subprocess.PIPE,
             pass_fds=[writing],
             cwd=cwd,
-            env={**os.environ, "PYTHONPATH": str(ROOT)},
+            # An installed package has its bytecode cached.
+            env={**os.environ, "PYTHONPATH": str(ROOT), "PYTHONDONTWRITEBYTECODE": ""},
         )
     os.close(writing)
     with os.fdopen(reading) as report:

@@ -1,6 +1,5 @@
 """Options that several commands share, so that they are spelled and explained once."""
 
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -59,7 +58,9 @@ def check_output(output: str, inputs: Iterable[str]) -> None:
 def open_output(output: str | None, inputs: Iterable[str]) -> Iterator[BinaryIO]:
     """The file that `-o` names, compressed if its name says so, or else standard output."""
     if output is None or output == "-":
-        yield sys.stdout.buffer
+        # Not `sys.stdout.buffer`: under PYTHONUNBUFFERED that may write less than it is given.
+        with open(1, "wb", closefd=False) as stdout:
+            yield stdout
         return
     check_output(output, inputs)
     compression: Any = Path(output).suffix[1:]

@@ -11,10 +11,11 @@ from mbtag.cli.printing import print_json
 
 class _WithPatternHelp(click.Command):
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        from mbtag.tagging.pattern.recipe import PATTERN_HELP
+        from mbtag.tagging.pattern.recipe import LEARNER_HELP, PATTERN_HELP
 
-        with formatter.section("Patterns"):
-            formatter.write_text("\b\n" + PATTERN_HELP.strip().replace("\n\n", "\n\n\b\n"))
+        for title, text in (("Patterns", PATTERN_HELP), ("Learners", LEARNER_HELP)):
+            with formatter.section(title):
+                formatter.write_text(text)
 
 
 @click.command("train", cls=_WithPatternHelp)

@@ -9,7 +9,7 @@ from mbtag.base.errors import DataError
 from mbtag.corpus.sources import decode
 from mbtag.corpus.token_lines import DOCUMENT_START
 
-_MOST_BYTES = 1 << 16
+_MOST_BYTES = 1 << 18
 _MOST_LINES = 400
 _LOOKS_LIKE_A_TAG = re.compile(r"[A-Z][A-Z0-9$_|+.:-]+|[BI]-.+|[OX]")
 
@@ -23,7 +23,9 @@ class Sample:
         first_line = 1 + head.count(b"\n", 0, len(head) - len(rest))
         if len(rest) > _MOST_BYTES or not ended:
             rest = rest[:_MOST_BYTES]
-            rest = rest[: (rest.rfind(b"\n") + 1) or (rest.rfind(b" ") + 1)]
+            end = rest.rfind(b"\n") + 1
+            # An unfinished line would mislead, unless it is so long that it tells the most.
+            rest = rest[: max(end, rest.rfind(b" ")) if len(rest) - end > _MOST_BYTES // 2 else end]
         text = decode(rest, source, first_line)
         if "\n" not in text and "\r" in text.rstrip("\r"):
             message = "the lines end in a bare carriage return; save the file with LF or CRLF"

@@ -32,7 +32,11 @@ def row(id, form, upos="_", xpos="_", feats="_", misc="_"):
         "-DOCSTART- -X- O\n\nOwls NOUN\nfly VERB\n-DOCSTART-\nYes INTJ\n",
         "\ufeff\tOwls/NOUN  fly/VERB \r\n\r\nYes/INTJ",
         '<doc id="a b">\n<s>\nOwls\tNOUN\n<g/>\nfly\tVERB\n</s>\n<s>\nYes\tINTJ\n</s>\n</doc>\n',
-        "\ufeff# a\n" + row(1, "Owls", "NOUN") + row(2, "fly", "VERB") + " \n" + row(1, "Yes", "INTJ"),
+        "\ufeff# a\n"
+        + row(1, "Owls", "NOUN")
+        + row(2, "fly", "VERB")
+        + " \n"
+        + row(1, "Yes", "INTJ"),
     ],
 )
 def test_a_file_reads_as_its_clean_twin(read, content):

@@ -47,7 +47,13 @@ def spelled(format, sentences, line_end, label=None):
 
 
 @pytest.mark.parametrize("format", ["text", "columns", "vertical", "conllu"])
-@given(corpora, st.sampled_from(["\n", "\r\n"]), st.integers(300, 400), st.integers(1, 300), st.integers(1, 3))
+@given(
+    corpora,
+    st.sampled_from(["\n", "\r\n"]),
+    st.integers(300, 400),
+    st.integers(1, 300),
+    st.integers(1, 3),
+)
 def test_round_trip(read, tag, format, sentences, line_end, chunk_size, read_size, n_threads):
     def label(word):
         return "T" * 4 * len(word)
