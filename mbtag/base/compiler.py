@@ -160,8 +160,17 @@ def _count_ones(_: Any, bits: Any) -> Any:
     return types.int64(types.int64), lambda _c, builder, _s, operands: builder.ctpop(*operands)
 
 
+@intrinsic
+def _loose_sum(_: Any, total: Any, term: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, operands: Any) -> Any:
+        return builder.fadd(*operands, flags=["reassoc", "nsz"])
+
+    return types.float32(types.float32, types.float32), generate
+
+
 _jitted: dict[Any, Any] = {
     machine.prefetch: _prefetch,
     machine.eight_bytes: _eight_bytes,
     machine.count_ones: _count_ones,
+    machine.loose_sum: _loose_sum,
 }

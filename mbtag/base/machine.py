@@ -26,3 +26,8 @@ def count_ones(bits: int) -> int:
 def eight_bytes(data: U8, start: int) -> int:
     """`data[start:start + 8]` as a little-endian int64. All eight bytes must exist."""
     return int.from_bytes(data[start : start + 8].tobytes(), "little", signed=True)
+
+
+def loose_sum(total: Any, term: Any) -> Any:
+    """`total + term` for float32, in any order, so that a loop of them can use vector registers."""
+    return total + term

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mbtag.base.arrays import I32, Flags, are_within
+from mbtag.base.arrays import I32, Flags, are_within, offsets_of
 from mbtag.base.errors import require
-from mbtag.base.symbols import Column, Index, Symbols, distinct
+from mbtag.base.symbols import MISSING, Column, Index, Symbols, intern
 
 NOTHING = 0  # the id of "": what a word list says of a word that it lacks
 PADDING = 1  # the id of "==": every value beyond the ends of a sentence
@@ -39,18 +39,26 @@ class Vocabulary:
 
     def including(self, strings: Symbols) -> tuple["Vocabulary", I32]:
         """A vocabulary that also has these strings, and their ids. No id changes."""
-        merged = distinct(Symbols.concatenate([self.strings, strings]))
-        return Vocabulary(merged.types, self.lists), merged.ids[self.strings.size :]
+        ids = self.index.find(strings)
+        lacking = np.flatnonzero(ids == MISSING)
+        if not len(lacking):
+            return self, ids
+        new = intern(strings.data, strings.offsets[lacking], strings.offsets[lacking + 1])
+        ids[lacking] = self.strings.size + new.ids
+        return Vocabulary(Symbols.concatenate([self.strings, new.types]), self.lists), ids
 
     def with_lists(self, lists: Mapping[str, WordList]) -> "Vocabulary":
-        vocabulary = self
-        for name, word_list in lists.items():
-            vocabulary, words = vocabulary.including(word_list.words)
-            vocabulary, values = vocabulary.including(word_list.values.types)
-            entries = np.full(words.max(initial=0) + 1, NOTHING, np.int32)
-            entries[words] = np.maximum(word_list.values.mapped(values), NOTHING)
-            vocabulary = Vocabulary(vocabulary.strings, {**vocabulary.lists, name: entries})
-        return vocabulary
+        parts = [part for one in lists.values() for part in (one.words, one.values.types)]
+        vocabulary, ids = self.including(Symbols.concatenate([Symbols.of([]), *parts]))
+        pieces = iter(np.split(ids, offsets_of([part.size for part in parts])[1:]))
+        extended = Vocabulary(vocabulary.strings, dict(self.lists))
+        if vocabulary is self:
+            vars(extended)["index"] = self.index
+        for name, one in lists.items():
+            words, values = next(pieces), next(pieces)
+            extended.lists[name] = np.full(words.max(initial=0) + 1, NOTHING, np.int32)
+            extended.lists[name][words] = np.maximum(one.values.mapped(values), NOTHING)
+        return extended
 
     def members(self, name: str) -> Flags:
         """By string id, whether a list has that word. Empty if there is no such list."""

@@ -8,7 +8,7 @@ import numpy as np
 from mbtag.base.arrays import I32, I64, Flags, are_within, offsets_of, owners_of
 from mbtag.base.errors import require
 from mbtag.base.symbols import MISSING, Column, Symbols, intern
-from mbtag.memory.trie import Trie, build
+from mbtag.memory.trie import ROOT, Trie, build
 
 
 class Lexicon(NamedTuple):
@@ -31,14 +31,18 @@ class Lexicon(NamedTuple):
     def frequencies(self) -> I64:
         return self.trie.totals()[1:]
 
+    def nodes(self, words: I32) -> I32:
+        """Each word's node, or ROOT if it has none."""
+        nodes = np.minimum(self.words.searchsorted(words) + 1, len(self.words)).astype(np.int32)
+        return nodes * (self.trie.values[nodes] == words)
+
     def has(self, words: I32) -> Flags:
-        places = np.searchsorted(self.words, words)
-        return np.append(self.words, np.int32(MISSING - 1))[places] == words
+        return self.nodes(words) != ROOT
 
     def entry(self, word: int, tags: Symbols) -> dict[str, int]:
         """A word's tags with their counts, commonest first."""
-        nodes = np.flatnonzero(self.words == word) + 1
-        counts = self.trie.distribution(nodes[0]) if len(nodes) else {}
+        (node,) = self.nodes(np.array([word], np.int32))
+        counts = self.trie.distribution(node) if node != ROOT else {}
         return {tags.at(tag): counts[tag] for tag in sorted(counts, key=lambda tag: -counts[tag])}
 
     def ambiguity_classes(

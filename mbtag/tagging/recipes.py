@@ -11,8 +11,8 @@ from mbtag.base.symbols import Column
 from mbtag.features.vocabulary import WordList
 from mbtag.tagging.tagger import Tagger
 
-# A family is a package here whose `recipe` module has `BUILT_IN`, a dict of recipes by name, and
-# `from_settings`, which makes a recipe of a parsed file. Only the family in use is imported.
+# A family is a package here whose `recipe` module has `from_settings`, which makes a recipe of a
+# parsed file. Its own recipes are files beside that module, or in the module's dict `BUILT_IN`.
 FAMILY_OF = {
     "forest": "forest",
     "letters": "forest",
@@ -42,14 +42,17 @@ class Recipe(Protocol):
 
 def load_recipe(name: str) -> Recipe:
     """The built-in recipe of that name, or else the recipe in that file."""
+    path = Path(name)
     if name in FAMILY_OF:
-        return import_module(f"mbtag.tagging.{FAMILY_OF[name]}.recipe").BUILT_IN[name]
-    if not Path(name).exists():
+        path = Path(__file__).with_name(FAMILY_OF[name]) / f"{name}.toml"
+        if not path.exists():
+            return import_module(f"mbtag.tagging.{FAMILY_OF[name]}.recipe").BUILT_IN[name]
+    if not path.exists():
         raise UsageError(f"the recipe {name!r} is neither a file nor one of {', '.join(FAMILY_OF)}")
     import tomllib
 
     try:
-        settings = tomllib.loads(Path(name).read_text(encoding="utf-8-sig"))
+        settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         family = settings.pop("family", "forest")
         if family not in FAMILY_OF.values():
             raise UsageError(f'expected family = "forest" or "pattern", found {family!r}')

@@ -2,7 +2,9 @@
 
 from typing import NamedTuple, Protocol, runtime_checkable
 
-from mbtag.base.arrays import F32x2, Flags, I32x2
+import numpy as np
+
+from mbtag.base.arrays import I32, F32x2, Flags, I32x2
 from mbtag.base.sentences import Labeller, Sentences
 from mbtag.base.symbols import Column, Symbols
 
@@ -12,6 +14,14 @@ class Ranking(NamedTuple):
 
     tags: I32x2  # [token, rank] ids in the tag set; MISSING where there are no more
     probabilities: F32x2  # [token, rank]
+
+    def led_by(self, chosen: I32) -> "Ranking":
+        """With these tags moved to the front. One that is not ranked has probability 0."""
+        is_chosen = self.tags == chosen[:, np.newaxis]
+        order = np.argsort(is_chosen, axis=1, kind="stable")[:, :-1]
+        tags, probabilities = (np.take_along_axis(table, order, axis=1) for table in self)
+        own = (self.probabilities * is_chosen).sum(axis=1)
+        return Ranking(np.column_stack([chosen, tags]), np.column_stack([own, probabilities]))
 
 
 @runtime_checkable

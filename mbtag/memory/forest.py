@@ -1,0 +1,294 @@
+"""Many short IGTrees over one case base, in which every matched node votes.
+
+With counts c at a node, k = 2 x the number of classes seen there, and the parent's distribution p,
+the node's distribution is q = (c + k p) / (n + k). Its vote for a class is log(q / p), which up to
+a constant is log(1 + c / (k p)): zero for every class not seen there, so votes are as sparse as
+the counts.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mbtag.base.arrays import (
+    F32,
+    I32,
+    I64,
+    U8,
+    Array,
+    I32x2,
+    I64x2,
+    U8x2,
+    are_within,
+    offsets_of,
+    ranges,
+)
+from mbtag.base.errors import DataError, require
+from mbtag.base.kernels import kernel
+from mbtag.base.machine import count_ones, prefetch, unsigned, widen
+from mbtag.base.threads import parallel_map
+from mbtag.memory.trie import ROOT, Arcs, Builder, Trie, child, join, prefetch_child
+
+VOTE_UNIT = 1 / 16  # votes are stored as bytes, in this unit
+BUCKET_STARTS = (2, 4, 12, 48)  # nodes with like numbers of cases share a weight
+N_BUCKETS = len(BUCKET_STARTS) + 1
+
+# The columns of `Forest.levels`.
+ABOVE, FEATURE, BASE, TREE = range(4)
+TOP = -1  # above the first level of a tree
+
+_MASKED = 64  # classes below this are found in a node by a bit mask, and the others by search
+_BLOCK = 256  # cases that take a level together, so that their cache misses overlap
+
+Tree = tuple[int, Sequence[int]]  # the case base that it is grown from, and its features
+
+
+class Forest(NamedTuple):
+    """Trees that start alike share those levels. A node's value is value x levels + level."""
+
+    trie: Trie  # the joined trees; their roots have no entries that vote
+    levels: I32x2  # [level] the level above it, its feature, its case base and its tree
+    votes: U8  # [entry]
+
+    def check(self) -> None:
+        levels = self.levels
+        require(levels.shape[1] == TREE + 1 and len(self.votes) == len(self.trie.counts), "forest")
+        require((levels[:, ABOVE] < np.arange(len(levels))).all(), "forest levels")
+        require(are_within(levels[:, ABOVE], len(levels), TOP), "forest levels")
+
+
+def plan_levels(trees: Sequence[Tree]) -> I32x2:
+    paths: dict[tuple[int, ...], int] = {}
+    rows: list[tuple[int, int, int, int]] = []
+    roots: dict[tuple[int, int], int] = {}
+    for base, features in trees:
+        tree, above = roots.setdefault((base, features[0]), len(roots)), TOP
+        for depth, feature in enumerate(features):
+            path = (base, *features[: depth + 1])
+            if path not in paths:
+                paths[path] = len(rows)
+                rows.append((above, feature, base, tree))
+            above = paths[path]
+    return np.array(rows, np.int32).reshape(-1, TREE + 1)
+
+
+def grow(levels: I32x2, bases: Sequence[tuple[I32x2, I32]], n_classes: int, fewest: int) -> Forest:
+    """Grow the trees from their bases of (cases, classes). Deep nodes need `fewest` cases."""
+
+    def grow_tree(tree: int) -> Trie:
+        own = np.flatnonzero(levels[:, TREE] == tree).tolist()
+        cases, classes = bases[levels[own[0], BASE]]
+        builder = Builder(classes, n_classes)
+        frontiers = {TOP: builder.root}
+        for level in own:
+            above, feature = levels[level, [ABOVE, FEATURE]]
+            frontiers[level] = builder.split(frontiers[above], cases[feature])
+        trie = builder.trie()
+        if (int(trie.values.max()) + 1) * len(levels) >= 2**31:
+            raise DataError("the corpus has too many distinct words for this many trees")
+        sizes = [len(frontier.bounds) - 1 for frontier in frontiers.values()]
+        trie.values[:] = trie.values * len(levels) + np.repeat([0, *own], sizes)
+        return trie.pruned((trie.totals() >= fewest) | (trie.parents == ROOT))[0]
+
+    n_trees = levels[:, TREE].max(initial=-1) + 1
+    trie = join(parallel_map(grow_tree, range(n_trees)))[0]
+    forest = Forest(trie, levels, np.zeros(len(trie.counts), np.uint8))
+    _weigh(trie, trie.counts, fewest, np.empty(len(trie.counts), np.float32), forest.votes)
+    return forest
+
+
+class Ballots(NamedTuple):
+    """A forest as voting needs it, built on loading."""
+
+    nodes: I64x2  # [node] a mask of its first classes; its first entry above its bucket's byte
+    trie: Trie
+    votes: U8
+
+    @staticmethod
+    def of(trie: Trie, votes: U8) -> "Ballots":
+        # The extra vote and row let a look-up that finds nothing read on without a branch.
+        nodes = np.empty((trie.n_nodes, 2), np.int64)
+        ballots = Ballots(nodes, trie, np.append(votes, np.uint8(0)))
+        _index_nodes(ballots)
+        return ballots
+
+    def without(self, nodes: I32x2, classes: I32, fewest: int) -> "Ballots":
+        """The ballots as they would be without the cases that matched `nodes[level, case]`."""
+        trie = self.trie._replace(counts=self.trie.counts.copy())
+        _forget(self, nodes, classes, trie.counts)
+        votes = np.zeros(len(trie.counts), np.uint8)
+        _weigh(trie, trie.counts, fewest, np.empty(len(votes), np.float32), votes)
+        return Ballots.of(trie, votes)
+
+
+class Matcher(NamedTuple):
+    """A forest as matching needs it, built on loading."""
+
+    arcs: Arcs
+    levels: I32x2
+
+    @staticmethod
+    def of(forest: Forest) -> "Matcher":
+        return Matcher(Arcs.of(forest.trie), forest.levels)
+
+    def match(self, cases: I32x2, n_bases: I32) -> I32x2:
+        """`nodes[level, case]`, or ROOT for no match. A case asks only its first `n_bases`."""
+        nodes = np.empty((len(self.levels), cases.shape[1]), np.int32)
+        _match(self, cases, n_bases, nodes, np.empty(_BLOCK, np.int32))
+        return nodes
+
+
+@kernel
+def _match(matcher: Matcher, cases: I32x2, n_bases: I32, nodes: I32x2, going: I32) -> None:
+    arcs, levels = matcher
+    n_levels = len(levels)
+    for start in range(0, cases.shape[1], _BLOCK):
+        end = min(start + _BLOCK, cases.shape[1])
+        for level in range(n_levels):
+            values, found = cases[levels[level, FEATURE]], nodes[level]
+            above, base = levels[level, ABOVE], levels[level, BASE]
+            root = max(child(arcs, ROOT, levels[level, TREE]), ROOT) if above == TOP else ROOT
+            parents = nodes[max(above, 0)]
+            n_going = 0
+            for case in range(start, end):
+                i = unsigned(case)
+                parent = root * (base < n_bases[i]) if above == TOP else parents[i]
+                goes = (parent != ROOT) & (values[i] >= 0)
+                found[i] = parent * goes
+                going[unsigned(n_going)] = case
+                n_going += goes
+            for case in going[:n_going]:
+                i = unsigned(case)
+                prefetch_child(arcs, found[i], values[i] * n_levels + level)
+            for case in going[:n_going]:
+                i = unsigned(case)
+                found[i] = max(child(arcs, found[i], values[i] * n_levels + level), ROOT)
+
+
+def bucket_of(ballots: Ballots, node: int) -> int:
+    return ballots.nodes[unsigned(node), 1] & 0xFF
+
+
+def _entry_beyond_mask(ballots: Ballots, node: int, label: int) -> int:
+    """The entry for a class that the mask does not cover, or the spare one, whose vote is 0."""
+    trie = ballots.trie
+    low = (ballots.nodes[node, 1] >> 8) + count_ones(ballots.nodes[node, 0])
+    end = high = widen(trie.entries[node + 1])
+    while low < high:
+        middle = (low + high) >> 1
+        below = trie.classes[unsigned(middle)] < label
+        low, high = middle + 1 if below else low, high if below else middle
+    return low if low < end and trie.classes[low] == label else len(trie.classes)
+
+
+def _entry(ballots: Ballots, node: int, label: int) -> int:
+    """The entry of a class at a node, or the spare one."""
+    if label >= _MASKED:
+        return _entry_beyond_mask(ballots, node, label)
+    mask, place = ballots.nodes[unsigned(node), 0], ballots.nodes[unsigned(node), 1]
+    entry = (place >> 8) + count_ones(mask & ((1 << label) - 1))
+    absent = ((mask >> label) & 1) - 1
+    return entry + ((len(ballots.trie.classes) - entry) & absent)
+
+
+def vote_of(ballots: Ballots, node: int, label: int) -> int:
+    """A node's vote for a class, in VOTE_UNITs. For use in kernels."""
+    return ballots.votes[unsigned(_entry(ballots, node, label))]
+
+
+def prefetch_votes(ballots: Ballots, node: int) -> None:
+    prefetch(ballots.votes, ballots.nodes[unsigned(node), 1] >> 8)
+
+
+@kernel
+def _index_nodes(ballots: Ballots) -> None:
+    trie = ballots.trie
+    for node in range(len(trie.parents)):
+        mask = total = bucket = 0
+        start = widen(trie.entries[node])
+        for entry in range(start, trie.entries[node + 1]):
+            label = widen(trie.classes[unsigned(entry)])
+            mask |= (label < _MASKED) << (label & (_MASKED - 1))
+            total += trie.counts[unsigned(entry)]
+        for least in BUCKET_STARTS:
+            bucket += total >= least
+        ballots.nodes[node, 0], ballots.nodes[node, 1] = mask, (start << 8) | bucket
+
+
+@kernel
+def _forget(ballots: Ballots, nodes: I32x2, classes: I32, counts: I32) -> None:
+    for level in range(len(nodes)):
+        for case in range(len(classes)):
+            entry = _entry(ballots, nodes[level, case], widen(classes[case]))
+            if entry < len(counts):
+                counts[entry] -= 1
+
+
+@kernel
+def _weigh(trie: Trie, counts: I32, fewest: int, shares: F32, votes: U8) -> None:
+    """Fill in each entry's smoothed share of its node, and its vote."""
+    parents, entries, classes = trie.parents, trie.entries, trie.classes
+    for node in range(1, len(parents)):
+        start, end, parent = entries[node], entries[node + 1], parents[node]
+        total = k = 0
+        for entry in range(start, end):
+            total += counts[unsigned(entry)]
+            k += 2 * (counts[unsigned(entry)] > 0)
+        if parent == ROOT:
+            for entry in range(start, end):
+                shares[entry] = counts[entry] / total
+        elif total >= fewest or parents[parent] == ROOT:
+            above = widen(entries[parent])
+            for entry in range(start, end):
+                while classes[unsigned(above)] != classes[unsigned(entry)]:
+                    above += 1
+                if counts[entry] > 0:
+                    expected = k * shares[unsigned(above)]
+                    shares[entry] = (counts[entry] + expected) / (total + k)
+                    vote = math.log(np.float32(1 + counts[entry] / expected)) / VOTE_UNIT
+                    votes[entry] = min(vote + 0.5, 255)
+
+
+class Evidence(NamedTuple):
+    """Every vote for the candidates of some cases, as fitting and explaining need them."""
+
+    offsets: I64  # [case + 1] its range of candidates
+    classes: I32  # [candidate]
+    votes: U8x2  # [candidate, level]
+    buckets: U8x2  # [case, level]
+
+    @staticmethod
+    def gather(ballots: Ballots, nodes: I32x2, offsets: I64, classes: I32) -> "Evidence":
+        n_levels, n_cases = nodes.shape
+        votes = np.zeros((len(classes), n_levels), np.uint8)
+        evidence = Evidence(offsets, classes, votes, np.zeros((n_cases, n_levels), np.uint8))
+        _gather(ballots, nodes, evidence)
+        return evidence
+
+    @staticmethod
+    def concatenate(parts: Sequence["Evidence"]) -> "Evidence":
+        offsets, *arrays = zip(*parts, strict=True)
+        sizes = np.concatenate([np.diff(one) for one in offsets])
+        return Evidence(offsets_of(sizes), *map(np.concatenate, arrays))
+
+    def take(self, cases: Array, rows: I64 | None = None, sizes: Array | None = None) -> "Evidence":
+        """Some cases, with all their candidates, or with `sizes` of them, which are `rows`."""
+        if rows is None or sizes is None:
+            sizes = np.diff(self.offsets)[cases]
+            rows = ranges(self.offsets[cases], sizes)
+        votes, buckets = self.votes.take(rows, axis=0), self.buckets.take(cases, axis=0)
+        return Evidence(offsets_of(sizes), self.classes[rows], votes, buckets)
+
+
+@kernel
+def _gather(ballots: Ballots, nodes: I32x2, evidence: Evidence) -> None:
+    offsets, classes, votes, buckets = evidence
+    for case in range(len(buckets)):
+        for level in range(len(nodes)):
+            node = nodes[level, case]
+            if node != ROOT:
+                buckets[case, level] = bucket_of(ballots, node)
+                for row in range(offsets[case], offsets[case + 1]):
+                    votes[unsigned(row), level] = vote_of(ballots, node, widen(classes[row]))

@@ -1,0 +1,1 @@
+"""The default tagger: passes of short IGTrees that vote."""

@@ -1,0 +1,104 @@
+"""Deal a corpus into folds, and describe each fold's words by the lexicon of the others.
+
+A word that occurs in only one fold is unknown there, just as new words are in new text.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from mbtag.base.arrays import I32, I64, Flags
+from mbtag.base.sentences import Sentences
+from mbtag.base.symbols import MISSING, Column, Symbols, distinct
+from mbtag.base.threads import parallel_map
+from mbtag.features.attributes import LEXICAL_LIST, form_of
+from mbtag.features.vocabulary import Vocabulary, WordList
+from mbtag.tagging.forest.layout import GROUPS, Batch, Layout, groups_of
+from mbtag.tagging.forest.recipe import ForestRecipe
+from mbtag.tagging.lexicon import Lexicon
+
+N_FOLDS = 12
+
+
+class Fold(NamedTuple):
+    tokens: I64  # [token] its number in the corpus
+    batch: Batch
+    answers: I32  # [token] its tag, or MISSING
+    rare: Flags  # [token] whether its word is rare in the whole corpus
+
+
+@dataclass
+class _Counts:
+    """How often each word had each tag, so that a fold's share can be taken out."""
+
+    recipe: ForestRecipe
+    words: Column
+    tags: Column
+
+    def __post_init__(self) -> None:
+        # Tokens without a tag form pairs of their own, which no lexicon counts.
+        n_ids = self.tags.types.size + 1
+        keys = self.words.ids.astype(np.int64) * n_ids + self.tags.ids + 1
+        pairs, self._pair_of, self._counts = np.unique(keys, False, True, True)
+        self._words, self._tags = (pairs // n_ids).astype(np.int32), (pairs % n_ids - 1)
+        self._lowers = distinct(form_of(self.words.types, "lower"))
+
+    def word_lists(self, without: I64) -> dict[str, WordList]:
+        counts = self._counts - np.bincount(self._pair_of[without], minlength=len(self._counts))
+        tag_ids = np.where(counts > 0, self._tags, MISSING).astype(np.int32)
+        tags, percent = self.tags.types, self.recipe.ambiguity_percent
+        exact, folded = (
+            Lexicon.of(words, tag_ids, tags.size, counts.astype(np.int32))
+            for words in (self._words, self._lowers.ids[self._words])
+        )
+        words, lowers = self.words.types.take(exact.words), self._lowers.types.take(folded.words)
+        groups = groups_of(exact.frequencies(), self.recipe.rare_frequency)
+        return {
+            "frequency": WordList(words, Column(groups, Symbols.of(GROUPS))),
+            "class": WordList(words, exact.ambiguity_classes(tags, percent, as_set=True)),
+            LEXICAL_LIST: WordList(lowers, folded.ambiguity_classes(tags, percent)),
+        }
+
+
+def deal(
+    recipe: ForestRecipe,
+    layout: Layout,
+    sentences: Sentences,
+    tags: Column,
+    word_lists: Mapping[str, WordList],
+) -> tuple[list[Fold], Vocabulary]:
+    """The folds, and a vocabulary of all their values, with the whole corpus's word lists."""
+    counts = _Counts(recipe, sentences.words, tags)
+    whole = Vocabulary.empty().including(Symbols.of(GROUPS[1:]))[0]
+    whole = whole.with_lists(counts.word_lists(np.empty(0, np.int64))).with_lists(word_lists)
+    sentences = _divisible(sentences)
+
+    def describe(fold: int) -> tuple[Sentences, I64, dict[str, WordList], Symbols]:
+        own = np.arange(fold, sentences.n_sentences, N_FOLDS)
+        part, tokens = sentences.take(own), sentences.tokens_of(own)
+        lists = counts.word_lists(tokens)
+        forms = layout.windowing(whole.with_lists(lists)).strings_in(part)
+        values = [word_list.values.types for word_list in lists.values()]
+        return part, tokens, lists, distinct(Symbols.concatenate([forms, *values])).types
+
+    parts = parallel_map(describe, range(min(N_FOLDS, sentences.n_sentences)))
+    whole = whole.including(Symbols.concatenate([strings for *_, strings in parts]))[0]
+    rare = (sentences.words.frequencies() <= recipe.rare_frequency)[sentences.words.ids]
+
+    def lay_out(described: tuple[Sentences, I64, dict[str, WordList], Symbols]) -> Fold:
+        part, tokens, lists, _ = described
+        batch = Batch(layout.windowing(whole.with_lists(lists)).window(part))
+        return Fold(tokens, batch, tags.ids[tokens], rare[tokens])
+
+    return parallel_map(lay_out, parts), whole
+
+
+def _divisible(sentences: Sentences) -> Sentences:
+    """Cut up any sentence that is a large part of the corpus, as when no ends are marked."""
+    longest = max(sentences.n_tokens // (4 * N_FOLDS), 200)
+    offsets = sentences.offsets
+    overlong = np.flatnonzero(np.diff(offsets) > longest)
+    cuts = [np.arange(offsets[i] + longest, offsets[i + 1], longest) for i in overlong]
+    return sentences._replace(offsets=np.sort(np.concatenate([offsets, *cuts])))

@@ -1,0 +1,102 @@
+"""How a recipe's trees read a window. Training, tagging and explaining share this."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mbtag.base.arrays import I32, I64, I32x2
+from mbtag.base.kernels import kernel
+from mbtag.base.machine import unsigned
+from mbtag.base.symbols import Symbols
+from mbtag.features.vocabulary import NOTHING, PADDING, Vocabulary
+from mbtag.features.window import Feature, Window, Windowing
+from mbtag.memory.election import Candidates
+from mbtag.memory.forest import ABOVE, FEATURE, TOP, plan_levels
+from mbtag.tagging.forest.recipe import DECISIONS, ForestRecipe
+
+# Words fall into groups by frequency, each with its own weights. Their names directly follow
+# PADDING in the vocabulary, and unknown words are in group 0.
+GROUPS = ("unknown", "seen once or twice", "rare", "frequent")
+_N_BASES = np.array([2, 2, 2, 1], np.int32)  # [group] frequent words ask no tree of rare words
+_GROUP, _WORD = Feature("frequency(word)"), Feature("word")
+
+
+def groups_of(frequencies: I64, rare_frequency: int) -> I32:
+    """The group of words that were seen at least once."""
+    return np.where(frequencies > rare_frequency, 3, 1 + (frequencies > 2)).astype(np.int32)
+
+
+def coarse_tags(tags: Symbols) -> Symbols:
+    """`NOUN` of `NOUN|Case=Nom`, `N` of `N(soort,ev)`, `nn` of `nn-tl`."""
+    return Symbols.of(re.split(r"(?<=\w)[-|(+:.,;_ ]", tag, maxsplit=1)[0] for tag in tags.tolist())
+
+
+class PassLayout(NamedTuple):
+    levels: I32x2  # as in a Forest
+    features: list[int]  # [feature of the forest] its number in the window
+
+
+class Layout:
+    def __init__(self, recipe: ForestRecipe, columns: Sequence[str], lists: Sequence[str]) -> None:
+        numbers = {_GROUP: 0, _WORD: 1}
+        self.passes = []
+        for number in range(len(recipe.passes)):
+            own: dict[Feature, int] = {}
+            trees = [
+                (base, [own.setdefault(feature, len(own)) for feature in features])
+                for base, features in recipe.trees(number, columns, lists)
+            ]
+            in_window = [numbers.setdefault(feature, len(numbers)) for feature in own]
+            self.passes.append(PassLayout(plan_levels(trees), in_window))
+        self.features = list(numbers)
+
+    def path(self, number: int, level: int) -> list[Feature]:
+        """The features from the root of a tree down to one of its levels, in a pass."""
+        levels, features = self.passes[number]
+        above, feature = levels[level, [ABOVE, FEATURE]]
+        return [
+            *(self.path(number, above) if above != TOP else []),
+            self.features[features[feature]],
+        ]
+
+    def windowing(self, vocabulary: Vocabulary) -> Windowing:
+        return Windowing(vocabulary, self.features, list(DECISIONS))
+
+
+class Batch:
+    """Sentences on their way through the passes."""
+
+    def __init__(self, window: Window) -> None:
+        self.window = window
+        self.types = window.tape[0, window.positions]
+        rows = np.arange(len(window.table) - 1, dtype=np.int32)
+        # The first pass sees only the word, so it works on a window with each type once.
+        self.type_window = Window(rows[np.newaxis], window.table, window.features, rows)
+        self.type_groups = np.maximum(window.table[:-1, 0] - PADDING, 0)
+        self.type_words = window.table[:-1, 1]
+        self.groups = self.type_groups[self.types]
+
+    def note_decisions(self, candidates: Candidates, tokens: I64, values: I32x2) -> None:
+        """Show later passes what these tokens are taken for. `values` is [tag] itself, coarse."""
+        _note_decisions(self.window.tape, self.window.positions, candidates, tokens, values)
+
+
+def n_bases(groups: I32) -> I32:
+    return _N_BASES[groups]
+
+
+@kernel
+def _note_decisions(
+    tape: I32x2, positions: I32, candidates: Candidates, tokens: I64, values: I32x2
+) -> None:
+    for token in tokens:
+        i = unsigned(token)
+        position, first = unsigned(positions[i]), candidates.offsets[i]
+        is_open = candidates.running[i] > 1
+        best = unsigned(candidates.classes[unsigned(first)])
+        rival = values[unsigned(candidates.classes[unsigned(first + is_open)]), 0]
+        tape[1, position] = values[best, 0]
+        tape[2, position] = rival if is_open else NOTHING
+        tape[3, position] = values[best, 1]

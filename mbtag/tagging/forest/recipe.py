@@ -1,0 +1,147 @@
+"""A forest's recipe: its trees, pass by pass, and a few thresholds."""
+
+import dataclasses
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+from mbtag.base.errors import UsageError
+from mbtag.base.sentences import Sentences
+from mbtag.base.symbols import Column
+from mbtag.features.attributes import Attribute
+from mbtag.features.vocabulary import WordList
+from mbtag.features.window import Feature
+from mbtag.memory.election import MAX_PASSES
+from mbtag.tagging.tagger import Tagger
+
+# What earlier passes made of a token.
+DECISIONS = {
+    "tag": "the likeliest tag so far",
+    "rival": "the second likeliest tag so far",
+    "coarse": "the first part of the likeliest tag so far",
+}
+EVERY_COLUMN = "@"  # a tree with this feature is repeated for each `--features` column
+EVERY_LIST = "list("  # and one with this for each word list from outside the corpus
+ALL_WORDS, RARE_WORDS = range(2)  # the case bases
+
+_MOST_FEATURES = 1000
+_RANGES = {
+    "ambiguity_percent": (0, 100),
+    "rare_frequency": (0, 1_000_000),
+    "candidates": (2, 64),
+}
+
+
+@dataclass(frozen=True)
+class Pass:
+    """A tree is its features, root first, separated by spaces."""
+
+    trees: tuple[str, ...] = ()  # grown from all words
+    rare_trees: tuple[str, ...] = ()  # grown from rare words; they vote on rare and unknown ones
+    cutoff: float = 0.01  # after the pass, drop tags less likely than this share of the best
+    fewest_cases: int = 1  # what a node below a tree's first level needs, to be kept
+
+
+@dataclass(frozen=True)
+class ForestRecipe:
+    passes: tuple[Pass, ...]
+    ambiguity_percent: float = 5.0  # the share that a tag needs to be in an ambiguity class
+    rare_frequency: int = 8  # a word seen this often or less is rare
+    candidates: int = 16  # the most tags that survive the first pass
+
+    def check(self) -> None:
+        for name, (low, high) in _RANGES.items():
+            if not low <= getattr(self, name) <= high:
+                raise UsageError(f"{name} must be from {low} to {high}")
+        if not 1 <= len(self.passes) <= MAX_PASSES:
+            raise UsageError(f"a recipe needs 1 to {MAX_PASSES} [[pass]] sections")
+        for number, one in enumerate(self.passes):
+            if not 1e-6 <= one.cutoff <= 1 or not 1 <= one.fewest_cases <= 1000:
+                raise UsageError(
+                    "cutoff must be from 0.000001 to 1, and fewest_cases from 1 to 1000"
+                )
+            trees = [tree.split() for tree in (*one.trees, *one.rare_trees)]
+            if not all(trees) or not 0 < sum(map(len, trees)) <= _MOST_FEATURES:
+                raise UsageError(
+                    f"pass {number + 1} needs trees, of 1 to {_MOST_FEATURES} features"
+                )
+            for name, offset in {Feature.parse(text) for tree in trees for text in tree}:
+                is_attribute = name not in DECISIONS and not name.startswith("@")
+                if is_attribute:
+                    Attribute.parse(name)
+                if number == 0 and (offset or not is_attribute):
+                    raise UsageError(
+                        f"the first pass sees only the word, not {Feature(name, offset)}"
+                    )
+
+    def trees(
+        self, number: int, columns: Sequence[str], lists: Sequence[str]
+    ) -> Iterator[tuple[int, list[Feature]]]:
+        """The case base and the features of each tree of a pass, given the columns and lists."""
+        one = self.passes[number]
+        for base, trees in ((ALL_WORDS, one.trees), (RARE_WORDS, one.rare_trees)):
+            for tree in trees:
+                features = [Feature.parse(text) for text in tree.split()]
+                for column in columns if EVERY_COLUMN in dict(features) else [""]:
+                    for word_list in lists if EVERY_LIST in tree else [""]:
+                        yield base, [_filled(feature, column, word_list) for feature in features]
+
+    def train(
+        self,
+        sentences: Sentences,
+        tags: Column,
+        features: Sequence[str] = (),
+        word_lists: Mapping[str, WordList] | None = None,
+    ) -> Tagger:
+        # By name, since training imports this module and tagging needs none of it.
+        training = import_module("mbtag.tagging.forest.training")
+        return training.Training(self, sentences, tags, features, word_lists or {}).tagger
+
+    def to_text(self) -> str:
+        lines = ['family = "forest"', *(f"{name} = {getattr(self, name)}" for name in _RANGES)]
+        for one in self.passes:
+            lines += [
+                "",
+                "[[pass]]",
+                f"cutoff = {one.cutoff}",
+                f"fewest_cases = {one.fewest_cases}",
+            ]
+            for name in ("trees", "rare_trees"):
+                trees = [
+                    f"  {json.dumps(tree, ensure_ascii=False)}," for tree in getattr(one, name)
+                ]
+                lines += [f"{name} = [", *trees, "]"] if trees else []
+        return "\n".join(lines) + "\n"
+
+
+def _filled(feature: Feature, column: str, word_list: str) -> Feature:
+    name = f"@{column}" if feature.name == EVERY_COLUMN else feature.name
+    return feature._replace(name=re.sub(r"^list\(", f"{word_list}(", name))
+
+
+def from_settings(settings: dict[str, Any]) -> ForestRecipe:
+    passes = settings.pop("pass", [])
+    if not isinstance(passes, list) or not all(isinstance(one, dict) for one in passes):
+        raise UsageError("expected [[pass]] sections")
+    recipe = _record(ForestRecipe, settings, passes=tuple(_record(Pass, one) for one in passes))
+    recipe.check()
+    return recipe
+
+
+def _record(kind: Any, settings: dict[str, Any], **given: Any) -> Any:
+    types: dict[str, Any] = {
+        f.name: f.type for f in dataclasses.fields(kind) if f.name not in given
+    }
+    for name, value in settings.items():
+        if name not in types:
+            raise UsageError(f"unknown setting {name!r}; here there are {', '.join(types)}")
+        if types[name] in (int, float):
+            if type(value) not in (int, types[name]):
+                raise UsageError(f"{name} must be a {'whole ' * (types[name] is int)}number")
+        elif not isinstance(value, list) or not all(isinstance(tree, str) for tree in value):
+            raise UsageError(f"{name} must be a list of strings")
+        given[name] = types[name](value)
+    return kind(**given)

@@ -1,0 +1,181 @@
+"""A trained forest, and how it tags."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from mbtag.base.arrays import I32, I64, Flags, I32x2, are_within, offsets_of
+from mbtag.base.errors import require
+from mbtag.base.sentences import Sentences
+from mbtag.base.symbols import MISSING, Column, Symbols
+from mbtag.base.threads import slices
+from mbtag.features.vocabulary import PADDING, Vocabulary
+from mbtag.features.window import Windowing
+from mbtag.memory.election import Candidates, Rules, add_votes, narrow, nominate
+from mbtag.memory.fitting import Weights
+from mbtag.memory.forest import N_BUCKETS, Ballots, Forest, Matcher
+from mbtag.tagging.bio import Grammar, Scheme
+from mbtag.tagging.forest.layout import GROUPS, Batch, Layout, n_bases
+from mbtag.tagging.forest.recipe import ForestRecipe
+from mbtag.tagging.lexicon import Lexicon
+from mbtag.tagging.tagger import Ranking
+
+_STEP = 2048  # cases matched at a time, so that their nodes stay in cache for the vote
+_GRAMMAR_WIDTH = 4  # the candidates among which a valid sequence of chunk tags is sought
+
+
+class Stage(NamedTuple):
+    """A pass, ready to run."""
+
+    features: list[int]  # as numbered in the window
+    matcher: Matcher
+    ballots: Ballots
+    rules: Rules
+
+
+@dataclass(frozen=True)
+class ForestTagger:
+    kind: ClassVar[str] = "forest"
+
+    recipe: ForestRecipe
+    columns: tuple[str, ...]  # the further input columns
+    lists: tuple[str, ...]  # the vocabulary's word lists that came from outside the corpus
+    tags: Symbols  # commonest first
+    tag_values: I32x2  # [tag] its id in the vocabulary, and that of its first part
+    scheme: Scheme
+    vocabulary: Vocabulary
+    lexicon: Lexicon
+    listed: Lexicon  # the tags that a user's lexicon gives to unknown words
+    forests: tuple[Forest, ...]  # [pass]
+    weights: tuple[Weights, ...]  # [pass] over the levels of its own forest and the earlier ones
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.recipe, self.columns, self.lists)
+
+    @cached_property
+    def windowing(self) -> Windowing:
+        return self.layout.windowing(self.vocabulary)
+
+    @cached_property
+    def stages(self) -> list[Stage]:
+        starts = offsets_of([len(forest.levels) for forest in self.forests]).tolist()
+        return [
+            Stage(
+                self.layout.passes[n].features,
+                Matcher.of(forest),
+                Ballots.of(forest.trie, forest.votes),
+                Rules.of(self.weights, n, starts[n], starts[n + 1], self.recipe.passes[n].cutoff),
+            )
+            for n, forest in enumerate(self.forests)
+        ]
+
+    @cached_property
+    def _grammar(self) -> Grammar:
+        return Grammar(self.tags, self.scheme)
+
+    def label(self, sentences: Sentences) -> Column:
+        return Column(self._choose(self._elect(sentences, 1), sentences.offsets), self.tags)
+
+    def rank(self, sentences: Sentences, n_best: int) -> Ranking:
+        if self.scheme == "none":
+            return Ranking(*self._elect(sentences, n_best).table(n_best))
+        candidates = self._elect(sentences, n_best)
+        ranking = Ranking(*candidates.table(max(n_best, _GRAMMAR_WIDTH)))
+        ranking = ranking.led_by(self._choose(candidates, sentences.offsets))
+        return Ranking(*(np.ascontiguousarray(table[:, :n_best]) for table in ranking))
+
+    def knows(self, words: Column) -> Flags:
+        words = words.normalized()
+        return self.lexicon.has(self.vocabulary.index.find(words.types))[words.ids]
+
+    def _elect(self, sentences: Sentences, n_best: int) -> Candidates:
+        batch = Batch(self.windowing.window(sentences))
+        candidates = self.first_pass(batch, n_best)
+        for stage in self.stages[1:]:
+            self.later_pass(stage, batch, candidates)
+        return candidates
+
+    def first_pass(self, batch: Batch, n_best: int) -> Candidates:
+        """Nominate tags for each word type, and give each token those of its type."""
+        features, matcher, ballots, rules = self.stages[0]
+        groups = batch.type_groups
+        nodes = matcher.match(batch.type_window.cases(features), n_bases(groups))
+        allowed = self.listed.trie, self.listed.nodes(batch.type_words)
+        by_type = nominate(ballots, rules, nodes, groups, self.recipe.candidates, n_best, allowed)
+        types = by_type.open_cases()
+        add_votes(ballots, rules, nodes.take(types, axis=1), types, groups[types], by_type)
+        candidates = by_type.take(batch.types)
+        batch.note_decisions(candidates, np.arange(len(batch.types)), self.tag_values)
+        return candidates
+
+    def later_pass(self, stage: Stage, batch: Batch, candidates: Candidates) -> None:
+        """Let a pass vote on the tokens that are still open."""
+        features, matcher, ballots, rules = stage
+        tokens = candidates.open_cases()
+        for part in slices(len(tokens), _STEP):
+            some = tokens[part]
+            groups = batch.groups[some]
+            nodes = matcher.match(batch.window.cases(features, some), n_bases(groups))
+            add_votes(ballots, rules, nodes, some, groups, candidates)
+        narrow(candidates, tokens, rules.number, rules.cutoff)
+        batch.note_decisions(candidates, tokens, self.tag_values)
+
+    def _choose(self, candidates: Candidates, offsets: I64) -> I32:
+        if self.scheme == "none":
+            return candidates.classes[candidates.offsets[:-1]]
+        tags, probabilities = candidates.table(_GRAMMAR_WIDTH)
+        # Tags that the first pass listed only for the sake of `rank` must not sway the choice.
+        tags[probabilities < self.recipe.passes[0].cutoff * probabilities[:, :1]] = MISSING
+        return self._grammar.best(tags, probabilities, offsets)
+
+    def describe(self) -> dict[str, Any]:
+        from mbtag.tagging.forest.description import describe_levels
+
+        return {
+            "recipe": "forest",
+            "tags": self.tags.size,
+            "words": len(self.lexicon.words),
+            "chunk_scheme": self.scheme,
+            "word_lists": list(self.lists),
+            "fitted_weights": sum(one.votes.size + one.biases.size for one in self.weights),
+            "passes": [
+                {
+                    "pass": number + 1,
+                    "cases": int(forest.trie.totals()[1:2].sum()),
+                    "nodes": forest.trie.n_nodes,
+                    "counts": len(forest.votes),
+                }
+                for number, forest in enumerate(self.forests)
+            ],
+            "levels": describe_levels(self.layout, self.forests, self.weights[-1]),
+        }
+
+    def describe_word(self, word: str) -> dict[str, Any]:
+        strings = self.vocabulary.strings
+        (i,) = self.vocabulary.index.find(Column.of([word]).normalized().types)
+        entry = self.lexicon.entry(i, self.tags)
+        lists = self.vocabulary.lists.items()
+        values = {name: strings.at(ids[i]) for name, ids in lists if 0 <= i < len(ids) and ids[i]}
+        return {"word": word, "known": bool(entry), "tags": entry, "lists": values}
+
+    def check(self) -> None:
+        n_tags, n_groups = self.tags.size, len(GROUPS)
+        require(len(self.forests) == len(self.weights) == len(self.recipe.passes), "passes")
+        require(n_tags > 0 and self.tag_values.shape == (n_tags, 2), "tags")
+        require(are_within(self.tag_values, self.vocabulary.strings.size), "tags")
+        require(are_within(self.vocabulary.lists["frequency"], PADDING + n_groups), "groups")
+        self.lexicon.check_tags(n_tags)
+        self.listed.check_tags(n_tags)
+        n_levels = 0
+        for forest, weights, planned in zip(
+            self.forests, self.weights, self.layout.passes, strict=True
+        ):
+            n_levels += len(forest.levels)
+            require(np.array_equal(forest.levels, planned.levels), "trees")
+            require(are_within(forest.trie.classes, n_tags), "tags in the trees")
+            require(weights.votes.shape == (n_groups, n_levels * N_BUCKETS), "weights")
+            require(weights.biases.shape == (n_groups, n_tags), "weights")
+        require(self.windowing, "features")
