@@ -1,6 +1,7 @@
 """Frequency lists: a word, a tab and a count on each line."""
 
 import math
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -14,6 +15,11 @@ from mbtag.corpus.sources import read_text
 
 # Rates such as "per million" are counts too. These bounds keep their products finite.
 _SMALLEST, _LARGEST = 1e-15, 1e18
+
+# The last field of a line: one like 1.200, a whole number, and one that can only have decimals.
+_THOUSANDS = re.compile(r"[ \t]([1-9]\d{0,2}\.\d{3})[ \t]*$", re.MULTILINE)
+_WHOLE = re.compile(r"[ \t]\d+[ \t]*$", re.MULTILINE)
+_DECIMAL = re.compile(r"(\.(\d{1,2}|\d{4,})|[ \t]0\.\d+)[ \t]*$", re.MULTILINE)
 
 
 class WordCounts(NamedTuple):
@@ -31,29 +37,33 @@ class WordCounts(NamedTuple):
 
 
 def read_counts(path: PathLike, encoding: str | None = None) -> WordCounts:
-    """On a line with no tab, the last space does as well."""
+    """On a line with no tab, spaces do as well."""
     name = "<stdin>" if path == "-" else str(path)
-    lines = enumerate(map(str.strip, read_text(path, encoding).split("\n")), 1)
+    text = read_text(path, encoding).replace("\r\n", "\n").replace("\r", "\n")
+    lines = enumerate(map(str.strip, text.split("\n")), 1)
     counts = WordCounts.of(_entry(line, name, number) for number, line in lines if line)
     if not counts.words.size:
         raise DataError("expected lines of word<TAB>count, found no word with a count", name)
+    if (point := _THOUSANDS.search(text)) and _WHOLE.search(text) and not _DECIMAL.search(text):
+        message = f"{point[1]} could have a decimal point or a thousands mark; remove the marks"
+        line = text.count("\n", 0, point.start()) + 1
+        raise DataError(f"{message}, or give every count decimals", name, line)
     return counts
 
 
 def _entry(line: str, name: str, number: int) -> tuple[str, float]:
-    word, _, text = line.rpartition("\t" if "\t" in line else " ")
+    *words, text = line.split("\t" if "\t" in line else None)
     try:
         count = float(text)
     except ValueError:
         count = math.nan
-    if not word or "\t" in word or "\r" in word:
-        fix = "give each line just those two fields, and end it with a line feed"
+    if len(words) != 1:
+        fix = "give each line just those two fields, and name running text without --counts"
     elif count == 0 or _SMALLEST <= count <= _LARGEST:
-        return word.strip(), count
-    elif word.strip().isdecimal():
+        return words[0].strip(), count
+    elif words[0].strip().isdecimal():
         fix = "put the word first"
-    elif number == 1:
-        fix = "remove the line if it is a header, and name running text without --counts"
     else:
-        fix = f"write the count as a plain number from 0 to {_LARGEST:g}"
+        fix = f"write the count as a plain number from 0 to {_LARGEST:g}, without quotes"
+        fix += ", or remove the line if it is a header" * (number == 1)
     raise DataError(f"expected word<TAB>count, found {line[:80]!r}; {fix}", name, number)

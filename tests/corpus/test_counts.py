@@ -21,12 +21,18 @@ def entries(tmp_path, content, encoding=None):
         CLEAN,
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", " \n\n").strip(),
-        CLEAN.replace("\t", "  "),
+        CLEAN.replace("\t7", "  7"),
+        CLEAN.replace("\n", "\r"),
         CLEAN.replace("über\t7", "u\u0308ber\t3\nnever\t0\nüber\t4"),
     ],
 )
 def test_a_list_reads_the_same_however_it_was_saved(tmp_path, content):
     assert entries(tmp_path, content.encode()) == {"über": 7, "Hà Nội": 2.5, "12": 1}
+
+
+@pytest.mark.parametrize("other", ["7.000", "0.125", "2.5"])
+def test_three_decimals_are_decimals_among_their_like(tmp_path, other):
+    assert entries(tmp_path, f"owl\t1.200\ncat\t{other}\n".encode())["owl"] == 1.2
 
 
 def test_compression_and_other_encodings(tmp_path):
@@ -40,7 +46,8 @@ def test_compression_and_other_encodings(tmp_path):
         ("word\tcount\nowl\t3\n", ":1: .*header"),
         ("owl\t3\n\ncat\n", ":3: .*two fields"),
         ("owl\t3\t4\n", ":1: .*two fields"),
-        ("owl 3\rcat 4\r", ":1: .*line feed"),
+        ("owl 1 200\n", ":1: .*two fields"),
+        ("owl\t300\ncat\t1.200\n", ":2: .*thousands"),
         ("   3 owl\n", ":1: .*word first"),
         *((f"owl\t3\ncat\t{count}\n", ":2: .*plain number") for count in ("-1", "nan", "1,200")),
         ("owl\t0\n", "no word"),
