@@ -28,11 +28,8 @@ from mbtag.discovery.spelling import (
 )
 from mbtag.memory.trie import NO_NODE, ROOT, Arcs, Trie, build, child
 
-# The threshold as a share of the one that best parts high scores from low. Morphs inside a word
-# score lower than those at its edges, so the full threshold would miss most of them.
-_LENIENCY = 0.7
-
-_PRIOR_WORDS = 3  # an affix is averaged as if it also had so many words with no evidence
+_PRIOR_WORDS = 6  # an affix is averaged as if it also had so many words with no evidence
+_LEAST_THRESHOLD = 0.4  # in a short list, chance would otherwise supply the high scores
 _SHOWN = 50
 
 
@@ -41,6 +38,11 @@ class _Reading(NamedTuple):
 
     nodes: I32  # [cut] the node of the letters up to it, or NO_NODE
     variety: F64  # [cut] from 0 to 2
+    share: F64  # [cut] of the run's letters, those up to it
+
+    def as_stem(self) -> F64:
+        """A stem ends where variety is high, and is mostly longer than its affix."""
+        return (1 + self.variety) * (0.25 + self.share)
 
 
 @dataclass(frozen=True)
@@ -83,8 +85,11 @@ class LetterTrie:
         n_words = np.where(nodes == NO_NODE, 1, counts[nodes])
         n_following = np.where(following == NO_NODE, 1, counts[following])
         as_word = self.frequencies[nodes]
-        variety = (n_words - n_following) / counts[self.trie.parents[nodes]]
-        return _Reading(nodes, variety * (1 + as_word / (as_word + frequencies[cuts.runs])))
+        variety = (n_words / counts[self.trie.parents[nodes]]) ** 2 * (1 - n_following / n_words)
+        variety *= 1 + as_word / (as_word + frequencies[cuts.runs])
+        starts, ends = runs.starts[cuts.runs], runs.ends[cuts.runs]
+        lengths = ends - cuts.at if backward else cuts.at - starts
+        return _Reading(nodes, variety, lengths / (ends - starts))
 
     def generalised(self, nodes: I32, variety: F64) -> "LetterTrie":
         """The trie with the mean of `variety` at each node as its affix score."""
@@ -202,22 +207,24 @@ def discover(
     endings = endings.generalised(backward.nodes, forward.variety)
     if threshold is None:
         scores = _scores(beginnings, endings, forward, backward)
-        threshold = _LENIENCY * _two_means_threshold(scores)
+        threshold = max(_two_means_threshold(scores), _LEAST_THRESHOLD)
     return Morphs(words, frequencies, beginnings, endings, float(threshold))
 
 
 def _scores(
     beginnings: LetterTrie, endings: LetterTrie, forward: _Reading, backward: _Reading
 ) -> F64:
-    """A good suffix after a likely end of a stem, plus a good prefix before a likely start."""
-    as_suffix = endings.affix_score(backward.nodes) * (1 + forward.variety)
-    return as_suffix + beginnings.affix_score(forward.nodes) * (1 + backward.variety)
+    """A good suffix after a likely stem, plus a good prefix before one."""
+    as_suffix = endings.affix_score(backward.nodes) * forward.as_stem()
+    as_prefix = beginnings.affix_score(forward.nodes) * backward.as_stem()
+    # The root keeps a few very strong affixes from pulling the threshold above all the others.
+    return np.sqrt(as_suffix + as_prefix)
 
 
 def _two_means_threshold(scores: F64) -> float:
     """The value halfway between the mean of the scores above it and the mean of the rest."""
-    if not len(scores) or scores.min() == scores.max():
-        return float(scores.max(initial=0))
+    if not len(scores) or np.allclose(scores, scores[0]):
+        return 0.0
     threshold = scores.mean()
     for _ in range(20):
         high = scores > threshold

@@ -72,7 +72,11 @@ def test_morph_scores_agree_with_a_slow_twin(counts):
     def variety(words, word, at):
         sharing = [sum(w.startswith(word[:end]) for w in words) for end in (at - 1, at, at + 1)]
         part = words.get(word[:at], 0)
-        return (sharing[1] - sharing[2]) / sharing[0] * (1 + part / (part + words[word]))
+        return (
+            (sharing[1] / sharing[0]) ** 2
+            * (1 - sharing[2] / sharing[1])
+            * (1 + part / (part + words[word]))
+        )
 
     mirrored = {word[::-1]: count for word, count in counts.items()}
     cuts = [(word, at) for word in counts for at in range(1, len(word))]
@@ -81,12 +85,14 @@ def test_morph_scores_agree_with_a_slow_twin(counts):
     suffixes, prefixes = defaultdict(float), defaultdict(float)
     for w, at in cuts:
         if (n := sum(other.endswith(w[at:]) for other in counts)) > 1:
-            suffixes[w[at:]] += forward[w, at] / (n + 3)
+            suffixes[w[at:]] += forward[w, at] / (n + 6)
         if (n := sum(other.startswith(w[:at]) for other in counts)) > 1:
-            prefixes[w[:at]] += backward[w, at] / (n + 3)
+            prefixes[w[:at]] += backward[w, at] / (n + 6)
     model = morphs.discover(WordCounts.of(counts.items()))
     for w, at in cuts:
-        score = suffixes[w[at:]] * (1 + forward[w, at]) + prefixes[w[:at]] * (1 + backward[w, at])
+        as_suffix = suffixes[w[at:]] * (1 + forward[w, at]) * (0.25 + at / len(w))
+        as_prefix = prefixes[w[:at]] * (1 + backward[w, at]) * (1.25 - at / len(w))
+        score = (as_suffix + as_prefix) ** 0.5
         assert model.describe_word(w)["cuts"][at - 1]["score"] == pytest.approx(score, abs=1e-3)
 
 
