@@ -92,10 +92,12 @@ def _columns_or_text(sample: Sample, request: Request) -> str:
         tagged = any(look_like_tags(list(values), request.known_tags) for values in columns)
         if tagged and (width <= 3 or in_blocks):
             return "columns"
-    short = 2 * sum(len(row) == 1 for row in rows) >= len(rows) and max(map(len, rows)) <= 6
-    if in_blocks and len(rows) >= 30 and (short or share >= 0.95):
+    # Words alone, of which some have a space inside.
+    singles = sum(len(row) == 1 for row in rows) / len(rows)
+    short = singles >= (0.5 if in_blocks else 0.7) and max(map(len, rows)) <= 6
+    if len(rows) >= 30 and (short or (in_blocks and share >= 0.95)):
         return "columns"
-    if (in_blocks and short) or (share == 1 and len(rows) > 1 and (width == 2 or in_blocks)):
+    if short or (share == 1 and len(rows) > 1 and (width == 2 or in_blocks)):
         raise DataError(
             "this could be `columns` (a token on each line) or `text` (a sentence on each line); "
             "say which with --format columns or --format text",

@@ -10,7 +10,7 @@ from mbtag.corpus.sources import decode
 from mbtag.corpus.token_lines import DOCUMENT_START
 
 _MOST_BYTES = 1 << 18
-_MOST_LINES = 400
+_ENOUGH = 10_000  # characters: from 40 long lines to 400 short ones
 _LOOKS_LIKE_A_TAG = re.compile(r"[A-Z][A-Z0-9$_|+.:-]+|[BI]-.+|[OX]")
 
 
@@ -31,11 +31,12 @@ class Sample:
             message = "the lines end in a bare carriage return; save the file with LF or CRLF"
             raise DataError(message, source, first_line)
         self.lines: list[str] = []
-        n_telling = 0
+        weight = 0
         for line in text.removesuffix("\n").split("\n"):
             self.lines.append(line.removeprefix("\ufeff").strip(" \t\r"))
-            n_telling += self.lines[-1][:1] not in ("", "<")
-            if n_telling == _MOST_LINES:
+            if self.lines[-1][:1] not in ("", "<"):
+                weight += min(max(len(line), 25), 250)
+            if weight >= _ENOUGH:
                 break
 
     @cached_property

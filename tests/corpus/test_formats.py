@@ -187,7 +187,7 @@ def test_detection(content, format):
     assert detect(Sample(content.encode(), "input"), Request()) == format
 
 
-@pytest.mark.parametrize("content", ["owls fly\nfoxes hunt\n", "Hà Nội\nđẹp\n\n"])
+@pytest.mark.parametrize("content", ["owls fly\nfoxes hunt\n", "Hà Nội\nđẹp\n\n", "a\nb\nc d\ne\n"])
 def test_an_ambiguous_file_names_both_formats(tag, content):
     with pytest.raises(DataError, match="--format columns or --format text"):
         tag(content)
