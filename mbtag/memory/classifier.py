@@ -93,14 +93,10 @@ class Classifier:
         trie, nodes = self.trie, self.arcs.descend(values)
         depths, weights = trie.depths()[nodes], self.weights[self.order].tolist()
         unmatched = np.array([sum(weights[depth:]) for depth in range(len(weights) + 1)], float)
-        is_most = (
-            trie.counts
-            == np.maximum.reduceat(trie.counts, trie.entries[:-1])[owners_of(trie.entries)]
-        )
-        ties = np.add.reduceat(is_most, trie.entries[:-1], dtype=np.int32) > 1
+        ties = np.zeros(len(nodes), bool)  # training has settled them
         is_leaf = np.bincount(trie.parents[1:], minlength=trie.n_nodes) == 0
         classes = self.defaults[nodes].astype(np.int32)
-        answers = Answers(classes, unmatched[depths], ties[nodes], depths, is_leaf[nodes])
+        answers = Answers(classes, unmatched[depths], ties, depths, is_leaf[nodes])
         if votes:
             widths = np.diff(trie.entries)[nodes]
             entries = ranges(trie.entries[nodes], widths)

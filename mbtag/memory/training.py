@@ -59,6 +59,22 @@ def train(
     return replace(classifier, exemplar_weights=weights)
 
 
+def retrain(old: Classifier, learner: Learner, spellings: Sequence[Symbols] = ()) -> Classifier:
+    """Another learner on the cases that `old` holds."""
+    new_metrics = learner.metrics(old.n_features)
+    is_lost = any(a == "ignore" != b for a, b in zip(old.metrics, new_metrics, strict=True))
+    if is_lost or old.learner.algorithm in ("igtree", "ib2") or learner.algorithm == "ib2":
+        raise UsageError(
+            f"a case base made for `{old.learner}` lacks what `{learner}` needs; train it again"
+        )
+    first = old.trie.entries[old.trie.n_nodes - old.space.n_leaves]
+    cases, classes, repeats = old.exemplars(np.arange(first, len(old.trie.counts), dtype=np.int32))
+    weights = (
+        old.exemplar_weights if learner.exemplars == old.learner.exemplars == "given" else None
+    )
+    return train(learner, cases, classes, old.n_classes, spellings, repeats, weights)
+
+
 def _store(
     learner: Learner, cases: Cases, classes: I32, n_classes: int, spellings: Sequence[Symbols],
     repeats: I32 | None,

@@ -1,7 +1,7 @@
 """The pattern tagger: what it stores, and what can be asked of it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
@@ -15,7 +15,7 @@ from mbtag.features.vocabulary import NOTHING, Vocabulary
 from mbtag.features.window import Feature, Window, Windowing
 from mbtag.memory.answers import Answers
 from mbtag.memory.classifier import Classifier
-from mbtag.memory.learner import SPELLED
+from mbtag.memory.learner import SPELLED, Learner
 from mbtag.tagging.bio import Grammar, Scheme
 from mbtag.tagging.lexicon import Lexicon
 from mbtag.tagging.pattern.patterns import AMBITAG, AMBITAG_LIST, TAG
@@ -107,6 +107,21 @@ class PatternTagger:
     def _grammar(self) -> Grammar:
         return Grammar(self.tags, self.scheme)
 
+    def with_learners(self, known: Learner, unknown: Learner) -> "PatternTagger":
+        """The tagger with other learners on the same cases, if it still holds them all."""
+
+        def changed(base: CaseBase, learner: Learner) -> CaseBase:
+            if learner == base.classifier.learner:
+                return base
+            from mbtag.memory.training import retrain
+
+            spellings = [self.vocabulary.strings] * len(base.features)
+            return base._replace(classifier=retrain(base.classifier, learner, spellings))
+
+        recipe = replace(self.recipe, known_learner=known, unknown_learner=unknown)
+        bases = changed(self.known, known), changed(self.unknown, unknown)
+        return replace(self, recipe=recipe, known=bases[0], unknown=bases[1])
+
     def decode(self, sentences: Sentences) -> Decoding:
         vocabulary, windowing = self.vocabulary, self._windowing
         classifiers = [base.classifier for base in self.bases]
@@ -128,7 +143,7 @@ class PatternTagger:
     def repaired(self, tags: I32, sentences: Sentences) -> I32:
         return tags if self.scheme == "none" else self._grammar.repair(tags, sentences.offsets)
 
-    def answers(self, decoding: Decoding) -> Answers:
+    def answers(self, decoding: Decoding, votes: bool = True) -> Answers:
         """What the classifier said of each token, given the tags finally chosen before it.
 
         Classes are tags. Votes stand in the order in which the case base first saw their tags.
@@ -139,10 +154,9 @@ class PatternTagger:
         def parts() -> Iterator[Answers]:
             for base, span, some in zip(self.bases, self.spans, tokens, strict=True):
                 cases, spellings = decoding.window.cases(span, some), [decoding.strings] * len(span)
-                part = base.classifier.classify(cases, spellings, votes=True)
-                assert part.votes is not None
-                votes = part.votes._replace(classes=base.tags[part.votes.classes])
-                yield part._replace(classes=base.tags[part.classes], votes=votes)
+                part = base.classifier.classify(cases, spellings, votes)
+                cast = part.votes and part.votes._replace(classes=base.tags[part.votes.classes])
+                yield part._replace(classes=base.tags[part.classes], votes=cast)
 
         return Answers.concatenate(list(parts())).take(np.argsort(np.concatenate(tokens)))
 
