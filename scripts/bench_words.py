@@ -27,7 +27,7 @@ CUTTERS = (
     ("compounds", "freq_nl", "compounds_nl", 0.76),
 )
 HALVES = ((0,), (1,), (0, 1))
-MORFESSOR_WORDS = 50_000
+MORFESSOR_WORDS = 25_000  # it takes minutes on the whole list
 
 
 def half(text):

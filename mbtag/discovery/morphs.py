@@ -103,6 +103,7 @@ class LetterTrie:
     def check(self) -> None:
         sizes = {len(self.trie.counts), len(self.frequencies), len(self.affix_scores)}
         require(sizes == {self.trie.n_nodes} and self.trie.counts.min() > 0, "letter trie")
+        require((self.trie.counts[self.trie.parents[1:]] >= self.trie.counts[1:]).all(), "counts")
         require(are_weights(self.frequencies) and are_weights(self.affix_scores), "letter trie")
 
 

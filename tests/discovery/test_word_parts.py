@@ -159,7 +159,9 @@ def test_text_without_letters_is_refused(kind):
 
 def test_damaged_models_are_refused(morph_model, compound_model, tmp_path):
     splitter, endings = compound_model.splitter, morph_model.endings
+    rising = endings.trie._replace(counts=np.sort(endings.trie.counts))
     for damaged in (
+        replace(morph_model, endings=replace(endings, trie=rising)),
         replace(morph_model, frequencies=np.zeros(1, np.float32)),
         replace(morph_model, endings=replace(endings, affix_scores=endings.affix_scores[1:])),
         replace(morph_model, threshold=float("nan")),
