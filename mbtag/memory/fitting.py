@@ -18,8 +18,8 @@ from mbtag.memory.forest import N_BUCKETS, VOTE_UNIT, Evidence
 
 _START = 0.05  # the weight of a vote before fitting, to which the penalties draw it back
 # For a bucket's departure from its level, for a level's weight, and for a bias:
-_PENALTIES = (100.0, 5.0, 4.0)
-_RATES = (0.06, 0.06, 0.3)
+_PENALTIES = (300.0, 15.0, 4.0)
+_RATES = (0.015, 0.03, 0.2)
 _MOST_STEPS = 100_000
 _MOST_EPOCHS = 20
 _BATCH = 16
@@ -154,6 +154,8 @@ def _apply(departures: F32, log_priors: F32, votes: F32, biases: F32) -> None:
         shared = np.float32(_START) + departures[unsigned(len(votes) + level)]
         for bucket in range(N_BUCKETS):
             i = unsigned(level * N_BUCKETS + bucket)
+            # Left free, a weight below zero would favour the classes that no node has seen.
+            departures[i] = max(departures[i], -shared)
             votes[i] = shared + departures[i]
     shifts = departures[len(votes) + n_levels :]
     for label in range(len(biases)):
