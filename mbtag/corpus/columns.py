@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from mbtag.base.arrays import U8
-from mbtag.base.errors import UsageError
+from mbtag.base.errors import DataError, UsageError
 from mbtag.base.sentences import Sentences
 from mbtag.corpus.batches import Additions, Batch, Chunk, without
 from mbtag.corpus.request import Field, Request
-from mbtag.corpus.sample import Sample, look_like_tags, usual_width, words_of
+from mbtag.corpus.sample import Sample, are_quoted, look_like_tags, usual_width, words_of
 from mbtag.corpus.splice import Edit, splice
 from mbtag.corpus.token_lines import DOCUMENT_START, TokenLines
 
@@ -30,7 +30,7 @@ class Columns(TokenLines):
         separator = "tab" if self.layout.tabs else "space"
         return (
             f"expected {self.layout.n_fields} {separator}-separated columns as on the other lines, "
-            f"found {n_found}; mend the line, or name another --format"
+            f"found {n_found}; mend the line (commas do not part columns), or name another --format"
         )
 
     def scan(self, chunk: Chunk) -> Batch:
@@ -51,6 +51,9 @@ class Columns(TokenLines):
 
 
 def reader(sample: Sample, request: Request) -> Columns:
+    if are_quoted(sample.rows):
+        message = "every cell is in quotes; save the file as plain tab-separated text, without them"
+        raise DataError(message, sample.source)
     return Columns(request, sample.rows)
 
 
@@ -78,7 +81,7 @@ def places(request: Request, n_fields: int, chunk: Chunk, at: int) -> dict[str, 
         if not 0 < index < n_fields:
             wanted = f"column {field.number}" if field.number > 0 else "a further column"
             if field in request.labels:
-                fix = "for the tags", "is the file tagged, and is --column right?"
+                fix = "for the tags", "check --column, and that tabs or spaces part the columns"
             else:
                 fix = "as a feature", "add it with `mbtag tag`, or point to it with --features"
             found = f"{n_fields} columns" if n_fields > 1 else "only words"

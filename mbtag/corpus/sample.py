@@ -11,6 +11,7 @@ from mbtag.corpus.token_lines import DOCUMENT_START
 
 _MOST_BYTES = 1 << 18
 _ENOUGH = 10_000  # characters: from 40 long lines to 400 short ones
+_QUOTED_CELLS = re.compile(r'"[^\t]+"(?:\t"[^\t]*")+')
 _LOOKS_LIKE_A_TAG = re.compile(r"[A-Z][A-Z0-9$_|+.:-]+|[BI]-.+|[OX]")
 
 
@@ -51,6 +52,11 @@ def is_boundary(line: str) -> bool:
 
 def is_markup(line: str) -> bool:
     return len(line) > 2 and line[0] == "<" and line[-1] == ">" and "\t" not in line
+
+
+def are_quoted(rows: list[str]) -> bool:
+    """Whether every cell is in quotes, as a spreadsheet may save it."""
+    return bool(rows) and all(map(_QUOTED_CELLS.fullmatch, rows))
 
 
 def words_of(line: str) -> list[str]:

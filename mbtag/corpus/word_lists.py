@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator
 
 from mbtag.base.errors import DataError
 from mbtag.base.files import PathLike
-from mbtag.corpus.sample import words_of
+from mbtag.corpus.sample import are_quoted, words_of
 from mbtag.corpus.sources import read_text
 
 _FIRST_SEPARATOR = re.compile(r'(?:"(?:[^"]|"")+"|.[^ ,;]*)([ ,;])')
@@ -30,6 +30,11 @@ def read_lexicon(
             message = f"expected a word and its possible tags, found only {word[:40]!r}"
             raise DataError(message, os.fspath(path), line)
         lexicon.setdefault(word, set()).update(tags)
+    n_swapped = sum(
+        word in known_tags and tags.isdisjoint(known_tags) for word, tags in lexicon.items()
+    )
+    if 2 * n_swapped > len(lexicon):
+        raise DataError("expected the word first on each line, found tags there", os.fspath(path))
     return lexicon
 
 
@@ -54,9 +59,11 @@ def _rows(path: PathLike, encoding: str | None) -> Iterator[tuple[int, list[str]
     lines = [line.strip(" \t") for line in re.split(r"\r\n?|\n", text)]
     if not any(lines):
         raise DataError("the word list is empty", os.fspath(path))
-    separator = _separator([line for line in lines if line][:1000])
+    first_lines = [line for line in lines if line][:1000]
+    separator = _separator(first_lines)
+    is_csv = separator in ",;" or are_quoted(first_lines)
     for number, line in enumerate(lines, 1):
-        if separator in ",;":
+        if is_csv:
             try:
                 cells = next(csv.reader([line], delimiter=separator))
             except csv.Error as error:

@@ -219,3 +219,19 @@ def test_help_starts_with_the_main_commands(mbtag):
     listing = mbtag("--help").stdout.split("Start here:")[1].splitlines()[1:4]
     assert [line.split()[0] for line in listing] == ["train", "tag", "eval"]
     assert "No such command" in mbtag("options", status=2).stderr
+
+
+def test_a_lexicon_and_clusters_speak_for_unseen_words(mbtag, tmp_path):
+    tags = {f"w{i * 7919 % 1000:03}": "XY"[i // 2 % 2] for i in range(120)}
+    seen, unseen = list(tags)[:100], list(tags)[100:]
+    corpus = "".join(f"{word}\t{tags[word]}\n\n" for word in seen)
+    gold = "".join(f"{word}\t{tags[word]}\n\n" for word in unseen)
+    lists = {
+        "--lexicon": [f"{word} {tag}" for word, tag in tags.items()],
+        "--clusters": [f"{'XY'.index(tag)}01\t{word}\t1" for word, tag in tags.items()],
+    }
+    for option, lines in lists.items():
+        (tmp_path / "list").write_text("\n".join(lines))
+        mbtag("train", option, tmp_path / "list", "-o", tmp_path / "m", input=corpus)
+        report = json.loads(mbtag("eval", tmp_path / "m", "--json", input=gold).stdout)
+        assert report["unknown_accuracy"] == 1

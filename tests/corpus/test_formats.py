@@ -131,6 +131,7 @@ def test_sentences_never_join_across_files(read, tag, content):
         ("a\tX\nü\tX\n".encode("latin-1"), ":2: expected UTF-8.*--encoding latin-1"),
         ("a\tX\n".encode("utf-16"), ":1: expected UTF-8.*--encoding utf-16"),
         ("a\tX\n".encode("utf-16-le"), ":1: expected UTF-8.*--encoding"),
+        ('"a"\t"X"\n","\t"Y"\n', "every cell is in quotes"),
         ("a\tX\rb\tX\r", "bare carriage return"),
         (gzip.compress(b"a\tX\n" * 99)[:-9], "damaged or cut off"),
     ],
@@ -207,6 +208,7 @@ def test_tokens_know_their_file_and_line(saved):
         "\ufeffwalk NN  VB\r\n\r\nu\u0308ber IN",
         "walk\tNN, VB\nüber\tIN\t\n",
         'walk,"NN VB"\nüber,IN\n',
+        '"walk"\t"NN"\t"VB"\n"über"\t"IN"\t""\n',
         "walk;NN;VB\nüber;IN;\n",
         "walk NN\nüber IN\nwalk VB\n",
     ],
@@ -219,6 +221,8 @@ def test_word_lists_keep_odd_tags_and_refuse_bad_lines(saved):
     assert read_lexicon(saved("a b\tN(x,y)\n,\t,\n"), {"N(x,y)"}) == {"a b": {"N(x,y)"}, ",": {","}}
     with pytest.raises(DataError, match=":2: expected a word and its possible tags"):
         read_lexicon(saved("a X\nb\n"))
+    with pytest.raises(DataError, match="word first"):
+        read_lexicon(saved("NN owl\nVB fly\n"), {"NN", "VB"})
     assert read_brown_clusters(saved("010\towl\t3\n")) == {"owl": "010"}
     with pytest.raises(DataError, match=":1: expected a Brown"):
         read_brown_clusters(saved("owl\tNN\n"))
