@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mbtag.base.arrays import I32, I64, U8, Array, are_offsets, are_within, offsets_of
+from mbtag.base.arrays import I32, I64, U8, Array, I64x2, are_offsets, are_within, offsets_of
 from mbtag.base.errors import DataError, require
 from mbtag.base.kernels import kernel
 from mbtag.base.machine import eight_bytes, prefetch, unsigned, widen
@@ -96,12 +96,20 @@ class Column(NamedTuple):
 
     def normalized(self) -> "Column":
         """The column in Unicode's NFC, the form in which models hold words."""
-        # Any piece of a normalised string is normalised, so one test covers all types.
-        text = self.types.data.tobytes()
-        if text.isascii() or unicodedata.is_normalized("NFC", text.decode()):
+        data, offsets = self.types
+        # Text below U+0300 is always normalised, and its bytes are below 0xCC.
+        if data.max(initial=0) < 0xCC:
             return self
-        spellings = (unicodedata.normalize("NFC", word) for word in self.types.tolist())
-        return self.retyped(Symbols.of(spellings))
+        doubtful = np.searchsorted(offsets, np.flatnonzero(data >= 0xCC), side="right") - 1
+        doubtful = doubtful[np.diff(doubtful, prepend=-1) > 0]
+        words = self.types.take(doubtful)
+        # Any piece of a normalised string is normalised, so one test covers all types.
+        if unicodedata.is_normalized("NFC", words.data.tobytes().decode()):
+            return self
+        spellings = Symbols.of(unicodedata.normalize("NFC", word) for word in words.tolist())
+        places = np.arange(self.types.size)
+        places[doubtful] = self.types.size + np.arange(len(doubtful))
+        return self.retyped(Symbols.concatenate([self.types, spellings]).take(places))
 
     def lowered(self) -> "Column":
         return self.retyped(Symbols.of(word.lower() for word in self.types.tolist()))
@@ -141,7 +149,7 @@ class Index(NamedTuple):
 
     @staticmethod
     def of(symbols: Symbols) -> "Index":
-        index = Index(symbols, _empty_slots(symbols.size))
+        index = Index(symbols, np.zeros(_n_slots(symbols.size), np.int64))
         _fill(index)
         return index
 
@@ -156,12 +164,12 @@ def intern(data: U8, starts: I64, ends: I64) -> Column:
     """The column whose token i is `data[starts[i]:ends[i]]`. A negative start is MISSING."""
     ids = np.empty(len(starts), np.int32)
     firsts = np.empty(len(starts), np.int64)
-    done = np.zeros(2, np.int64)
     # Running text has few types, and a table that is no larger than it must be stays in cache.
-    room = min(len(starts), 1 << 15)
-    while not _intern(data, starts, ends, _empty_slots(room), ids, firsts, done):
-        room *= 4
-    firsts = firsts[: done[1]]
+    room, n_types = min(len(starts), 1 << 15), -1
+    while n_types < 0:
+        slots = np.zeros((_n_slots(room), 2), np.int64)
+        n_types, room = _intern(data, starts, ends, slots, ids, firsts), min(len(starts), 8 * room)
+    firsts = firsts[:n_types]
     return Column(ids, gather(data, starts[firsts], ends[firsts]))
 
 
@@ -178,8 +186,8 @@ def gather(data: U8, starts: I64, ends: I64) -> Symbols:
     return symbols
 
 
-def _empty_slots(n_strings: int) -> I64:
-    return np.zeros(2 << max(n_strings - 1, 1).bit_length(), np.int64)
+def _n_slots(n_strings: int) -> int:
+    return 2 << max(n_strings - 1, 1).bit_length()
 
 
 def _piece(data: U8, start: int, end: int) -> int:
@@ -261,30 +269,40 @@ def _fill(index: Index) -> None:
 
 
 @kernel
-def _intern(data: U8, starts: I64, ends: I64, slots: I64, ids: I32, firsts: I64, done: I64) -> int:
-    """Go on from `done`, the tokens and types so far. Returns 0 if `slots` became too full."""
-    n_types = done[1]
-    for token in firsts[:n_types]:
-        _insert(slots, hash_of(data, starts[token], ends[token]), token)
-    for token in range(done[0], len(ids)):
-        start, end = starts[token], ends[token]
+def _intern(data: U8, starts: I64, ends: I64, slots: I64x2, ids: I32, firsts: I64) -> int:
+    """Returns the number of types, or -1 if `slots` became too full.
+
+    A slot holds a type's first eight bytes, then its length above its id plus one. So most
+    tokens are recognised without a look at the text of their type.
+    """
+    n_types, mask = 0, len(slots) - 1
+    for token in range(len(ids)):
+        if starts[token] >= 0:
+            ids[token] = hash_of(data, starts[token], ends[token]) & mask
+    for token in range(len(ids)):
+        if token + _AHEAD < len(ids):
+            prefetch(slots, ids[token + _AHEAD])
+        start, end, slot = starts[token], ends[token], unsigned(ids[token])
         if start < 0:
             ids[token] = MISSING
             continue
-        code = hash_of(data, start, end)
-        slot = _probe(slots, code, data, starts, ends, data, start, end)
-        if slots[slot] != 0:
-            ids[token] = ids[(slots[slot] & 0xFFFFFFFF) - 1]
-        elif 2 * n_types >= len(slots):
-            done[0], done[1] = token, n_types
-            return 0
-        else:
-            slots[slot] = (code << 32) | (token + 1)
-            ids[token] = n_types
+        piece, length = _piece(data, start, end), end - start
+        while slots[slot, 1] != 0:
+            if slots[slot, 0] == piece and slots[slot, 1] >> 32 == length:
+                if length <= 8:
+                    break
+                first = firsts[(slots[slot, 1] & 0xFFFFFFFF) - 1]
+                if _equal(data, start + 8, end, data, starts[first] + 8, ends[first]):
+                    break
+            slot = unsigned((widen(slot) + 1) & mask)
+        if slots[slot, 1] == 0:
+            if 2 * n_types > mask:
+                return -1
             firsts[n_types] = token
             n_types += 1
-    done[1] = n_types
-    return 1
+            slots[slot, 0], slots[slot, 1] = piece, (length << 32) | n_types
+        ids[token] = (slots[slot, 1] & 0xFFFFFFFF) - 1
+    return n_types
 
 
 def copy_bytes(source: U8, start: int, end: int, target: U8, at: int) -> int:
