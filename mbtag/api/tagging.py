@@ -11,6 +11,7 @@ from mbtag.base.errors import UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols
+from mbtag.base.threads import n_threads
 from mbtag.corpus.batches import Additions
 from mbtag.corpus.reading import rewrite
 from mbtag.corpus.request import Field
@@ -18,6 +19,7 @@ from mbtag.corpus.splice import joined
 from mbtag.models import Model
 from mbtag.tagging.tagger import Ranking, Tagger
 
+_BYTES_IN_WORK = 1 << 20  # input that all threads hold at once; memory is many times that
 _STEPS = 1000  # probabilities are written with three decimals
 
 
@@ -40,7 +42,9 @@ def tag_files(
 ) -> Iterator[U8 | bytes]:
     """The tagged files as pieces of UTF-8, each as soon as it is ready."""
     request, tagger = model.request(format, encoding, features), model.labeller
-    if extras is None or not any(extras):
+    extras = extras or Extras()
+    request = request._replace(batch_size=_BYTES_IN_WORK // n_threads() // (1 + extras.n_best))
+    if not any(extras):
         return rewrite(model.label, paths, request)
     if not isinstance(tagger, Tagger):
         raise UsageError(f"a {tagger.kind} model has no confidence, n best or unknown words")

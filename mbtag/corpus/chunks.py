@@ -8,13 +8,13 @@ from mbtag.base.errors import DataError
 from mbtag.corpus.batches import LONGEST_LINE, NEWLINE, Chunk, Reader
 from mbtag.corpus.sources import Source
 
-CHUNK_SIZE = 1 << 20  # also the size at which a sentence is cut, to keep memory flat
+CHUNK_SIZE = 1 << 20  # at most: a longer sentence is cut, to keep memory flat
 
 
-def cut(source: Source, head: bytes, reader: Reader) -> Iterator[Chunk]:
-    """The chunks of `source`, whose first bytes, `head`, have been read."""
+def cut(source: Source, head: bytes, reader: Reader, size: int) -> Iterator[Chunk]:
+    """`source` in chunks of about `size` bytes. Its first bytes, `head`, have been read."""
     line, line_length = 1, 0
-    for text in _pieces(source, head, reader):
+    for text in _pieces(source, head, reader, min(size, CHUNK_SIZE)):
         # Only a chunk's first line can be long, and it may have begun in earlier chunks.
         first_end = text.find(b"\n")
         if line_length + (len(text) if first_end < 0 else first_end) > LONGEST_LINE:
@@ -30,14 +30,15 @@ def _line_start(text: bytes) -> int:
     return text.rfind(b"\n") + 1
 
 
-def _pieces(source: Source, pending: bytes, reader: Reader) -> Iterator[bytes]:
+def _pieces(source: Source, pending: bytes, reader: Reader, size: int) -> Iterator[bytes]:
     """A forced cut falls a fixed way from the sentence's start, however the bytes arrived."""
     searched = 0  # no sentence ends before this line of `pending`
     while True:
         pending, ended = _with_arrivals(source, pending)
-        if ended and len(pending) <= CHUNK_SIZE:
+        if ended and len(pending) <= size:
             break
-        end = reader.sentence_end(pending, searched, CHUNK_SIZE)
+        end = reader.sentence_end(pending, searched, size) if searched < size else 0
+        end = end or reader.sentence_end(pending, searched, CHUNK_SIZE)
         if not end and len(pending) >= CHUNK_SIZE:
             pending, end = _forced_cut(source, pending, reader.breaks)
         if end:

@@ -124,7 +124,7 @@ def _jobs(paths: Sequence[PathLike], request: Request) -> Iterator[Job]:
         source = Source(path, request.encoding)
         try:
             head, name, reader = _begin(source, request)
-            for chunk in cut(source, head, reader):
+            for chunk in cut(source, head, reader, request.batch_size):
                 yield Job(chunk, name, reader)
         finally:
             source.close()

@@ -51,6 +51,7 @@ class Request(NamedTuple):
     labels: tuple[Field, ...] = ()  # columns to learn or score, in which a value may be MISSING
     features: tuple[Field, ...] = ()  # further columns, in which none is
     known_tags: Collection[str] = ()  # they help to tell tagged input from untagged
+    batch_size: int = 1 << 20  # in bytes; it bounds memory and never changes a result
 
     @property
     def fields(self) -> tuple[Field, ...]:

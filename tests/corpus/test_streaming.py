@@ -61,7 +61,7 @@ def test_round_trip(read, tag, format, sentences, line_end, chunk_size, read_siz
     content = spelled(format, sentences, line_end)
     with trickle(chunk_size, read_size, n_threads):
         assert read(content, tagged=False, format=format) == sentences
-        tagged = tag(content, label=label, format=format)
+        tagged = tag(content, label=label, format=format, batch_size=read_size)
     assert tagged == spelled(format, sentences, line_end, label)
 
 
