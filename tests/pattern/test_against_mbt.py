@@ -100,7 +100,8 @@ def test_same_output(ours, theirs, making, taggings):
     for flags in taggings:
         found, expected = (run(f"mbt -s S {flags}") for run in (ours, theirs))
         assert found.stdout.splitlines() == expected.stdout.splitlines(), flags
-        if "-B" not in flags:  # MBT then counts each hypothesis
+        # With a beam MBT counts each hypothesis, and with MVDM a last bit can make a tie.
+        if "-B" not in flags and "-mM" not in flags:
             assert scores(found.stderr) == scores(expected.stderr)
 
 

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from mbtag.base.arrays import I32, I32x2
+from mbtag.base.arrays import I32, I64, I32x2
 from mbtag.base.kernels import kernel
-from mbtag.base.machine import unsigned, widen
+from mbtag.base.machine import count_ones, unsigned, widen
 from mbtag.features.vocabulary import NOTHING
 from mbtag.features.window import WORDS, Window, value_at
 from mbtag.memory.trie import NO_NODE, Arcs, child, join
@@ -15,14 +15,17 @@ from mbtag.tagging.pattern.patterns import TAG_TRACK
 if TYPE_CHECKING:
     from mbtag.tagging.pattern.tagger import PatternTagger
 
-_TEST, _TAG, _VALUE = range(3)
+# The columns of `_Trees.nodes`: the feature that a node tests, its tag, that tag as a value, and
+# its first child if the values of all children are below 64, or else NO_NODE.
+_TEST, _TAG, _VALUE, _FIRST = range(4)
 
 
 class _Trees(NamedTuple):
     """Both trees as one."""
 
     arcs: Arcs
-    nodes: I32x2  # [node] the feature that it tests or -1, its tag, and that tag as a value
+    nodes: I32x2
+    masks: I64  # [node] has the bit `value % 64` set for the value of each child
     known_root: int
     unknown_root: int
 
@@ -30,15 +33,21 @@ class _Trees(NamedTuple):
 class TreeDecoder:
     def __init__(self, tagger: "PatternTagger") -> None:
         trie, starts = join([base.classifier.trie for base in tagger.bases])
-        nodes = np.zeros((trie.n_nodes, 3), np.int32)
+        nodes = np.zeros((trie.n_nodes, 4), np.int32)
         for base, features, start in zip(tagger.bases, tagger.levels, starts, strict=False):
             tree = base.classifier
             own = nodes[start : start + tree.trie.n_nodes]
             inner = tree.trie.parents[1:]
-            own[:, _TEST], own[:, _TAG] = -1, base.tags[tree.defaults]
+            own[:, _TAG] = base.tags[tree.defaults]
             own[inner, _TEST] = features[tree.trie.depths()[inner]]
         nodes[:, _VALUE] = tagger.tag_values[nodes[:, _TAG]]
-        self._trees = _Trees(Arcs.of(trie), nodes, int(starts[0]), int(starts[1]))
+        parents, values = trie.parents[1:], trie.values[1:].astype(np.int64)
+        masks = np.zeros(trie.n_nodes, np.int64)
+        np.bitwise_or.at(masks, parents, 1 << (values & 63))
+        nodes[:, _FIRST] = trie.n_nodes
+        np.minimum.at(nodes[:, _FIRST], parents, np.arange(1, trie.n_nodes, dtype=np.int32))
+        nodes[parents[values >> 6 != 0], _FIRST] = NO_NODE
+        self._trees = _Trees(Arcs.of(trie), nodes, masks, int(starts[0]), int(starts[1]))
 
     def decode(self, window: Window) -> I32:
         tags = np.empty(len(window.positions), np.int32)
@@ -56,7 +65,7 @@ def _decode(trees: _Trees, window: Window, starts: I32, tags: I32) -> None:
         node = trees.known_root if is_known else trees.unknown_root
         while True:
             test = nodes[node, _TEST]
-            if test < 0 or features[test, 0] != WORDS or features[test, 1] != 0:
+            if features[test, 0] != WORDS or features[test, 1] != 0:
                 break
             below = child(trees.arcs, node, table[word, features[test, 2]])
             if below == NO_NODE:
@@ -66,11 +75,19 @@ def _decode(trees: _Trees, window: Window, starts: I32, tags: I32) -> None:
     for token in range(len(tags)):
         position = widen(window.positions[token])
         node = widen(starts[unsigned(window.tape[WORDS, unsigned(position)])])
-        while nodes[unsigned(node), _TEST] >= 0:
-            value = value_at(window, unsigned(nodes[unsigned(node), _TEST]), position)
-            below = child(trees.arcs, node, value)
-            if below == NO_NODE:
+        while True:
+            value = widen(value_at(window, unsigned(nodes[unsigned(node), _TEST]), position))
+            # Most paths end here, and most others need no hashing, since tags have low ids.
+            mask, bit = trees.masks[unsigned(node)], 1 << (value & 63)
+            if not mask & bit:
                 break
+            first = nodes[unsigned(node), _FIRST]
+            if (first | value | (63 - value)) >= 0:
+                below = first + count_ones(mask & (bit - 1))
+            else:
+                below = child(trees.arcs, node, value)
+                if below == NO_NODE:
+                    break
             node = below
         tags[token] = nodes[unsigned(node), _TAG]
         window.tape[TAG_TRACK, unsigned(position)] = nodes[unsigned(node), _VALUE]
