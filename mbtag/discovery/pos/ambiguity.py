@@ -40,7 +40,7 @@ def class_shares(evidence: Evidence, classes: I32) -> Graph:
     shares[shares < _LEAST_SHARE] = 0
     shares[evidence.forms["kind"] == NO_LETTERS] = 0
     shares[:, 0] = np.maximum(1 - shares[:, 1:].sum(axis=1), _LEAST_SHARE)
-    graph = Graph(np.arange(len(classes) + 1) * shares.shape[1], candidates.ravel(), shares.ravel())
+    graph = Graph(np.arange(len(classes) + 1) * len(shares[0]), candidates.ravel(), shares.ravel())
     return graph.where(graph.weights > 0)
 
 
