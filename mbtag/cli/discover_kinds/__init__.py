@@ -6,7 +6,7 @@ def command(job: Job, ...its own options...) -> None:
     job.save(discover(job.read(), seed=job.seed))
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import wraps
 from typing import Any
@@ -15,7 +15,7 @@ import click
 
 from mbtag.base.errors import UsageError
 from mbtag.base.progress import notify
-from mbtag.base.sentences import Labeller
+from mbtag.base.sentences import Labeller, Sentences
 from mbtag.cli import options
 from mbtag.cli.printing import print_json
 from mbtag.corpus.reading import read_batches
@@ -44,9 +44,9 @@ class Job:
     earlier: Sequence[Labeller] = ()
     training: dict[str, int] = field(default_factory=dict)
 
-    def read(self) -> RawText:
-        """The text, with a column for each earlier model."""
-        text = RawText.read(read_batches(self.texts, self.request), self.earlier)
+    def read(self, batches: Iterable[Sentences] | None = None) -> RawText:
+        """The text, from the files unless it is given, with a column for each earlier model."""
+        text = RawText.read(batches or read_batches(self.texts, self.request), self.earlier)
         self.training.update(tokens=text.whole.n_tokens, sentences=text.whole.n_sentences)
         return text
 

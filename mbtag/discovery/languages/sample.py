@@ -48,9 +48,7 @@ class Sample(NamedTuple):
         tokens = csr_array((weights, sentences.words.ids.copy(), sentences.offsets.copy()), shape)
         tokens.sum_duplicates()
         trie, places, lengths = _features(sentences.words)
-        return Sample(
-            drawn, sentences, tokens, trie, trie.depths(), places, lengths
-        )
+        return Sample(drawn, sentences, tokens, trie, trie.depths(), places, lengths)
 
     @property
     def weights(self) -> F32:

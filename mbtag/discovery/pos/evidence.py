@@ -17,6 +17,8 @@ SMALL, CAPITAL, DIGIT, NO_LETTERS = range(4)
 # Each form, and how many sightings of a neighbour it is worth.
 SPELLING = {"kind": 3.0, "suffix1": 0.5, "suffix2": 1.0, "suffix3": 0.5}
 
+_N_OWN_CONTEXTS = 100
+
 
 class Evidence(NamedTuple):
     """Words are numbered as in `text`. The number after the last is the end of a sentence."""
@@ -42,6 +44,12 @@ class Evidence(NamedTuple):
         """`counts[word, class]` of left and of right neighbours. A last class is the boundary."""
         members = membership(np.append(classes, classes.max() + 1))
         return [self.left @ members, self.right @ members]
+
+
+def with_own_contexts(classes: I32) -> I32:
+    """What each word counts as when it is a neighbour: itself if very common, or else its class."""
+    own = np.arange(len(classes), dtype=np.int32)[:_N_OWN_CONTEXTS]
+    return np.append(own, classes[len(own) :] + len(own))
 
 
 def membership(classes: Array, weights: Array | float = 1.0) -> Sparse:
@@ -89,5 +97,5 @@ def _truecased(text: RawText) -> tuple[RawText, I32x2]:
     order = order[: np.count_nonzero(counts)]
     cased = numbers[:, 0][ids]
     cased[starts] = numbers[ids[starts], 1]
-    whole = Sentences(text.whole.offsets, Column(cased, text.words.take(order)))
+    whole = Sentences(text.whole.offsets, Column(cased, text.words.take(order)), {})
     return RawText(whole, counts[order].astype(np.int64)), numbers

@@ -6,11 +6,10 @@ import numpy as np
 
 from mbtag.base.arrays import F32, F64, I32, Array, F32x2, F64x2
 from mbtag.base.threads import parallel_map, slices
-from mbtag.discovery.pos.evidence import SPELLING, Evidence, membership
+from mbtag.discovery.pos.evidence import SPELLING, Evidence, membership, with_own_contexts
 from mbtag.graphs.graph import Sparse
 from mbtag.graphs.whispers import by_size
 
-_N_OWN_CONTEXTS = 100  # the commonest words count as themselves, and others as their classes
 _SATURATION = 10  # tokens; more are no surer guide to a class, since words have their own habits
 _N_FORMS = 500  # rarer values of a form count as one
 _CELLS_AT_ONCE = 1 << 19
@@ -32,9 +31,7 @@ class Mixture(NamedTuple):
         from scipy.sparse import hstack
 
         frequencies = evidence.frequencies
-        seen_as = classes + min(_N_OWN_CONTEXTS, len(classes))
-        seen_as[:_N_OWN_CONTEXTS] = np.arange(len(classes))[:_N_OWN_CONTEXTS]
-        neighbours = hstack(evidence.contexts(seen_as), format="csr")
+        neighbours = hstack(evidence.contexts(with_own_contexts(classes)), format="csr")
         # By tokens, a few words would define each class; by types, the rarest would.
         weights = np.sqrt(frequencies)
         tables = [_log_chances(membership(classes, weights / frequencies), neighbours, 5)]

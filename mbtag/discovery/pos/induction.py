@@ -6,12 +6,19 @@ import numpy as np
 
 from mbtag.base.arrays import I32, Flags, owners_of
 from mbtag.base.sentences import Sentences
-from mbtag.base.symbols import Column, Symbols
+from mbtag.base.symbols import Column
 from mbtag.discovery.pos.ambiguity import class_shares
 from mbtag.discovery.pos.evidence import Evidence
 from mbtag.discovery.pos.exchange import exchange, merge
 from mbtag.discovery.pos.partitions import partition
-from mbtag.discovery.pos.tagger import AFFIXES, MAX_CANDIDATES, MAX_TRANSITIONS, PosTagger
+from mbtag.discovery.pos.projection import project
+from mbtag.discovery.pos.tagger import (
+    AFFIXES,
+    MAX_CANDIDATES,
+    MAX_TRANSITIONS,
+    PosTagger,
+    class_names,
+)
 from mbtag.discovery.text import RawText
 from mbtag.features.attributes import Attributes
 from mbtag.features.vocabulary import Vocabulary, WordList
@@ -22,6 +29,7 @@ from mbtag.memory.trie import Trie, build
 _MOST_CLUSTERS = 400  # before merging, whose time is quadratic
 _FINE_ROUNDS = 3
 _COARSE_ROUNDS = 4
+_LISTED = 4  # the frequency from which a word that only the corpus has is listed
 _RARE = 10  # words up to this frequency teach the guesser
 _LEAST_WORDS = 5  # with an affix, for the guesser to keep it
 _RESOLUTION = 10  # the least total of a word's counts, so that shares survive rounding
@@ -44,15 +52,20 @@ def induce_tagger(text: RawText, seed: int, n_classes: int | None) -> PosTagger:
     )
 
 
-def induce_word_lists(text: RawText, seed: int) -> list[WordList]:
+def induce_word_lists(text: RawText, n_own: int, tags: Column | None, seed: int) -> list[WordList]:
+    """The text starts with a corpus of `n_own` tokens, which may have `tags`."""
     evidence = Evidence.of(text)
     clusters = _clusters(evidence, seed, 100)
     classes = exchange(evidence, merge(evidence, clusters, 45), _COARSE_ROUNDS)
-    names = Symbols.of(f"C{number + 1}" for number in range(clusters.max() + 1))
-    return [
-        WordList(text.words, Column(found[evidence.numbers[:, 0]], names))
-        for found in (classes, clusters)
-    ]
+    names = class_names(clusters.max() + 1)
+    columns = [Column(classes, names), Column(clusters, names)]
+    if tags is not None:
+        columns += project(evidence, classes, clusters, tags)
+    # Many words of new text will not be listed, so the corpus's rarest must not be either.
+    own = np.bincount(text.whole.words.ids[:n_own], minlength=text.words.size)
+    listed = np.flatnonzero((text.frequencies > own) | (own >= _LISTED))
+    words = text.words.take(listed)
+    return [WordList(words, column.take(evidence.numbers[listed, 0])) for column in columns]
 
 
 def _clusters(evidence: Evidence, seed: int, at_least: int) -> I32:

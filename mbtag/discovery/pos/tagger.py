@@ -23,6 +23,10 @@ AFFIXES = ("capital", "digit", "suffix1", "suffix2", "suffix3", "suffix4")
 _SHOWN_WORDS = 20
 
 
+def class_names(n_classes: int) -> Symbols:
+    return Symbols.of(f"C{number + 1}" for number in range(n_classes))
+
+
 class _Lattice(NamedTuple):
     """An entry is a node of the lexicon, a node of the guesser, or last the sentence boundary."""
 
@@ -49,7 +53,7 @@ class PosTagger:
 
     @cached_property
     def names(self) -> Symbols:
-        return Symbols.of(f"C{number}" for number in range(1, self.n_classes + 1))
+        return class_names(self.n_classes)
 
     def label(self, sentences: Sentences) -> Column:
         entries = self._entries(sentences.words.normalized(), sentences.offsets[:-1])
