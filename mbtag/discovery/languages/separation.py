@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mbtag.base.arrays import F32, I32, Array, F32x2, F64x2, offsets_of, owners_of
+from mbtag.base.arrays import F32, I32, Array, F32x2, F64x2, I32x2, offsets_of, owners_of
 from mbtag.base.progress import progress
 from mbtag.base.symbols import MISSING
 from mbtag.base.threads import parallel_map
@@ -68,7 +68,7 @@ def separate(text: RawText, seed: int) -> LanguageIdentifier:
         if len(trial.usual) <= len(verdict.usual):
             break
         verdict = trial
-    return _identifier(sample, verdict.languages, verdict.usual)
+    return _finished(sample, verdict)
 
 
 def _seeded(sample: Sample, languages: I32, sentences: Array, seed: int) -> I32:
@@ -205,17 +205,22 @@ def _strangest(verdict: _Verdict) -> Array:
     return np.flatnonzero(chosen)
 
 
-def _identifier(sample: Sample, languages: I32, usual: F32) -> LanguageIdentifier:
-    counts = np.ceil(sample.node_counts(languages, len(usual))).astype(np.int32)
+def _finished(sample: Sample, verdict: _Verdict) -> LanguageIdentifier:
+    """The identifier, with the languages in the order of their shares of all sentences."""
+    usual = verdict.usual
+    counts = np.ceil(sample.node_counts(verdict.languages, len(usual))).astype(np.int32)
+    found = _identifier(sample, counts, np.zeros_like(usual), usual).identify(sample.drawn)
+    shares = (np.bincount(found + 1, minlength=len(usual) + 1)[1:] / len(found)).astype(np.float32)
+    order = np.argsort(-shares, kind="stable")
+    return _identifier(sample, counts[:, order], shares[order], usual[order])
+
+
+def _identifier(sample: Sample, counts: I32x2, shares: F32, usual: F32) -> LanguageIdentifier:
     nodes, classes = np.nonzero(counts)
-    values = sample.trie.values.copy()
+    parents, values = sample.trie.parents, sample.trie.values.copy()
     is_word = values >= FIRST_WORD
     words = sample.sentences.words.types.take(values[is_word] - FIRST_WORD)
     values[is_word] = FIRST_WORD + np.arange(words.size)
     entries = offsets_of(np.count_nonzero(counts, axis=1)).astype(np.int32)
-    trie = Trie(
-        sample.trie.parents, values, entries, classes.astype(np.uint16), counts[nodes, classes]
-    )
-    found = LanguageIdentifier(words, trie, np.zeros_like(usual), usual).identify(sample.drawn)
-    shares = np.bincount(found + 1, minlength=len(usual) + 1)[1:] / len(found)
-    return LanguageIdentifier(words, trie, shares.astype(np.float32), usual)
+    trie = Trie(parents, values, entries, classes.astype(np.uint16), counts[nodes, classes])
+    return LanguageIdentifier(words, trie, shares, usual)

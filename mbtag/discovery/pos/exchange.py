@@ -61,14 +61,12 @@ def _log_chances(members: Sparse, features: Sparse, smoothing: float) -> F32x2:
 
 
 def exchange(evidence: Evidence, classes: I32, rounds: int) -> I32:
-    """Move every word to the class that explains it best, again and again. No class dies out."""
+    """Move every word to the class that explains it best, again and again."""
     for _ in range(rounds):
-        moved = _likeliest(Mixture.fit(evidence, classes))
-        # An emptied class takes back its commonest word, which may empty another.
-        leaders = np.unique(classes, return_index=True)[1]
-        while len(emptied := np.flatnonzero(np.bincount(moved, minlength=len(leaders)) == 0)):
-            moved[leaders[emptied]] = emptied
-        classes = moved
+        # A class keeps its commonest word, so that it neither dies out nor drifts away.
+        numbers, leaders = np.unique(classes, return_index=True)
+        classes = _likeliest(Mixture.fit(evidence, classes))
+        classes[leaders] = numbers
     return by_size(classes, evidence.frequencies)
 
 

@@ -1,0 +1,128 @@
+"""Edge lists: two nodes and perhaps a weight a line. If there are tabs, only tabs separate."""
+
+import math
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from mbtag.base.arrays import F32, I32, U8, I64x2
+from mbtag.base.files import PathLike
+from mbtag.base.kernels import kernel
+from mbtag.base.machine import unsigned
+from mbtag.base.symbols import MISSING, Column, Symbols
+from mbtag.base.threads import parallel_map, slices
+from mbtag.corpus.batches import NEWLINE, SPACE, TAB, Chunk, after_mark, is_blank
+from mbtag.corpus.chunks import CHUNK_SIZE
+from mbtag.corpus.sources import Source, decode
+from mbtag.corpus.splice import joined
+
+_HEADING = re.compile(rb"(?:\xef\xbb\xbf)?(?:# [^\n]*\n)*")
+_LARGEST = float(np.finfo(np.float32).max)
+
+
+class Edges(NamedTuple):
+    nodes: Symbols
+    sources: I32
+    targets: I32
+    weights: F32
+
+
+def read_edges(path: PathLike, encoding: str | None = None) -> Edges:
+    """The edges of a file. Nodes are in NFC and in order of appearance. A missing weight is 1."""
+    source = Source(path, encoding)
+    try:
+        text = b"".join(iter(lambda: source.read(64 * CHUNK_SIZE), b""))
+    finally:
+        source.close()
+    start = next(_HEADING.finditer(text)).end()
+    separator = TAB if text.find(b"\t", start) >= 0 else SPACE
+    parts = parallel_map(lambda chunk: _read(chunk, separator), _chunks(text, start, source.name))
+    ends = Column.concatenate([Column.of([]), *(ends for ends, _ in parts)]).normalized()
+    weights = np.concatenate([np.empty(0, np.float32), *(weights for _, weights in parts)])
+    return Edges(ends.types, ends.ids[::2], ends.ids[1::2], weights)
+
+
+def _chunks(text: bytes, start: int, name: str) -> Iterator[Chunk]:
+    line = 1 + text.count(b"\n", 0, start)
+    while start < len(text):
+        end = text.find(b"\n", start + 4 * CHUNK_SIZE) + 1 or len(text)
+        n_lines = int(np.count_nonzero(np.frombuffer(text, np.uint8)[start:end] == NEWLINE))
+        yield Chunk(text[start:end], name, line, n_lines)
+        start, line = end, line + n_lines
+
+
+def _read(chunk: Chunk, separator: int) -> tuple[Column, F32]:
+    decode(chunk.text, chunk.source, chunk.first_line)
+    nodes = np.empty((2, 2 * chunk.n_lines + 2), np.int64)
+    numbers = np.empty((2, chunk.n_lines + 1), np.int64)
+    n_edges = _scan(chunk.data, separator, nodes, numbers)
+    if n_edges < 0:
+        line = chunk.text[~n_edges:].split(b"\n", 1)[0].decode().rstrip("\r")
+        message = f"expected two nodes and perhaps a weight, with tabs between, found {line[:60]!r}"
+        raise chunk.error(message, ~n_edges)
+    spelled = chunk.column(numbers[0, :n_edges], numbers[1, :n_edges])
+    values = np.array([*map(_number, spelled.types.tolist()), 1.0])
+    if len(wrong := np.flatnonzero(~((values >= 0) & (values <= _LARGEST)))):
+        found = spelled.types.at(wrong[0])[:40]
+        raise chunk.error(
+            f"expected a weight of 0 or more, such as 1.5, found {found!r}; "
+            "a header line must start with '# '",
+            numbers[0, np.argmax(spelled.ids == wrong[0])],
+        )
+    ends = chunk.column(nodes[0, : 2 * n_edges], nodes[1, : 2 * n_edges])
+    return ends, values.astype(np.float32)[spelled.ids]
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan
+
+
+@kernel
+def _scan(data: U8, separator: int, nodes: I64x2, numbers: I64x2) -> int:
+    """Find the starts and ends of fields. Returns the edges, or ~ the start of a faulty line."""
+    n_edges = at = 0
+    while at < len(data):
+        line, n_fields = at, 0
+        at = after_mark(data, at)
+        numbers[0, n_edges] = MISSING
+        is_last = has_gap = False
+        while not is_last:
+            start = at
+            while at < len(data) and (data[unsigned(at)] != separator) & (
+                data[unsigned(at)] != NEWLINE
+            ):
+                at += 1
+            end, is_last = at, at == len(data) or data[at] == NEWLINE
+            at += 1
+            while end > start and is_blank(data[end - 1]):
+                end -= 1
+            if end == start:
+                has_gap = separator == TAB
+            elif has_gap or n_fields == 3:
+                return ~line
+            elif n_fields == 2:
+                numbers[0, n_edges], numbers[1, n_edges], n_fields = start, end, 3
+            else:
+                nodes[0, 2 * n_edges + n_fields], nodes[1, 2 * n_edges + n_fields] = start, end
+                n_fields += 1
+        if n_fields == 1:
+            return ~line
+        n_edges += n_fields > 0
+    return n_edges
+
+
+def edge_lines(edges: Edges) -> Iterator[U8]:
+    """The edges as tab-separated text, in pieces. Weights keep four decimals, or two above 1."""
+    for some in slices(len(edges.weights), 1 << 20):
+        exact = edges.weights[some].astype(np.float64)
+        values, ids = np.unique(np.where(exact > 1, exact.round(2), exact.round(4)), False, True)
+        weights = Column(ids.astype(np.int32), Symbols.of(f"{v:.12g}\n" for v in values.tolist()))
+        sources, targets = (
+            Column(ids[some], edges.nodes) for ids in (edges.sources, edges.targets)
+        )
+        yield joined([("", sources), ("\t", targets), ("\t", weights)]).data
