@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mbtag.base.container import MAGIC
-from mbtag.base.errors import ModelError, UsageError
+from mbtag.base.errors import ModelError
 from mbtag.base.files import PathLike
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, Symbols
@@ -32,11 +32,9 @@ class Evidence(NamedTuple):
         if self.raw:
             from mbtag.discovery.pos import word_lists_from_text
 
-            if any(Path(path).is_fifo() or path == "-" for path in self.raw):
-                raise UsageError("--raw may read its text twice, so it needs a file, not a pipe")
             request = Request(encoding=encoding)
             clusters += word_lists_from_text(
-                lambda: read_batches(self.raw, request), sentences, self.seed
+                lambda: read_batches(self.raw, request), sentences, self.seed, tags
             )
         lists = {f"cluster{i}": word_list for i, word_list in enumerate(clusters, 1)}
         if self.lexicon is not None:

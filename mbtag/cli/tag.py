@@ -2,6 +2,7 @@
 
 import click
 
+from mbtag.base.progress import progress
 from mbtag.cli import options
 
 
@@ -45,13 +46,15 @@ def command(
 
     extras = Extras(confidence, n_best or 0, mark_unknown)
     with options.open_output(output, [model, *(files or ["-"])]) as file:
-        for piece in tag_files(
+        pieces = tag_files(
             load_model(model),
             files,
             extras=extras,
             features=features,
             format=format,
             encoding=encoding,
-        ):
+        )
+        # A bar would get in the way of tags on the terminal, and slow the start of a pipe.
+        for piece in progress(pieces, "tagging") if output else pieces:
             file.write(memoryview(piece))  # type: ignore[arg-type]
             file.flush()

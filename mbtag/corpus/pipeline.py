@@ -1,7 +1,10 @@
 """A lazy, ordered map on threads, for a stream that may be endless or may stall."""
 
+import ctypes
+import sys
 import threading
 from collections.abc import Callable, Iterator
+from itertools import count
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
@@ -9,6 +12,8 @@ from mbtag.base.threads import n_threads
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_JOBS_BETWEEN_TRIMS = 64
 
 
 def in_order(function: Callable[[T], R], jobs: Iterator[T]) -> Iterator[R]:
@@ -44,7 +49,7 @@ def _on_threads(function: Callable[[T], R], jobs: Iterator[T], n_workers: int) -
     for _ in range(n_workers):
         threading.Thread(target=work, daemon=True).start()
     try:
-        while True:
+        for n_done in count(1):
             result, error = promises.get().get()
             if isinstance(error, StopIteration):
                 return
@@ -52,6 +57,14 @@ def _on_threads(function: Callable[[T], R], jobs: Iterator[T], n_workers: int) -
                 raise error
             yield result
             room.release()
+            if n_done % _JOBS_BETWEEN_TRIMS == 0:
+                _return_free_memory()
     finally:
         stopped.set()
         room.release(n_workers)
+
+
+def _return_free_memory() -> None:
+    """Glibc's heap for each thread fragments, and would keep growing over a long stream."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

@@ -6,7 +6,7 @@ from mbtag.base.arrays import I64, U8, I64x2
 from mbtag.base.kernels import kernel
 from mbtag.base.machine import unsigned
 from mbtag.base.sentences import Sentences
-from mbtag.corpus.batches import NEWLINE, Additions, Batch, Chunk, after_mark, is_blank
+from mbtag.corpus.batches import NEWLINE, SPACE, Additions, Batch, Chunk, after_mark, is_blank
 from mbtag.corpus.columns import places
 from mbtag.corpus.request import Request
 from mbtag.corpus.sample import Sample, look_like_tags, words_of
@@ -29,7 +29,8 @@ class Text:
         return b"" if tail.endswith(b"\n") else b"\n"
 
     def scan(self, chunk: Chunk) -> Batch:
-        starts, ends = np.empty((2, 1 + self.tagged, len(chunk.text) // 2 + 2), np.int64)
+        room = np.count_nonzero(chunk.data <= SPACE) + 2
+        starts, ends = np.empty((2, 1 + self.tagged, room), np.int64)
         offsets = np.zeros(chunk.n_lines + 2, np.int64)
         offsets = offsets[: _scan(chunk.data, starts[0], ends[0], offsets) + 1]
         if self.tagged and (bad := _split_tags(chunk.data, starts, ends, offsets[-1])) >= 0:
