@@ -11,7 +11,7 @@ from mbtag.corpus.sources import Source
 CHUNK_SIZE = 1 << 20  # at most: a longer sentence is cut, to keep memory flat
 
 
-def cut(source: Source, head: bytes, reader: Reader, size: int) -> Iterator[Chunk]:
+def cut(source: Source, head: bytes, reader: Reader, size: int = CHUNK_SIZE) -> Iterator[Chunk]:
     """`source` in chunks of about `size` bytes. Its first bytes, `head`, have been read."""
     line, line_length = 1, 0
     for text in _pieces(source, head, reader, min(size, CHUNK_SIZE)):
