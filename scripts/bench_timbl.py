@@ -40,7 +40,8 @@ def main() -> None:
             is_same = filecmp.cmp(folder / "theirs", folder / "ours", shallow=False)
             print(
                 f"{options}\t{theirs.seconds:.2f}\t{ours.seconds:.2f}",
-                f"{theirs.seconds / ours.seconds:.1f}x\t{theirs.cpu_seconds / ours.cpu_seconds:.1f}x",
+                f"{theirs.seconds / ours.seconds:.1f}x",
+                f"{theirs.cpu_seconds / ours.cpu_seconds:.1f}x",
                 f"{theirs.megabytes:.0f}\t{ours.megabytes:.0f}",
                 f"{ours.megabytes / theirs.megabytes:.2f}x\t{'same' if is_same else 'DIFFERENT'}",
                 sep="\t",

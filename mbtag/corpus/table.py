@@ -1,4 +1,4 @@
-"""Tables with a case on each line, as interned columns: the scanner that all their formats share."""
+"""Tables with a case on each line, as interned columns: the scanner for all their formats."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -90,7 +90,7 @@ def scan(file: TableText, layout: Layout, start: int = 0) -> Table:
     cuts = _cuts(file, start, layout.quoted and file.text.find(b'"', start) >= 0)
     pieces = range(len(cuts) - 1)
     rooms = [
-        min(np.count_nonzero(piece == newline), len(piece) // layout.n_fields) + 1
+        min(int(np.count_nonzero(piece == newline)), len(piece) // layout.n_fields) + 1
         for piece in (data[cuts[i] : cuts[i + 1]] for i in pieces)
     ]
     firsts = offsets_of(rooms)

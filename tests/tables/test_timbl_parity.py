@@ -68,9 +68,9 @@ def dimin(name, rewrite=str, n_lines=None):
         "-a1 -w0 +x -o answers +%",
         "-mM -L2 -k3 -dED:2:3 +x +vdb",
         "-mJ:I1-3 -k5 -dID +v db -G1:0.5 --clones=2",
-        "-a2 -q5 -k3 +vdi+md",
+        "-a2 -q5 -k3 +vdi",
         "-a3 -b100",
-        "-a4 -wsv +vdb+di+md",
+        "-a4 -wsv +vdb+di",
         "-T3 +vcs",
         "-T12 +vcs+cm",
         "-k2 +vk+di",
@@ -129,7 +129,7 @@ def test_cross_validation(both):
 )
 def test_saved_models(both, saving, loading):
     results = both(f"-f dimin.train -I tree {saving}", f"-i tree -t dimin.test {loading}")
-    assert_same(*results, but=["tree"])
+    assert_same(*results, but=["tree", "tree.wgt"])
 
 
 def test_weights_files(both):

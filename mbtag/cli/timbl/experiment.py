@@ -5,10 +5,11 @@ import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from mbtag.base.arrays import I32
+from mbtag.base.arrays import I32, offsets_of, owners_of
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.symbols import Column, Symbols
 from mbtag.base.threads import n_threads, parallel_map, slices
@@ -17,10 +18,11 @@ from mbtag.cli.timbl import log
 from mbtag.cli.timbl.flags import CROSS_VALIDATE, LEAVE_ONE_OUT, Settings
 from mbtag.cli.timbl.lines import output_lines
 from mbtag.cli.timbl.weights import weights_text
+from mbtag.corpus.cells import runs
 from mbtag.corpus.sources import read_text
 from mbtag.corpus.table import TableText
 from mbtag.corpus.timbl_formats import Instances, read_instances
-from mbtag.memory.answers import Answers
+from mbtag.memory.answers import Answers, Neighbours
 from mbtag.memory.table_model import TableModel, extend
 
 _LINES_AT_ONCE = 1 << 14
@@ -152,16 +154,11 @@ def _cross_validate(settings: Settings) -> None:
 
 def _test(settings: Settings, model: TableModel, test: Instances, tested: str) -> None:
     verbosity, output = settings.verbosity, settings.output_path(tested)
-    wanted = {
-        "votes": bool(verbosity & {"db", "cf", "k"}),
-        "neighbours": bool(verbosity & {"n", "k"}),
-    }
     if "s" not in verbosity:
         _log(_preamble(settings, model, tested, output), output)
-    if settings.test == LEAVE_ONE_OUT:
-        answers = model.leave_one_out(test.features, test.classes, sloppy=settings.sloppy, **wanted)
-    else:
-        answers = model.classify(test.features, **wanted)
+    answers = _answers(settings, model, test)
+    if answers.neighbours is not None and answers.ties.any():
+        answers = answers._replace(neighbours=_with_tie_breakers(settings, model, test, answers))
 
     def lines_of(span: slice) -> memoryview:
         some = answers.take(np.arange(span.start, span.stop))
@@ -175,6 +172,28 @@ def _test(settings: Settings, model: TableModel, test: Instances, tested: str) -
     for path in _result_files(settings, output)[1:]:
         _write(path, log.percent_text(gold.ids, answers.classes))
     _log(_scores(settings, model, gold, answers), output)
+
+
+def _answers(settings: Settings, model: TableModel, test: Instances) -> Answers:
+    votes, neighbours = (bool(settings.verbosity & {*some, "k"}) for some in (["db", "cf"], ["n"]))
+    if settings.test != LEAVE_ONE_OUT:
+        return model.classify(test.features, votes, neighbours)
+    return model.leave_one_out(
+        test.features, test.classes, sloppy=settings.sloppy, votes=votes, neighbours=neighbours
+    )
+
+
+def _with_tie_breakers(
+    settings: Settings, model: TableModel, test: Instances, answers: Answers
+) -> Neighbours:
+    """After a tie TiMBL lists one more distance, even if that did not settle the vote."""
+    learner = model.classifier.learner
+    wider = replace(model.classifier, learner=replace(learner, k=learner.k + 1))
+    neighbours: Any = _answers(settings, replace(model, classifier=wider), test).neighbours
+    cases = owners_of(neighbours.offsets)
+    rings = owners_of(runs(cases, neighbours.distances))
+    kept = rings - rings[neighbours.offsets[cases]] < learner.k + answers.ties[cases]
+    return Neighbours(offsets_of(kept)[neighbours.offsets], *(a[kept] for a in neighbours[1:]))
 
 
 def _preamble(settings: Settings, model: TableModel, tested: str, output: str) -> Iterable[str]:
@@ -194,7 +213,7 @@ def _scores(settings: Settings, model: TableModel, gold: Column, answers: Answer
     verbosity, names = settings.verbosity, model.classes.tolist()
     if verbosity & {"as", "cs", "cm"}:
         yield from log.class_lines(gold.ids, answers.classes, names, "cs" in verbosity)
-    yield from log.accuracy_lines(gold.ids, answers, settings.learner.algorithm == "igtree")
+    yield from log.accuracy_lines(gold.ids, answers, settings.learner)
     if "cm" in verbosity:
         yield from log.confusion_lines(gold.ids, answers.classes, names)
 

@@ -174,7 +174,7 @@ def _check(settings: Settings) -> None:
         "give either -f or -i": settings.training and settings.load,
         "-W needs the training cases; name them with -f": settings.load and settings.save_weights,
         f"-t {test} needs -f, not -i": settings.load and test in (LEAVE_ONE_OUT, CROSS_VALIDATE),
-        "cross_validate writes FOLD.cv for each fold, and takes none of -o, -I and -W": (
+        "cross_validate writes FOLD.cv; leave out -o, -I and -W": (
             test == CROSS_VALIDATE and (settings.output or settings.save or settings.save_weights)
         ),
         "-o needs cases to answer; name them with -t": settings.output and not test,

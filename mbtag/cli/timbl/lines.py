@@ -76,7 +76,10 @@ def _escaped(strings: Symbols) -> Symbols:
 
 def _distributions(votes: Votes, classes: Symbols) -> Column:
     shown = votes.weights >= np.finfo(float).eps
-    offsets, names = offsets_of(shown)[votes.offsets], Column(votes.classes[shown], _escaped(classes))
+    offsets, names = (
+        offsets_of(shown)[votes.offsets],
+        Column(votes.classes[shown], _escaped(classes)),
+    )
     items = join([("", names), (" ", formatted(votes.weights[shown], _vote))])
     closing = either(np.diff(offsets) > 0, "}", " }")
     return join([("{ ", listed(items, offsets, ", ")), ("", closing)])

@@ -6,22 +6,25 @@ import numpy as np
 
 from mbtag.base.arrays import F64, I32, Array
 from mbtag.memory.answers import Answers
+from mbtag.memory.learner import Learner
 
 _EPSILON = np.finfo(float).eps
 
 
-def accuracy_lines(gold: I32, answers: Answers, is_tree: bool = False) -> Iterator[str]:
+def accuracy_lines(gold: I32, answers: Answers, learner: Learner) -> Iterator[str]:
+    is_tree = learner.algorithm == "igtree"
+    ties = answers.ties & (answers.depths >= learner.tree_levels)  # a node's default is no vote
     correct = gold == answers.classes
-    n_correct, n_ties = int(correct.sum()), int(answers.ties.sum())
+    n_correct, n_ties = int(correct.sum()), int(ties.sum())
     n_exact = 0 if is_tree else int((answers.distances < _EPSILON).sum())
     line = f"overall accuracy:        {n_correct / max(len(gold), 1):f}  ({n_correct}/{len(gold)})"
     yield line + f", of which {n_exact} exact matches " * (n_exact > 0)
     if n_ties and not is_tree:
-        n_resolved = int(correct[answers.ties].sum())
-        ties = "was 1 tie" if n_ties == 1 else f"were {n_ties} ties"
+        n_resolved = int(correct[ties].sum())
+        count = "was 1 tie" if n_ties == 1 else f"were {n_ties} ties"
         share = f"{n_resolved} ({100 * n_resolved / n_ties:.2f}%)"
         verb = "was" if n_ties == 1 or n_resolved == 1 else "were"
-        yield f"There {ties} of which {share} {verb} correctly resolved"
+        yield f"There {count} of which {share} {verb} correctly resolved"
 
 
 def percent_text(gold: I32, predicted: I32) -> str:
