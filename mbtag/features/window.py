@@ -95,12 +95,16 @@ class Windowing:
         ]
         self._features = np.array(rows, np.int32).reshape(-1, 3)
 
-    def window(self, sentences: Sentences) -> Window:
-        words = sentences.words.normalized()
+    def window(self, sentences: Sentences, table: I32x2 | None = None) -> Window:
+        """`table` may hold the attributes of the words' types, if those are normalised."""
+        words = sentences.words
+        if table is None:
+            words = words.normalized()
+            table = self.attributes.table(words.types)
         length = sentences.n_tokens + self._reach * (sentences.n_sentences + 1)
         window = Window(
             np.empty((len(self._tracks), length), np.int32),
-            self.attributes.table(words.types),
+            table,
             self._features,
             np.empty(sentences.n_tokens, np.int32),
         )
@@ -112,6 +116,11 @@ class Windowing:
             values = np.append(self.vocabulary.index.find(column.types), np.int32(NOTHING))
             window.tape[track, window.positions] = values[column.ids]
         return window
+
+    def window_on_types(self, table: I32x2) -> Window:
+        """Each row of an attribute table as a token. Only attributes at offset 0 may be read."""
+        rows = np.arange(len(table) - 1, dtype=np.int32)
+        return Window(rows[np.newaxis], table, self._features, rows)
 
     def strings_in(self, sentences: Sentences) -> Symbols:
         """Every value that these sentences bring. Training adds them to the vocabulary first."""
@@ -136,5 +145,12 @@ def _lay_out(window: Window, offsets: I64, words: I32, reach: int) -> None:
 @kernel
 def _fill_cases(window: Window, features: I32, positions: I32, cases: I32x2) -> None:
     for row in range(len(features)):
+        feature, values = features[row], cases[row]
+        track, offset = window.features[feature, 0], window.features[feature, 1]
+        tape = window.tape[track]
         for case in range(len(positions)):
-            cases[row, case] = value_at(window, features[row], positions[case])
+            values[case] = tape[unsigned(positions[case] + offset)]
+        if track == WORDS:
+            attribute = window.table[:, window.features[feature, 2]]
+            for case in range(len(positions)):
+                values[case] = attribute[unsigned(values[case])]

@@ -11,15 +11,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mbtag.base.arrays import F32, I32, I64, F32x2, I32x2, offsets_of
+from mbtag.base.arrays import F32, I32, I64, F32x2, I32x2, I64x2, offsets_of
 from mbtag.base.kernels import kernel
 from mbtag.base.machine import prefetch, unsigned, widen
 from mbtag.base.symbols import MISSING
 from mbtag.memory.fitting import Weights, softmax
-from mbtag.memory.forest import N_BUCKETS, VOTE_UNIT, Ballots, bucket_of, prefetch_votes, vote_of
+from mbtag.memory.forest import (
+    MASKED,
+    N_BUCKETS,
+    VOTE_UNIT,
+    Ballots,
+    ballot_of,
+    entry_in_mask,
+    entry_of,
+)
 from mbtag.memory.trie import ROOT, Trie
 
-MAX_PASSES = 4
+MAX_PASSES = 3
+
+_UNIT = 2.0**-18  # of the integer weights, per stored unit of a vote
 
 _NEGLIGIBLE = 4.0  # how far below the cutoff, in log probability, a class stops counting
 _FAVOUR = 30.0  # enough to put any other class out of the running
@@ -44,6 +54,12 @@ class Candidates(NamedTuple):
         )
         return Candidates(offsets, np.empty(len(offsets) - 1, np.int32), *arrays)
 
+    @staticmethod
+    def concatenate(parts: Sequence["Candidates"]) -> "Candidates":
+        offsets = offsets_of(np.concatenate([np.diff(part.offsets) for part in parts]))
+        used = [(p.running, *(array[: p.offsets[-1]] for array in p[2:])) for p in parts]
+        return Candidates(offsets, *map(np.concatenate, zip(*used, strict=True)))
+
     def take(self, cases: I32) -> "Candidates":
         taken = Candidates.allocate(offsets_of((self.offsets[1:] - self.offsets[:-1])[cases]))
         _take(self, cases, taken)
@@ -64,7 +80,9 @@ class Rules(NamedTuple):
     """How the votes of one pass's forest count."""
 
     number: int
-    weights: F32x2  # [(group x levels + level) x N_BUCKETS + bucket, pass] per stored unit
+    # By (group x levels + level) x N_BUCKETS + bucket:
+    first_weights: F32  # in the first pass, per stored unit of a vote
+    later_weights: I64  # in the second and third, as two halves, so one product serves for both
     biases: F32x2  # [group x MAX_PASSES + pass, class]
     cutoff: float  # a class drops out when its probability falls below this share of the best's
 
@@ -76,7 +94,10 @@ class Rules(NamedTuple):
         biases = np.zeros((n_groups, MAX_PASSES, n_classes), np.float32)
         for later, (votes, biases[:, later]) in enumerate(fitted[number:], number):
             weights[:, :, later] = votes[:, start * N_BUCKETS : end * N_BUCKETS] * VOTE_UNIT
-        return Rules(number, weights.reshape(-1, MAX_PASSES), biases.reshape(-1, n_classes), cutoff)
+        first, second, third = weights.reshape(-1, MAX_PASSES).T
+        halves = np.rint(np.array([second, third]) / _UNIT).astype(np.int64)
+        packed = halves[0] + (halves[1] << 32)
+        return Rules(number, first.copy(), packed, biases.reshape(-1, n_classes), cutoff)
 
 
 def nominate(
@@ -134,7 +155,8 @@ def _total_votes(
         totals[label] = biases[label]
     for level in range(n_levels):
         node = nodes[level, case]
-        weight = rules.weights[(group * n_levels + level) * N_BUCKETS + bucket_of(ballots, node), 0]
+        bucket = ballot_of(ballots, node)[2]
+        weight = rules.first_weights[(group * n_levels + level) * N_BUCKETS + bucket]
         for entry in range(trie.entries[node], trie.entries[node + 1]):
             i = unsigned(entry)
             totals[trie.classes[i]] += weight * np.float32(ballots.votes[i])
@@ -169,38 +191,42 @@ def add_votes(
     ballots: Ballots, rules: Rules, nodes: I32x2, cases: I64, groups: I32, candidates: Candidates
 ) -> None:
     """Add the votes of `nodes[level, i]` to the candidates of `cases[i]`, of `groups[i]`."""
-    matched = np.empty((2, len(nodes) + 1), np.int32)
+    matched = np.empty((4, len(nodes) + 1), np.int64)
     _add_votes(ballots, rules, nodes, cases, groups, matched, candidates)
 
 
 @kernel
 def _add_votes(
-    ballots: Ballots, rules: Rules, nodes: I32x2, cases: I64, groups: I32, matched: I32x2,
+    ballots: Ballots, rules: Rules, nodes: I32x2, cases: I64, groups: I32, matched: I64x2,
     candidates: Candidates,
 ) -> None:  # fmt: skip
-    n_levels, weights, scores = len(nodes), rules.weights, candidates.scores
-    voters, rows = matched[0], matched[1]
+    n_levels, votes = len(nodes), ballots.votes
+    voters, masks, firsts, weights = matched[0], matched[1], matched[2], matched[3]
     for i in range(len(cases)):
-        n_matched, start = 0, groups[i] * n_levels
-        near, far = min(i + 1, len(cases) - 1), min(i + 2, len(cases) - 1)
+        own, coming = nodes[:, i], nodes[:, min(i + 1, len(cases) - 1)]
+        table, n_matched = rules.later_weights[groups[i] * n_levels * N_BUCKETS :], 0
         for level in range(n_levels):
-            prefetch(ballots.nodes, nodes[level, unsigned(far)])
-            prefetch_votes(ballots, nodes[level, unsigned(near)])
-            node = nodes[level, i]
-            voters[unsigned(n_matched)] = node
-            rows[unsigned(n_matched)] = (start + level) * N_BUCKETS + bucket_of(ballots, node)
+            prefetch(ballots.nodes, 2 * coming[level])
+            node, j = own[level], unsigned(n_matched)
+            mask, first, bucket = ballot_of(ballots, node)
+            voters[j], masks[j], firsts[j] = node, mask, first
+            weights[j] = table[unsigned(level * N_BUCKETS + bucket)]
             n_matched += node != ROOT
-        first = candidates.offsets[cases[i]]
-        for row in range(first, first + candidates.running[cases[i]]):
-            label = widen(candidates.classes[row])
-            # One sum for each pass but the first, which `nominate` has counted.
-            second, third, fourth = scores[row, 1], scores[row, 2], scores[row, 3]
-            for j in range(n_matched):
-                vote, weight = np.float32(vote_of(ballots, voters[j], label)), unsigned(rows[j])
-                second += vote * weights[weight, 1]
-                third += vote * weights[weight, 2]
-                fourth += vote * weights[weight, 3]
-            scores[row, 1], scores[row, 2], scores[row, 3] = second, third, fourth
+        start = candidates.offsets[cases[i]]
+        for row in range(start, start + candidates.running[cases[i]]):
+            label, total = widen(candidates.classes[row]), 0
+            if label < MASKED:
+                for j in range(n_matched):
+                    entry = entry_in_mask(ballots, masks[j], firsts[j], label)
+                    total += weights[j] * widen(votes[unsigned(entry)])
+            else:
+                for j in range(n_matched):
+                    total += weights[j] * widen(
+                        votes[unsigned(entry_of(ballots, voters[j], label))]
+                    )
+            # Weights and votes are never negative, so the halves do not borrow from each other.
+            candidates.scores[row, 1] += (total & 0xFFFFFFFF) * _UNIT
+            candidates.scores[row, 2] += (total >> 32) * _UNIT
 
 
 @kernel

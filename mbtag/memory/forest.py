@@ -19,7 +19,6 @@ from mbtag.base.arrays import (
     U8,
     Array,
     I32x2,
-    I64x2,
     U8x2,
     are_within,
     offsets_of,
@@ -29,7 +28,7 @@ from mbtag.base.errors import DataError, require
 from mbtag.base.kernels import kernel
 from mbtag.base.machine import count_ones, prefetch, unsigned, widen
 from mbtag.base.threads import parallel_map
-from mbtag.memory.trie import ROOT, Arcs, Builder, Trie, child, join, prefetch_child
+from mbtag.memory.trie import ROOT, Arcs, Builder, Trie, child, children, join
 
 VOTE_UNIT = 1 / 16  # votes are stored as bytes, in this unit
 BUCKET_STARTS = (2, 4, 12, 48)  # nodes with like numbers of cases share a weight
@@ -39,7 +38,7 @@ N_BUCKETS = len(BUCKET_STARTS) + 1
 ABOVE, FEATURE, BASE, TREE = range(4)
 TOP = -1  # above the first level of a tree
 
-_MASKED = 64  # classes below this are found in a node by a bit mask, and the others by search
+MASKED = 64  # classes below this are found in a node by a bit mask, and the others by search
 _BLOCK = 256  # cases that take a level together, so that their cache misses overlap
 
 Tree = tuple[int, Sequence[int]]  # the case base that it is grown from, and its features
@@ -102,14 +101,14 @@ def grow(levels: I32x2, bases: Sequence[tuple[I32x2, I32]], n_classes: int, fewe
 class Ballots(NamedTuple):
     """A forest as voting needs it, built on loading."""
 
-    nodes: I64x2  # [node] a mask of its first classes; its first entry above its bucket's byte
+    nodes: I64  # two for each: a mask of its classes, and its first entry above its bucket's byte
     trie: Trie
     votes: U8
 
     @staticmethod
     def of(trie: Trie, votes: U8) -> "Ballots":
-        # The extra vote and row let a look-up that finds nothing read on without a branch.
-        nodes = np.empty((trie.n_nodes, 2), np.int64)
+        # The spare vote lets a look-up that finds nothing read on without a branch.
+        nodes = np.empty(2 * trie.n_nodes, np.int64)
         ballots = Ballots(nodes, trie, np.append(votes, np.uint8(0)))
         _index_nodes(ballots)
         return ballots
@@ -136,70 +135,55 @@ class Matcher(NamedTuple):
     def match(self, cases: I32x2, n_bases: I32) -> I32x2:
         """`nodes[level, case]`, or ROOT for no match. A case asks only its first `n_bases`."""
         nodes = np.empty((len(self.levels), cases.shape[1]), np.int32)
-        _match(self, cases, n_bases, nodes, np.empty(_BLOCK, np.int32))
+        _match(self, cases, n_bases, nodes, np.empty((3, _BLOCK), np.int32))
         return nodes
 
 
 @kernel
-def _match(matcher: Matcher, cases: I32x2, n_bases: I32, nodes: I32x2, going: I32) -> None:
+def _match(matcher: Matcher, cases: I32x2, n_bases: I32, nodes: I32x2, scratch: I32x2) -> None:
     arcs, levels = matcher
-    n_levels = len(levels)
+    parents, keys, homes = scratch[0], scratch[1], scratch[2]
     for start in range(0, cases.shape[1], _BLOCK):
         end = min(start + _BLOCK, cases.shape[1])
-        for level in range(n_levels):
-            values, found = cases[levels[level, FEATURE]], nodes[level]
-            above, base = levels[level, ABOVE], levels[level, BASE]
-            root = max(child(arcs, ROOT, levels[level, TREE]), ROOT) if above == TOP else ROOT
-            parents = nodes[max(above, 0)]
-            n_going = 0
-            for case in range(start, end):
-                i = unsigned(case)
-                parent = root * (base < n_bases[i]) if above == TOP else parents[i]
-                goes = (parent != ROOT) & (values[i] >= 0)
-                found[i] = parent * goes
-                going[unsigned(n_going)] = case
-                n_going += goes
-            for case in going[:n_going]:
-                i = unsigned(case)
-                prefetch_child(arcs, found[i], values[i] * n_levels + level)
-            for case in going[:n_going]:
-                i = unsigned(case)
-                found[i] = max(child(arcs, found[i], values[i] * n_levels + level), ROOT)
+        for level in range(len(levels)):
+            above, values = levels[level, ABOVE], cases[levels[level, FEATURE]][start:end]
+            if above == TOP:
+                root = max(child(arcs, ROOT, levels[level, TREE]), ROOT)
+                base, asks = levels[level, BASE], n_bases[start:end]
+                for i in range(end - start):
+                    parents[i] = root if base < asks[i] else ROOT
+            sources = parents if above == TOP else nodes[above][start:end]
+            for i in range(end - start):
+                # No arc has the key -1, so a path that has ended needs no branch.
+                goes = (sources[i] != ROOT) & (values[i] >= 0)
+                keys[i] = values[i] * len(levels) + level if goes else -1
+            children(arcs, sources, keys, nodes[level][start:end], homes)
 
 
-def bucket_of(ballots: Ballots, node: int) -> int:
-    return ballots.nodes[unsigned(node), 1] & 0xFF
+def ballot_of(ballots: Ballots, node: int) -> tuple[int, int, int]:
+    """A node's mask, its first entry and its bucket. For use in kernels."""
+    place = ballots.nodes[unsigned(2 * node + 1)]
+    return ballots.nodes[unsigned(2 * node)], place >> 8, place & 0xFF
 
 
-def _entry_beyond_mask(ballots: Ballots, node: int, label: int) -> int:
-    """The entry for a class that the mask does not cover, or the spare one, whose vote is 0."""
-    trie = ballots.trie
-    low = (ballots.nodes[node, 1] >> 8) + count_ones(ballots.nodes[node, 0])
-    end = high = widen(trie.entries[node + 1])
-    while low < high:
-        middle = (low + high) >> 1
-        below = trie.classes[unsigned(middle)] < label
-        low, high = middle + 1 if below else low, high if below else middle
-    return low if low < end and trie.classes[low] == label else len(trie.classes)
+def entry_in_mask(ballots: Ballots, mask: int, first: int, label: int) -> int:
+    """The entry for a class below MASKED, or the spare one, whose vote is 0."""
+    entry = first + count_ones(mask & ((1 << label) - 1))
+    return entry if mask & (1 << label) else len(ballots.trie.classes)
 
 
-def _entry(ballots: Ballots, node: int, label: int) -> int:
-    """The entry of a class at a node, or the spare one."""
-    if label >= _MASKED:
-        return _entry_beyond_mask(ballots, node, label)
-    mask, place = ballots.nodes[unsigned(node), 0], ballots.nodes[unsigned(node), 1]
-    entry = (place >> 8) + count_ones(mask & ((1 << label) - 1))
-    absent = ((mask >> label) & 1) - 1
-    return entry + ((len(ballots.trie.classes) - entry) & absent)
-
-
-def vote_of(ballots: Ballots, node: int, label: int) -> int:
-    """A node's vote for a class, in VOTE_UNITs. For use in kernels."""
-    return ballots.votes[unsigned(_entry(ballots, node, label))]
-
-
-def prefetch_votes(ballots: Ballots, node: int) -> None:
-    prefetch(ballots.votes, ballots.nodes[unsigned(node), 1] >> 8)
+def entry_of(ballots: Ballots, node: int, label: int) -> int:
+    """The entry for any class at a node, or the spare one. For use in kernels."""
+    mask, first, _ = ballot_of(ballots, node)
+    if label < MASKED:
+        return entry_in_mask(ballots, mask, first, label)
+    classes, low = ballots.trie.classes, first + count_ones(mask)
+    width = ballots.trie.entries[unsigned(node + 1)] - low
+    while width > 1:
+        half = width >> 1
+        low += half * (classes[unsigned(low + half)] <= label)
+        width -= half
+    return low if width and classes[unsigned(low)] == label else len(classes)
 
 
 @kernel
@@ -210,18 +194,18 @@ def _index_nodes(ballots: Ballots) -> None:
         start = widen(trie.entries[node])
         for entry in range(start, trie.entries[node + 1]):
             label = widen(trie.classes[unsigned(entry)])
-            mask |= (label < _MASKED) << (label & (_MASKED - 1))
+            mask |= (label < MASKED) << (label & (MASKED - 1))
             total += trie.counts[unsigned(entry)]
         for least in BUCKET_STARTS:
             bucket += total >= least
-        ballots.nodes[node, 0], ballots.nodes[node, 1] = mask, (start << 8) | bucket
+        ballots.nodes[2 * node], ballots.nodes[2 * node + 1] = mask, (start << 8) | bucket
 
 
 @kernel
 def _forget(ballots: Ballots, nodes: I32x2, classes: I32, counts: I32) -> None:
     for level in range(len(nodes)):
         for case in range(len(classes)):
-            entry = _entry(ballots, nodes[level, case], widen(classes[case]))
+            entry = entry_of(ballots, nodes[level, case], widen(classes[case]))
             if entry < len(counts):
                 counts[entry] -= 1
 
@@ -262,8 +246,8 @@ class Evidence(NamedTuple):
     @staticmethod
     def gather(ballots: Ballots, nodes: I32x2, offsets: I64, classes: I32) -> "Evidence":
         n_levels, n_cases = nodes.shape
-        votes = np.zeros((len(classes), n_levels), np.uint8)
-        evidence = Evidence(offsets, classes, votes, np.zeros((n_cases, n_levels), np.uint8))
+        votes = np.empty((len(classes), n_levels), np.uint8)
+        evidence = Evidence(offsets, classes, votes, np.empty((n_cases, n_levels), np.uint8))
         _gather(ballots, nodes, evidence)
         return evidence
 
@@ -286,9 +270,12 @@ class Evidence(NamedTuple):
 def _gather(ballots: Ballots, nodes: I32x2, evidence: Evidence) -> None:
     offsets, classes, votes, buckets = evidence
     for case in range(len(buckets)):
+        own, coming = nodes[:, case], nodes[:, min(case + 1, len(buckets) - 1)]
         for level in range(len(nodes)):
-            node = nodes[level, case]
-            if node != ROOT:
-                buckets[case, level] = bucket_of(ballots, node)
-                for row in range(offsets[case], offsets[case + 1]):
-                    votes[unsigned(row), level] = vote_of(ballots, node, widen(classes[row]))
+            prefetch(ballots.nodes, 2 * coming[level])
+            _, first, buckets[case, level] = ballot_of(ballots, own[level])
+            prefetch(ballots.votes, first)
+        for row in range(offsets[case], offsets[case + 1]):
+            label, out = widen(classes[row]), votes[row]
+            for level in range(len(nodes)):
+                out[level] = ballots.votes[unsigned(entry_of(ballots, own[level], label))]

@@ -11,13 +11,11 @@ import numpy as np
 from mbtag.base.arrays import I32, I64, U16, Flags, I32x2, are_offsets, offsets_of, owners_of
 from mbtag.base.errors import require
 from mbtag.base.kernels import kernel
-from mbtag.base.machine import prefetch, unsigned, widen
+from mbtag.base.machine import prefetch, unsigned
 
 ROOT = 0
 NO_NODE = -1
 MAX_CLASSES = 65_535
-
-_MIXER = -0x61C8864680B583EB  # 2**64 over the golden ratio
 
 
 class Trie(NamedTuple):
@@ -156,14 +154,17 @@ def join(tries: Sequence[Trie]) -> tuple[Trie, I64]:
 class Arcs(NamedTuple):
     """A hash table from (node, value) to child, built on loading.
 
-    `slots` has a power of two of rows (node, value, child), under half of them in use.
+    `slots` has a power of two of triples (node, value, child), under half of them in use. The
+    root is no node's child, so a child of ROOT marks a free slot.
     """
 
-    slots: I32x2
+    slots: I32
+    shift: int  # takes a 32-bit hash to a slot
 
     @staticmethod
     def of(trie: Trie) -> "Arcs":
-        arcs = Arcs(np.zeros((2 << trie.n_nodes.bit_length(), 3), np.int32))
+        bits = trie.n_nodes.bit_length() + 1
+        arcs = Arcs(np.zeros(3 << bits, np.int32), 32 - bits)
         _fill(arcs, trie.parents, trie.values)
         return arcs
 
@@ -175,23 +176,49 @@ class Arcs(NamedTuple):
 
 
 def _home(arcs: Arcs, node: int, value: int) -> int:
-    key = (widen(node) << 32) + value
-    return unsigned((((key ^ (key >> 29)) * _MIXER) >> 32) & (len(arcs.slots) - 1))
+    """In 32 bits throughout, so that a loop of these fills vector registers."""
+    key = (node * 0x2C1B3C6D + value * 0x297A2D39) & 0xFFFFFFFF
+    return 3 * ((((key ^ (key >> 15)) * 0x61C88647) & 0xFFFFFFFF) >> (arcs.shift & 31))
+
+
+def _slot(arcs: Arcs, node: int, value: int, slot: int) -> int:
+    """From `slot` on, the slot that holds an arc, or the free one where it belongs."""
+    slots = arcs.slots
+    while _collides(slots, slot, node, value):
+        slot = slot + 3 if slot + 3 < len(slots) else 0
+    return slot
+
+
+def _collides(slots: I32, slot: int, node: int, value: int) -> bool:
+    differs = (slots[unsigned(slot)] ^ node) | (slots[unsigned(slot + 1)] ^ value)
+    return min(unsigned(differs), unsigned(slots[unsigned(slot + 2)])) != 0
 
 
 def child(arcs: Arcs, node: int, value: int) -> int:
     """The child of `node` for `value`, or NO_NODE. For use in kernels."""
+    found = arcs.slots[unsigned(_slot(arcs, node, value, _home(arcs, node, value)) + 2)]
+    return found if found != ROOT else NO_NODE
+
+
+def children(arcs: Arcs, nodes: I32, values: I32, found: I32, homes: I32) -> None:
+    """`child` for many arcs, with ROOT for none. `homes` is scratch. For use in kernels.
+
+    It is several times as fast: cache misses overlap, and only collisions take a branch.
+    """
     slots = arcs.slots
-    slot = _home(arcs, node, value)
-    # The root is no node's child, so a child of 0 marks a free slot.
-    while (slots[slot, 2] != 0) & ((slots[slot, 0] != node) | (slots[slot, 1] != value)):
-        slot = unsigned((widen(slot) + 1) & (len(slots) - 1))
-    return slots[slot, 2] if slots[slot, 2] != 0 else NO_NODE
-
-
-def prefetch_child(arcs: Arcs, node: int, value: int) -> None:
-    """Get ready for `child`, so that the cache misses of many look-ups overlap."""
-    prefetch(arcs.slots, _home(arcs, node, value))
+    for i in range(len(found)):
+        homes[i] = _home(arcs, nodes[i], values[i])
+    for i in range(len(found)):
+        prefetch(slots, homes[i] + 1)
+    n_collisions = 0
+    for i in range(len(found)):
+        home = homes[i]
+        found[i] = slots[unsigned(home + 2)]
+        homes[unsigned(n_collisions)] = i
+        n_collisions += _collides(slots, home, nodes[i], values[i])
+    for j in range(n_collisions):
+        i = unsigned(homes[j])
+        found[i] = max(child(arcs, nodes[i], values[i]), ROOT)
 
 
 @kernel
@@ -199,11 +226,10 @@ def _fill(arcs: Arcs, parents: I32, values: I32) -> None:
     slots = arcs.slots
     for node in range(1, len(parents)):
         ahead = min(node + 16, len(parents) - 1)
-        prefetch_child(arcs, parents[ahead], values[ahead])
-        slot = widen(_home(arcs, parents[node], values[node]))
-        while slots[slot, 2] != 0:
-            slot = (slot + 1) & (len(slots) - 1)
-        slots[slot, 0], slots[slot, 1], slots[slot, 2] = parents[node], values[node], node
+        prefetch(slots, _home(arcs, parents[ahead], values[ahead]) + 1)
+        parent, value = parents[node], values[node]
+        slot = _slot(arcs, parent, value, _home(arcs, parent, value))
+        slots[slot], slots[slot + 1], slots[slot + 2] = parent, value, node
 
 
 @kernel

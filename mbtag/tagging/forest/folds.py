@@ -15,6 +15,7 @@ from mbtag.base.symbols import MISSING, Column, Symbols, distinct
 from mbtag.base.threads import parallel_map
 from mbtag.features.attributes import LEXICAL_LIST, form_of
 from mbtag.features.vocabulary import Vocabulary, WordList
+from mbtag.features.window import Window
 from mbtag.tagging.forest.layout import GROUPS, Batch, Layout, groups_of
 from mbtag.tagging.forest.recipe import ForestRecipe
 from mbtag.tagging.lexicon import Lexicon
@@ -25,6 +26,7 @@ N_FOLDS = 12
 class Fold(NamedTuple):
     tokens: I64  # [token] its number in the corpus
     batch: Batch
+    type_window: Window  # each word type once, for the first pass
     answers: I32  # [token] its tag, or MISSING
     rare: Flags  # [token] whether its word is rare in the whole corpus
 
@@ -89,8 +91,10 @@ def deal(
 
     def lay_out(described: tuple[Sentences, I64, dict[str, WordList], Symbols]) -> Fold:
         part, tokens, lists, _ = described
-        batch = Batch(layout.windowing(whole.with_lists(lists)).window(part))
-        return Fold(tokens, batch, tags.ids[tokens], rare[tokens])
+        windowing = layout.windowing(whole.with_lists(lists))
+        window = windowing.window(part)
+        type_window = windowing.window_on_types(window.table)
+        return Fold(tokens, Batch(window), type_window, tags.ids[tokens], rare[tokens])
 
     return parallel_map(lay_out, parts), whole
 

@@ -11,7 +11,7 @@ from mbtag.base.kernels import kernel
 from mbtag.base.machine import unsigned
 from mbtag.base.symbols import Symbols
 from mbtag.features.vocabulary import NOTHING, PADDING, Vocabulary
-from mbtag.features.window import Feature, Window, Windowing
+from mbtag.features.window import WORDS, Feature, Window, Windowing
 from mbtag.memory.election import Candidates
 from mbtag.memory.forest import ABOVE, FEATURE, TOP, plan_levels
 from mbtag.tagging.forest.recipe import DECISIONS, ForestRecipe
@@ -65,18 +65,22 @@ class Layout:
         return Windowing(vocabulary, self.features, list(DECISIONS))
 
 
+def groups_in(table: I32x2) -> I32:
+    """The group of each word type in a window's table."""
+    return np.maximum(table[:-1, 0] - PADDING, 0)
+
+
+def words_in(table: I32x2) -> I32:
+    return table[:-1, 1]
+
+
 class Batch:
     """Sentences on their way through the passes."""
 
     def __init__(self, window: Window) -> None:
         self.window = window
-        self.types = window.tape[0, window.positions]
-        rows = np.arange(len(window.table) - 1, dtype=np.int32)
-        # The first pass sees only the word, so it works on a window with each type once.
-        self.type_window = Window(rows[np.newaxis], window.table, window.features, rows)
-        self.type_groups = np.maximum(window.table[:-1, 0] - PADDING, 0)
-        self.type_words = window.table[:-1, 1]
-        self.groups = self.type_groups[self.types]
+        self.types = window.tape[WORDS].take(window.positions)
+        self.groups = groups_in(window.table).take(self.types)
 
     def note_decisions(self, candidates: Candidates, tokens: I64, values: I32x2) -> None:
         """Show later passes what these tokens are taken for. `values` is [tag] itself, coarse."""

@@ -17,7 +17,8 @@ from mbtag.memory.election import Candidates, Rules, add_votes, narrow, nominate
 from mbtag.memory.fitting import Weights
 from mbtag.memory.forest import N_BUCKETS, Ballots, Forest, Matcher
 from mbtag.tagging.bio import Grammar, Scheme
-from mbtag.tagging.forest.layout import GROUPS, Batch, Layout, n_bases
+from mbtag.tagging.forest.layout import GROUPS, Batch, Layout, groups_in, n_bases, words_in
+from mbtag.tagging.forest.profiles import ProfileCache, Profiles
 from mbtag.tagging.forest.recipe import ForestRecipe
 from mbtag.tagging.lexicon import Lexicon
 from mbtag.tagging.tagger import Ranking
@@ -76,6 +77,10 @@ class ForestTagger:
     def _grammar(self) -> Grammar:
         return Grammar(self.tags, self.scheme)
 
+    @cached_property
+    def _profiles(self) -> ProfileCache:
+        return ProfileCache(self._profile)
+
     def label(self, sentences: Sentences) -> Column:
         return Column(self._choose(self._elect(sentences, 1), sentences.offsets), self.tags)
 
@@ -92,24 +97,31 @@ class ForestTagger:
         return self.lexicon.has(self.vocabulary.index.find(words.types))[words.ids]
 
     def _elect(self, sentences: Sentences, n_best: int) -> Candidates:
-        batch = Batch(self.windowing.window(sentences))
-        candidates = self.first_pass(batch, n_best)
+        batch, candidates = self.first_pass(sentences, n_best)
         for stage in self.stages[1:]:
             self.later_pass(stage, batch, candidates)
         return candidates
 
-    def first_pass(self, batch: Batch, n_best: int) -> Candidates:
-        """Nominate tags for each word type, and give each token those of its type."""
+    def first_pass(self, sentences: Sentences, n_best: int) -> tuple[Batch, Candidates]:
+        """Lay out the sentences, and give each token the tags nominated for its word."""
+        words = sentences.words.normalized()
+        table, by_type = self._profiles.of(words.types, n_best)
+        batch = Batch(self.windowing.window(sentences._replace(words=words), table))
+        candidates = by_type.take(words.ids)
+        batch.note_decisions(candidates, np.arange(len(words.ids)), self.tag_values)
+        return batch, candidates
+
+    def _profile(self, words: Symbols, n_best: int) -> Profiles:
         features, matcher, ballots, rules = self.stages[0]
-        groups = batch.type_groups
-        nodes = matcher.match(batch.type_window.cases(features), n_bases(groups))
-        allowed = self.listed.trie, self.listed.nodes(batch.type_words)
-        by_type = nominate(ballots, rules, nodes, groups, self.recipe.candidates, n_best, allowed)
-        types = by_type.open_cases()
-        add_votes(ballots, rules, nodes.take(types, axis=1), types, groups[types], by_type)
-        candidates = by_type.take(batch.types)
-        batch.note_decisions(candidates, np.arange(len(batch.types)), self.tag_values)
-        return candidates
+        table = self.windowing.attributes.table(words)
+        groups = groups_in(table)
+        cases = self.windowing.window_on_types(table).cases(features)
+        nodes = matcher.match(cases, n_bases(groups))
+        allowed = self.listed.trie, self.listed.nodes(words_in(table))
+        found = nominate(ballots, rules, nodes, groups, self.recipe.candidates, n_best, allowed)
+        types = found.open_cases()
+        add_votes(ballots, rules, nodes.take(types, axis=1), types, groups[types], found)
+        return Profiles(table, found)
 
     def later_pass(self, stage: Stage, batch: Batch, candidates: Candidates) -> None:
         """Let a pass vote on the tokens that are still open."""

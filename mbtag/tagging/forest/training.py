@@ -19,7 +19,7 @@ from mbtag.memory.fitting import Weights, fit
 from mbtag.memory.forest import Ballots, Evidence, Forest, Matcher, grow
 from mbtag.tagging.bio import scheme_of
 from mbtag.tagging.forest.folds import Fold, deal
-from mbtag.tagging.forest.layout import GROUPS, Layout, coarse_tags, n_bases
+from mbtag.tagging.forest.layout import GROUPS, Layout, coarse_tags, groups_in, n_bases
 from mbtag.tagging.forest.listed import listed_tags
 from mbtag.tagging.forest.recipe import ForestRecipe
 from mbtag.tagging.forest.tagger import ForestTagger
@@ -142,13 +142,12 @@ class _Trial:
 
     def __init__(self, fold: Fold, tag_values: I32x2) -> None:
         self.fold, self._tag_values = fold, tag_values
+        self._type_groups = groups_in(fold.batch.window.table)
         self.counted = np.flatnonzero(fold.answers != MISSING)  # what the next pass remembers
 
     def meet(self, jury: _Jury) -> None:
-        batch = self.fold.batch
-        nodes = jury.matcher.match(
-            batch.type_window.cases(jury.features), n_bases(batch.type_groups)
-        )
+        cases = self.fold.type_window.cases(jury.features)
+        nodes = jury.matcher.match(cases, n_bases(self._type_groups))
         self._first = jury.without(self.fold, self.counted), nodes
 
     def first_examples(self, weights: Weights) -> tuple[Evidence, I64, I32, I32]:
@@ -157,7 +156,7 @@ class _Trial:
         rivals = evidence.classes.reshape(len(evidence.buckets), -1)
         found = (rivals[types] == answers[:, np.newaxis]).any(axis=1)
         types = types[found]
-        return evidence, types, self.fold.batch.type_groups[types], answers[found]
+        return evidence, types, self._type_groups[types], answers[found]
 
     def start(self, weights: Weights, cutoff: float, most: int) -> None:
         by_type, evidence = self._nominate(weights, cutoff, most, 1)
@@ -172,7 +171,7 @@ class _Trial:
     ) -> tuple[Candidates, Evidence]:
         ballots, nodes = self._first
         rules = Rules.of([weights], 0, 0, len(nodes), cutoff)
-        found = nominate(ballots, rules, nodes, self.fold.batch.type_groups, most, fewest)
+        found = nominate(ballots, rules, nodes, self._type_groups, most, fewest)
         classes = found.classes[: found.offsets[-1]]
         return found, Evidence.gather(ballots, nodes, found.offsets, classes)
 
