@@ -1,0 +1,103 @@
+"""Choose the sentences to annotate next."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mbtag.base.arrays import I64, I64x2, offsets_of
+from mbtag.base.errors import DataError, UsageError
+from mbtag.base.files import PathLike
+from mbtag.base.sentences import Sentences
+from mbtag.corpus.batches import Chunk
+from mbtag.corpus.reading import Job, map_jobs
+from mbtag.evaluation.scores import predict
+from mbtag.evaluation.selection import choose
+from mbtag.models import Model
+from mbtag.tagging.tagger import Tagger
+
+
+class Selected(NamedTuple):
+    row: dict[str, Any]
+    format: str
+    text: bytes  # the sentence as its file has it, ready to be joined to others
+
+
+class _Part(NamedTuple):
+    sentences: Sentences
+    chunk: Chunk
+    format: str
+    spans: I64x2  # [sentence] where in the chunk its first and its last word start
+    lines: I64  # [sentence]
+
+
+def select(
+    model: Model,
+    paths: Sequence[PathLike],
+    *,
+    top: int | None = None,
+    tokens: int | None = None,
+    features: Sequence[str] = (),
+    format: str | None = None,
+    encoding: str | None = None,
+) -> Iterator[Selected]:
+    """The best sentences first, until there are `top` of them or they hold `tokens`."""
+    if not isinstance(model.labeller, Tagger):
+        raise UsageError(f"a {model.labeller.kind} model has no doubts; use one from `mbtag train`")
+    request = model.request(format, encoding, features)
+    parts = [part for part in map_jobs(_scan, paths, request) if part.sentences.n_tokens]
+    if not parts:
+        raise DataError("there are no sentences to choose from", ", ".join(map(str, paths)) or "-")
+    pool = Sentences.concatenate([part.sentences for part in parts])
+    starts = offsets_of([part.sentences.n_sentences for part in parts])
+    _, known, confidence = predict(model.labeller, pool)
+    assert known is not None and confidence is not None
+    doubt, n_tokens = np.clip(1 - confidence.astype(float), 0, 1), 0
+    for rank, (sentence, score) in enumerate(choose(pool, doubt, known), 1):
+        number = np.searchsorted(starts, sentence, side="right") - 1
+        part, own = parts[number], sentence - starts[number]
+        span = slice(*pool.offsets[sentence : sentence + 2])
+        words = pool.words.types.take(pool.words.ids[span]).tolist()
+        row: dict[str, Any] = {
+            "file": part.chunk.source,
+            "line": int(part.lines[own]),
+            "tokens": len(words),
+            "unknown": int((~known[span]).sum()),
+            "expected_errors": round(float(doubt[span].sum()), 2),
+            "score": round(score, 3),
+            "text": " ".join(words),
+        }
+        yield Selected(row, part.format, _excerpt(part, own, row["text"]))
+        n_tokens += len(words)
+        if rank == top or (tokens is not None and n_tokens >= tokens):
+            return
+
+
+def _scan(job: Job) -> _Part:
+    batch = job.scan()
+    firsts, lasts = batch.sentences.offsets[:-1], batch.sentences.offsets[1:] - 1
+    spans = np.column_stack([batch.starts[0, firsts], batch.starts[0, lasts]])
+    return _Part(batch.sentences, job.chunk, job.format, spans, batch.lines()[firsts])
+
+
+def _excerpt(part: _Part, sentence: int, words: str) -> bytes:
+    if part.format not in ("conllu", "columns", "vertical", "text", "letters"):
+        return f"{words}\n".encode()
+    text, (first, last) = part.chunk.text, part.spans[sentence].tolist()
+
+    def line_start(at: int) -> int:
+        return text.rfind(b"\n", 0, at) + 1
+
+    def line_end(at: int) -> int:
+        return text.find(b"\n", at) + 1 or len(text)
+
+    start, end = line_start(first), line_end(last)
+    if part.format == "conllu":  # comments, multiword tokens and empty nodes belong to it too
+        while start and text[line_start(start - 1) : start].strip():
+            start = line_start(start - 1)
+        while text[end : line_end(end)].strip():
+            end = line_end(end)
+    lines = text[start:end].removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").rstrip(b"\n")
+    if part.format == "vertical":
+        return b"<s>\n" + lines + b"\n</s>\n"
+    return lines + (b"\n\n" if part.format in ("conllu", "columns") else b"\n")

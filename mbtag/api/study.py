@@ -1,0 +1,77 @@
+"""A tagged corpus, read once for the many training runs of an experiment."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mbtag.api.evidence import Evidence
+from mbtag.api.training import fit
+from mbtag.base.arrays import I64
+from mbtag.base.errors import UsageError
+from mbtag.base.files import PathLike
+from mbtag.base.symbols import Column
+from mbtag.corpus.reading import Corpus, read_tagged
+from mbtag.corpus.request import Field, Request
+from mbtag.evaluation.crossvalidation import Split
+from mbtag.evaluation.scores import Prediction, predict
+from mbtag.tagging.forest.recipe import ForestRecipe
+from mbtag.tagging.forest.training import Training
+from mbtag.tagging.recipes import Recipe
+
+
+class Study(NamedTuple):
+    corpus: Corpus
+    request: Request
+    evidence: Evidence
+
+    @staticmethod
+    def read(
+        paths: Sequence[PathLike],
+        *,
+        column: str | None = None,
+        features: Sequence[str] = (),
+        lexicon: PathLike | None = None,
+        clusters: Sequence[PathLike] = (),
+        format: str | None = None,
+        encoding: str | None = None,
+    ) -> "Study":
+        """The options are those of `mbtag train`."""
+        fields = (Field.named(column),), tuple(map(Field.named, features))
+        request = Request(format, encoding, *fields)
+        if len({field.name for field in request.fields}) < len(request.fields):
+            raise UsageError("--column and --features name a column twice")
+        return Study(read_tagged(paths, request), request, Evidence(lexicon, clusters))
+
+    @property
+    def field(self) -> Field:
+        return self.request.labels[0]
+
+    @property
+    def gold(self) -> Column:
+        return self.corpus.sentences.columns[self.field.name]
+
+    @property
+    def offsets(self) -> I64:
+        return self.corpus.sentences.offsets
+
+    def take(self, sentences: I64) -> "Study":
+        """Some sentences, by rising numbers. Their tokens keep their files and lines."""
+        corpus, tokens = self.corpus, self.corpus.sentences.tokens_of(sentences)
+        part = corpus._replace(
+            sentences=corpus.sentences.take(sentences),
+            lines=corpus.lines[tokens],
+            offsets=np.searchsorted(tokens, corpus.offsets),
+        )
+        return self._replace(corpus=part)
+
+    def predict(self, recipe: Recipe, split: Split) -> Prediction:
+        """Train on one part of a split, and tag the other."""
+        model = fit(self.take(split.train).corpus, self.request, recipe, self.evidence)
+        return predict(model.labeller, self.take(split.test).corpus.inputs(self.request))
+
+    def jackknife(self, recipe: ForestRecipe) -> Training:
+        """One training run, which tags each token by the counts of other sentences on its way."""
+        sentences = self.corpus.inputs(self.request)
+        word_lists = self.evidence.word_lists(sentences, self.gold, self.request.encoding)
+        return Training(recipe, sentences, self.gold, list(sentences.columns), word_lists)

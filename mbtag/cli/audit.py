@@ -1,0 +1,59 @@
+"""`mbtag audit`."""
+
+from typing import Any
+
+import click
+
+from mbtag.base.progress import notify
+from mbtag.cli import options
+from mbtag.cli.printing import print_json
+from mbtag.cli.study_options import check_outputs, report_option, training_options, write_file
+
+
+@click.command("audit")
+@training_options
+@click.option(
+    "--top", type=click.IntRange(0), default=50, metavar="N", help="List N tokens (50 by default)."
+)
+@report_option
+@options.json_option
+def command(
+    corpus: tuple[str, ...],
+    recipe: str | None,
+    top: int,
+    page: str | None,
+    as_json: bool,
+    **reading: Any,
+) -> None:
+    """List the likeliest annotation errors in a corpus.
+
+    Each token is tagged by the counts of other sentences. Where that disagrees with its tag, it
+    is listed as FILE:LINE, which editors can jump to. The corpus is not changed.
+
+    \b
+    mbtag audit train.conllu
+    mbtag audit train.conllu --column feats --top 500 --json
+    """
+    from mbtag.api.auditing import Findings, in_words
+    from mbtag.api.study import Study
+    from mbtag.api.training import choose_recipe
+    from mbtag.evaluation.quotes import visible
+
+    check_outputs([page], corpus, recipe, reading)
+    chosen = choose_recipe(recipe)
+    findings = Findings(Study.read(corpus, **reading), chosen)
+    rows = findings.rows(top)
+    if page:
+        from mbtag.api.reporting import audit_page
+
+        write_file(page, audit_page(findings, corpus))
+    if as_json:
+        print_json(rows)
+        return
+    for row in rows:
+        heading = "{file}:{line}: {word}: {present} -> {proposed} ({confidence:.0%})"
+        lines = [heading.format(**row), f"    {row['context']}", f"    {in_words(row['evidence'])}"]
+        if precedent := row["evidence"]["precedent"]:
+            lines.append("    Compare {file}:{line}: {context}".format(**precedent))
+        click.echo("\n".join(map(visible, lines)) + "\n")
+    notify(f"listed {len(rows):,} of {len(findings.suspects.tokens):,} disagreements")

@@ -1,0 +1,83 @@
+"""`mbtag tune`."""
+
+import math
+from typing import Any
+
+import click
+
+from mbtag.base.progress import notify
+from mbtag.cli import options
+from mbtag.cli.printing import print_json
+from mbtag.cli.study_options import check_outputs, training_options, write_file
+
+
+@click.command("tune")
+@training_options
+@click.option(
+    "--seconds",
+    type=click.FloatRange(0, min_open=True),
+    metavar="N",
+    help="Search for about this long (60 by default).",
+)
+@click.option(
+    "--trials",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Try at most N changes. Without --seconds, this gives the same recipe every time.",
+)
+@options.seed_option
+@options.output_option
+@options.json_option
+def command(
+    corpus: tuple[str, ...],
+    recipe: str | None,
+    seconds: float | None,
+    trials: int | None,
+    seed: int,
+    output: str | None,
+    as_json: bool,
+    **reading: Any,
+) -> None:
+    """Search for a recipe that suits a corpus better.
+
+    Give it training data only. It searches on four fifths, and keeps the result if that also
+    does better on the last fifth. Without -o the recipe is printed.
+
+    \b
+    mbtag tune train.conllu --seconds 300 -o tuned.toml
+    mbtag train train.conllu --recipe tuned.toml -o tuned.mbt
+    """
+    from mbtag.api.study import Study
+    from mbtag.api.training import choose_recipe
+    from mbtag.api.tuning import tune
+
+    if seconds is not None and not math.isfinite(seconds):
+        raise click.UsageError("--seconds must be a number of seconds.")
+    output = None if output == "-" else output
+    check_outputs([output], corpus, recipe, reading)
+    start, seconds = choose_recipe(recipe), seconds or (None if trials else 60)
+    best, report = tune(
+        Study.read(corpus, **reading), start, seconds=seconds, trials=trials, seed=seed
+    )
+    if not as_json:
+        _tell(report)
+    if output:
+        write_file(output, best.to_text())
+    if as_json:
+        print_json(report | {"recipe": best.to_text()})
+    elif not output:
+        click.echo(best.to_text(), nl=False)
+
+
+def _tell(report: dict[str, Any]) -> None:
+    kept = [attempt["change"] for attempt in report["attempts"][1:] if attempt["kept"]]
+    notify("tried {trials} changes in {seconds} s, on {search_tokens:,} tokens".format(**report))
+    for change in kept:
+        notify(f"  helped: {change}")
+    if kept:
+        notify(
+            "{measure} on {tokens:,} other tokens went from {before:.4f} to {after:.4f} "
+            "(95% interval of the gain: {low:+.4f} to {high:+.4f})".format(**report["check"])
+        )
+    if not report["improved"]:
+        notify("found nothing better, so the recipe is unchanged")
