@@ -32,7 +32,6 @@ class Classifier:
     order: I32  # [level] the feature that it tests; ignored features have no level
     class_counts: I64
     trie: Trie  # pruned for IGTree; nodes stand level by level
-    n_unpruned: int  # the nodes before pruning
     defaults: U16  # [node] its commonest class, for IGTree only
     value_counts: Trie  # the joined class counts of each feature's values, except for IGTree
     exemplar_weights: F64  # [entry of a leaf], or empty
@@ -135,7 +134,6 @@ class Classifier:
             "learner": str(self.learner),
             "cases": n_cases,
             "nodes": self.trie.n_nodes,
-            "unpruned_nodes": self.n_unpruned,
             # The share of the stored values that sharing and pruning save over a plain table.
             "compression": 1 - (self.trie.n_nodes - 1) / max(n_cases * len(self.order), 1),
             "features": [

@@ -30,6 +30,9 @@ from mbtag.memory.space import (
 EPSILON = 2.220446049250313e-16  # distances or votes that differ by less are equal
 _SLACK = 1 + 1e-9  # bounds are summed in another order than distances, so they may round apart
 
+# The kinds of row in the memo: 1 for all other values; worked out; worked out as it is needed.
+_EQUIDISTANT, _WHOLE, _PARTIAL = range(3)
+
 
 def place_of(values: I32, start: int, end: int, value: int) -> int:
     """Where `value` is in the rising `values[start:end]`, or -1."""
@@ -50,12 +53,19 @@ def prepare(space: Space, query: Query, held_class: int) -> None:
         metric, first = levels[level, METRIC], levels[level, FIRST_VALUE]
         n_values, value = levels[level, N_VALUES], query.values[level]
         node = place_of(space.value_counts.values, first, first + n_values, value)
-        query.codes[level], query.rows[level] = node - first, -1
+        own = query.codes[level] = max(node - first, -1)
+        query.rows[level], query.kinds[level] = space.overlap_zero - own, _EQUIDISTANT
         frequency = space.value_totals[node] - (held_class >= 0) if node >= 0 else 0
         if metric >= NUMERIC or (metric != OVERLAP and frequency >= space.rule.min_frequency):
-            row = max(node - first, 0) % levels[level, MEMO_ROWS]
-            query.rows[level] = levels[level, MEMO_START] + row * n_values
-            query.keys[level] = value + 0.5 + (held_class + 1) * 2.0**32
+            row = levels[level, MEMO_START] + max(own, 0) % levels[level, MEMO_ROWS] * n_values
+            key = value + 0.5 + (held_class + 1) * 2.0**32
+            query.rows[level], query.keys[level], query.kinds[level] = row, key, _PARTIAL
+            # A row is worked out whole if it is likely to be used again.
+            if metric < NUMERIC and 4 * levels[level, MEMO_ROWS] >= n_values:
+                if query.stamps[row] != key:
+                    for code in range(n_values):
+                        query.memo[row + code] = _by_class(space, level, own, code, held_class)
+                query.stamps[row], query.kinds[level] = key, _WHOLE
         differs = node < 0 and metric < NUMERIC
         query.floors[level] = query.floors[level + 1] + differs * query.weights[level]
 
@@ -69,7 +79,7 @@ def search(
     `level` is the depth of `root`. One case of the entry `held` is left out.
     """
     items, sums, levels = frontier
-    nodes, n_levels = space.nodes, len(space.levels)
+    nodes = space.nodes
     items[0], sums[0], levels[0] = root, 0.0, level
     top, n_found, n_hits, bound = 1, 0, 0, math.inf
     while top > 0:
@@ -86,7 +96,7 @@ def search(
         if not is_bucket:
             first, end = widen(nodes[node, FIRST_CHILD]), widen(nodes[node, END_CHILD])
             least = distance + query.floors[level + 1]
-            if query.rows[level] < 0:
+            if query.kinds[level] == _EQUIDISTANT:
                 least += query.weights[level]
             if is_rest and least > bound:
                 continue
@@ -105,14 +115,9 @@ def search(
         if match >= 0:
             stop -= 1
             items[top + match - first] = end - 1
-        last = n_levels if is_bucket else level + 1
-        while level < last and stop > top:
-            base = len(nodes) + level * space.n_leaves if is_bucket else 0
-            limit = bound - query.floors[level + 1]
-            stop = _sift(space, texts, query, frontier, level, base, top, stop, limit, held_class)
-            level += 1
+        stop = _sift(space, texts, query, frontier, level, is_bucket, top, stop, bound, held_class)
         if not is_bucket:
-            _nearest_on_top(frontier, top, stop, level)
+            _nearest_on_top(frontier, top, stop, level + 1)
             top = stop
         elif stop > top:
             n_found, n_hits = _admit(space, frontier, top, stop, nearest, k, n_found, n_hits, held)
@@ -124,54 +129,70 @@ def search(
 
 
 def _sift(
-    space: Space, texts: Texts, query: Query, frontier: Frontier, level: int, base: int, start: int,
-    stop: int, limit: float, held_class: int,
+    space: Space, texts: Texts, query: Query, frontier: Frontier, level: int, is_bucket: bool,
+    start: int, stop: int, bound: float, held_class: int,
 ) -> int:  # fmt: skip
-    """Add a level's difference to each item from `start` to `stop`, and keep those in `limit`."""
-    items, sums, codes, memo = frontier.items, frontier.sums, space.codes, query.memo
-    weight, own, row = query.weights[level], query.codes[level], query.rows[level]
-    kept = start
-    if row < 0:
-        for i in range(start, stop):
-            item = items[unsigned(i)]
-            total = sums[unsigned(i)] + weight * (codes[unsigned(base + item)] != own)
-            items[unsigned(kept)], sums[unsigned(kept)] = item, total
-            kept += total <= limit
-        return kept
-    key = query.keys[level]
-    while True:
-        # The loop stops at a difference that the memo lacks, so that it stays small and quick.
-        while start < stop:
-            item = items[unsigned(start)]
-            slot = unsigned(row + codes[unsigned(base + item)])
-            if memo[slot, 0] != key:
-                break
-            total = sums[unsigned(start)] + weight * memo[slot, 1]
-            items[unsigned(kept)], sums[unsigned(kept)] = item, total
-            kept += total <= limit
-            start += 1
-        if start == stop:
-            return kept
-        code = codes[base + items[start]]
-        memo[row + code, 0] = key
-        memo[row + code, 1] = _difference(space, texts, query, level, code, held_class)
+    """Add their differences to some nodes, or leaves, and keep those that stay within `bound`."""
+    items, sums, kinds = frontier.items, frontier.sums, query.kinds
+    last = len(space.levels) if is_bucket else level + 1
+    while level < last and stop > start:
+        codes = space.codes[len(space.nodes) + level * space.n_leaves if is_bucket else 0 :]
+        if kinds[level] == _PARTIAL:
+            _memorize(space, texts, query, level, codes, items[start:stop], held_class)
+        # Graded differences drop few items at each level, so leaves take four levels at a time.
+        is_wide = level + 4 <= last and kinds[level] == _WHOLE
+        is_wide = is_wide and max(kinds[level + 1], kinds[level + 2], kinds[level + 3]) < _PARTIAL
+        limit = bound - query.floors[level + (4 if is_wide else 1)]
+        kept, step = start, space.n_leaves
+        w0, row0 = query.weights[level], query.memo[query.rows[level] :]
+        if is_wide:
+            w1, row1 = query.weights[level + 1], query.memo[query.rows[level + 1] :]
+            w2, row2 = query.weights[level + 2], query.memo[query.rows[level + 2] :]
+            w3, row3 = query.weights[level + 3], query.memo[query.rows[level + 3] :]
+            for i in range(start, stop):
+                item = items[unsigned(i)]
+                total = sums[unsigned(i)] + w0 * row0[unsigned(codes[unsigned(item)])]
+                total += w1 * row1[unsigned(codes[unsigned(item + step)])]
+                total += w2 * row2[unsigned(codes[unsigned(item + 2 * step)])]
+                total += w3 * row3[unsigned(codes[unsigned(item + 3 * step)])]
+                items[unsigned(kept)], sums[unsigned(kept)] = item, total
+                kept += total <= limit
+        else:
+            for i in range(start, stop):
+                item = items[unsigned(i)]
+                total = sums[unsigned(i)] + w0 * row0[unsigned(codes[unsigned(item)])]
+                items[unsigned(kept)], sums[unsigned(kept)] = item, total
+                kept += total <= limit
+        level, stop = level + (4 if is_wide else 1), kept
+    return stop
 
 
-def _difference(
-    space: Space, texts: Texts, query: Query, level: int, code: int, held_class: int
-) -> float:
+def _memorize(
+    space: Space, texts: Texts, query: Query, level: int, codes: I32, items: I32, held_class: int
+) -> None:
+    """Work out the differences that some items need and the memo lacks."""
     metric, first = space.levels[level, METRIC], space.levels[level, FIRST_VALUE]
-    own, counts, totals = query.codes[level], space.value_counts, space.value_totals
+    own, row, key = query.codes[level], query.rows[level], query.keys[level]
+    for item in items:
+        code = widen(codes[unsigned(item)])
+        if query.stamps[unsigned(row + code)] != key:
+            if metric < NUMERIC or code == own:
+                difference = _by_class(space, level, own, code, held_class)
+            else:
+                a, b = widen(query.values[level]), widen(space.value_counts.values[first + code])
+                spread = space.spreads[level]
+                difference = text_difference(metric, texts, level, a, b, spread, query.edits)
+            query.stamps[row + code], query.memo[row + code] = key, difference
+
+
+def _by_class(space: Space, level: int, own: int, code: int, held_class: int) -> float:
+    metric, first = space.levels[level, METRIC], space.levels[level, FIRST_VALUE]
+    totals, held = space.value_totals, -1 if space.rule.is_sloppy else held_class
     if code == own:
         return 0.0
-    if metric >= NUMERIC:
-        one, other = widen(query.values[level]), widen(counts.values[first + code])
-        return text_difference(metric, texts, level, one, other, space.spreads[level], query.edits)
     if totals[first + code] < space.rule.min_frequency:
         return 1.0
-    if space.rule.is_sloppy:
-        held_class = -1
-    return class_difference(metric, counts, totals, first + own, first + code, held_class)
+    return class_difference(metric, space.value_counts, totals, first + own, first + code, held)
 
 
 def _nearest_on_top(frontier: Frontier, start: int, stop: int, level: int) -> None:

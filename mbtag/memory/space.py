@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, NamedTuple, get_args
 
 import numpy as np
 
-from mbtag.base.arrays import F64, I32, I64, F64x2, I32x2, I64x2, offsets_of
+from mbtag.base.arrays import F64, I32, I64, I32x2, I64x2, offsets_of
 from mbtag.base.errors import require
 from mbtag.memory.learner import Algorithm, Decay, ExactMatch
 from mbtag.memory.metrics import METRICS, OVERLAP, Texts
@@ -23,8 +23,8 @@ FIRST_CHILD, END_CHILD, FIRST_LEAF, END_LEAF = range(4)
 METRIC, FIRST_VALUE, N_VALUES, MEMO_START, MEMO_ROWS = range(5)
 
 BUCKET = 64  # a node with at most this many leaves is scanned rather than descended
-_MEMO_PER_FEATURE = 1 << 18
-_MEMO_IN_ALL = 1 << 21
+_MEMO_PER_FEATURE = 1 << 19
+_MEMO_IN_ALL = 1 << 22
 
 
 class Rule(NamedTuple):
@@ -51,6 +51,7 @@ class Space(NamedTuple):
     n_leaves: int  # the leaves are the trie's last nodes
     codes: I32  # of each node, and then level by level of each leaf's path
     levels: I64x2
+    overlap_zero: int  # the memo starts with ones around this 0, a row for any value under overlap
     weights: F64  # [level]
     spreads: F64  # [level]
     value_counts: Trie
@@ -80,15 +81,16 @@ class Space(NamedTuple):
         if learner.algorithm != "igtree":
             n_leaves, codes = _spread_leaves(trie, nodes, levels, classifier.value_counts)
         return Space(
-            rule, trie, nodes, n_leaves, codes, levels, classifier.weights[order],
-            classifier.spreads[order], classifier.value_counts, classifier.value_counts.totals(),
-            classifier.class_counts, classifier.exemplar_weights,
+            rule, trie, nodes, n_leaves, codes, levels, int(levels[:, N_VALUES].max()),
+            classifier.weights[order], classifier.spreads[order], classifier.value_counts,
+            classifier.value_counts.totals(), classifier.class_counts, classifier.exemplar_weights,
         )  # fmt: skip
 
 
 def _levels(classifier: "Classifier") -> I64x2:
     levels = np.zeros((len(classifier.order), 5), np.int64)
     if classifier.learner.algorithm == "igtree":
+        levels[:, MEMO_START] = 1
         return levels
     counts = classifier.value_counts
     features = np.flatnonzero(counts.parents == ROOT)
@@ -102,7 +104,7 @@ def _levels(classifier: "Classifier") -> I64x2:
     rows = np.maximum(room // n_values, metrics != OVERLAP)
     levels[:, METRIC], levels[:, FIRST_VALUE] = metrics, features[classifier.order] + 1
     levels[:, N_VALUES], levels[:, MEMO_ROWS] = n_values, rows
-    levels[:, MEMO_START] = offsets_of(rows * n_values)[:-1]
+    levels[:, MEMO_START] = offsets_of(rows * n_values)[:-1] + 2 * n_values.max() + 1
     return levels
 
 
@@ -140,10 +142,12 @@ class Query(NamedTuple):
     values: I32
     weights: F64
     codes: I64  # negative if training lacked the value
-    rows: I64  # where its row of the memo starts; negative if any other value differs by 1
+    rows: I64  # where the memo has its differences from the other values, by code
+    kinds: I64  # of those rows
     keys: F64  # what marks its differences in the memo
     floors: F64  # [level + 1] the least that this level and those below it add to any distance
-    memo: F64x2  # [slot] a key and a difference
+    memo: F64
+    stamps: F64  # [place in the memo] the key of the value that it was worked out for
     edits: I32
 
 
@@ -178,14 +182,17 @@ class Work(NamedTuple):
     @staticmethod
     def of(space: Space, texts: Texts) -> "Work":
         n_levels, n_classes = len(space.levels), len(space.class_counts)
-        memo = np.zeros((space.levels[:, MEMO_ROWS] @ space.levels[:, N_VALUES], 2))
+        start, n_rows, n_values = space.levels[-1, [MEMO_START, MEMO_ROWS, N_VALUES]]
+        memo, stamps = np.zeros((2, start + n_rows * n_values))
+        memo[: space.levels[0, MEMO_START]] = 1
+        memo[space.overlap_zero] = 0
         query = Query(
             np.zeros(n_levels, np.int32), space.weights.copy(), np.zeros(n_levels, np.int64),
-            np.zeros(n_levels, np.int64), np.zeros(n_levels), np.zeros(n_levels + 1), memo,
-            texts.scratch(),
+            np.zeros(n_levels, np.int64), np.zeros(n_levels, np.int64), np.zeros(n_levels),
+            np.zeros(n_levels + 1), memo, stamps, texts.scratch(),
         )  # fmt: skip
         # Only the pages that a search touches take up memory.
-        depth = len(space.nodes) + n_levels + BUCKET + 2
+        depth = 2 * len(space.nodes) + n_levels + 2
         links = np.empty((len(space.trie.counts), 2), np.int32)
         return Work(
             query,

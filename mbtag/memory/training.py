@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from mbtag.base.arrays import F64, I32, I64, U16, I32x2, owners_of
+from mbtag.base.arrays import F64, I32, I64, U16, offsets_of, owners_of
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.progress import notify
 from mbtag.base.symbols import Symbols
-from mbtag.base.threads import parallel_map
+from mbtag.base.threads import parallel_map, slices
 from mbtag.memory.classifier import Cases, Classifier
 from mbtag.memory.learner import Learner, Metric
 from mbtag.memory.metrics import numbers_of
-from mbtag.memory.trie import MAX_CLASSES, Trie, build, join
-from mbtag.memory.weights import Contingency, binned, count_values
+from mbtag.memory.trie import MAX_CLASSES, Builder, Frontier, Trie, build, join
+from mbtag.memory.weights import CASES_IN_CACHE, Contingency, binned, count_values
 
 
 def train(
@@ -54,7 +54,7 @@ def train(
         cases, classes = [values[stored] for values in cases], classes[stored]
         exemplar_weights = None if exemplar_weights is None else exemplar_weights[stored]
         trie = build(classifier.by_level(cases), classes, n_classes)[0]
-        classifier = replace(classifier, trie=trie, n_unpruned=trie.n_nodes)
+        classifier = replace(classifier, trie=trie)
     weights = exemplars.weigh(classifier, cases, classes, spellings, exemplar_weights)
     return replace(classifier, exemplar_weights=weights)
 
@@ -100,17 +100,16 @@ def _store(
     class_counts = np.zeros(n_classes, np.int64)
     for label, n_cases in value_counts[0].distribution(0).items():
         class_counts[label] = n_cases
-    values, classes, repeats = _collapsed([cases[f] for f in order], classes, repeats)
-    trie = build(values, classes, n_classes, repeats)[0]
-    del values
-    n_unpruned, defaults, statistics = trie.n_nodes, np.empty(0, np.uint16), join(value_counts)[0]
-    if learner.algorithm == "igtree":
+    is_tree = learner.algorithm == "igtree"
+    trie = _grow([cases[feature] for feature in order], classes, n_classes, repeats, is_tree)
+    defaults, statistics = np.empty(0, np.uint16), join(value_counts)[0]
+    if is_tree:
         defaults = _commonest_classes(trie, class_counts)
         trie, kept = trie.pruned(defaults != defaults[trie.parents])
-        defaults, statistics = defaults[kept], build(np.empty((0, 0), np.int32), classes[:0], 1)[0]
+        defaults, statistics = defaults[kept], Builder(classes[:0], 1).trie()
     return Classifier(
         learner, metrics, weights.astype(np.float64), spreads, order, class_counts, trie,
-        n_unpruned, defaults, statistics, np.empty(0),
+        defaults, statistics, np.empty(0),
     )  # fmt: skip
 
 
@@ -127,19 +126,46 @@ def _resolve_metrics(
     if len(learner.given_weights) != (len(cases) if learner.weighting == "given" else 0):
         raise UsageError(f"found {len(learner.given_weights)} weights for {len(cases)} features")
     for feature in (f for f, metric in enumerate(metrics) if metric == "numeric"):
-        numbers = numbers_of(spellings[feature])[cases[feature]]
+        seen = np.flatnonzero(np.bincount(cases[feature]))
+        seen = seen[np.diff(spellings[feature].offsets)[seen] > 0]  # an empty cell is no fault
+        numbers = numbers_of(spellings[feature])[seen]
         if np.isnan(numbers).any():
-            text = spellings[feature].at(cases[feature][np.isnan(numbers).argmax()])
+            text = spellings[feature].at(seen[np.isnan(numbers).argmax()])
             notify(f"feature {feature + 1} has the value {text!r}, so it is not taken as numeric")
             metrics[feature] = "overlap" if learner.metric == "numeric" else learner.metric
-        else:
+        elif len(numbers):
             spreads[feature] = float(numbers.max()) - float(numbers.min())
     return tuple(metrics), spreads
 
 
+def _grow(
+    cases: list[I32], classes: I32, n_classes: int, repeats: I32 | None, stops_when_pure: bool
+) -> Trie:
+    cases, classes, repeats = _collapsed(cases, classes, repeats)
+    builder = Builder(classes, n_classes, repeats)
+    frontier = builder.root
+    while cases:
+        if stops_when_pure:  # all that grew below such a node would be pruned
+            frontier = _mixed(frontier, classes)
+        frontier = builder.split(frontier, np.ascontiguousarray(cases.pop(0)))
+    return builder.trie()
+
+
+def _mixed(frontier: Frontier, classes: I32) -> Frontier:
+    """The frontier without the cases of those nodes that have a single class."""
+    if not len(frontier.order):
+        return frontier
+    labels, starts, sizes = classes[frontier.order], frontier.bounds[:-1], np.diff(frontier.bounds)
+    changes = np.append(False, labels[1:] != labels[:-1])
+    changes[starts] = False
+    is_mixed = np.logical_or.reduceat(changes, starts)
+    order = frontier.order[np.repeat(is_mixed, sizes)]
+    return Frontier(frontier.first, order, offsets_of(sizes * is_mixed).astype(np.int32))
+
+
 def _collapsed(
     cases: list[I32], classes: I32, repeats: I32 | None
-) -> tuple[I32x2, I32, I32 | None]:
+) -> tuple[list[I32], I32, I32 | None]:
     """The distinct cases, sorted, with their repeats, if a case fits in one machine word.
 
     The trie is the same either way, but is built much sooner from these.
@@ -147,18 +173,20 @@ def _collapsed(
     columns = [*cases, classes]
     widths = [int(column.max()).bit_length() for column in columns]
     if sum(widths) > 63 or repeats is not None:
-        return np.array(cases), classes, repeats
+        return cases, classes, repeats
     keys = np.zeros(len(classes), np.int64)
-    for column, width in zip(columns, widths, strict=True):
-        keys <<= width
-        keys |= column
+    for some in slices(len(keys), CASES_IN_CACHE):
+        for column, width in zip(columns, widths, strict=True):
+            keys[some] <<= width
+            keys[some] |= column[some]
     keys.sort()
     firsts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1]))
     repeats, keys = np.diff(firsts, append=len(keys)).astype(np.int32), keys[firsts]
-    distinct = np.empty((len(columns), len(keys)), np.int32)
-    for row, width in zip(distinct[::-1], widths[::-1], strict=True):
-        np.bitwise_and(keys, (1 << width) - 1, out=row, casting="unsafe")
-        keys >>= width
+    distinct = [np.empty(len(keys), np.int32) for _ in columns]
+    for some in slices(len(keys), CASES_IN_CACHE):
+        for row, width in zip(distinct[::-1], widths[::-1], strict=True):
+            row[some] = keys[some] & ((1 << width) - 1)
+            keys[some] >>= width
     return distinct[:-1], distinct[-1], repeats
 
 

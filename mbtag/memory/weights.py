@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import F64, I32, Array, offsets_of, owners_of
+from mbtag.base.threads import slices
 from mbtag.memory.trie import ROOT, Trie, build
 
+CASES_IN_CACHE = 1 << 14  # numpy is quicker, and takes less memory, on so many at a time
 _NOISE = 1e-13  # what rounding leaves of a weight that is really 0
 
 
@@ -17,10 +19,13 @@ def count_values(values: I32, classes: I32, n_classes: int, repeats: I32 | None 
     """How often each value of a feature occurs with each class."""
     n_cells = (int(values.max(initial=0)) + 1) * n_classes
     if n_cells < min(len(values), 2**31) // 2:  # a full table is small, and quicker to fill
-        table = np.bincount(values * np.int32(n_classes) + classes, repeats)
+        table = np.zeros(n_cells, np.int64 if repeats is None else np.float64)
+        for some in slices(len(values), max(CASES_IN_CACHE, 4 * n_cells)):
+            cells = values[some] * np.int32(n_classes) + classes[some]
+            table += np.bincount(cells, None if repeats is None else repeats[some], n_cells)
         cells = np.flatnonzero(table).astype(np.int32)
         (values, classes), repeats = np.divmod(cells, n_classes), table[cells].astype(np.int32)
-    return build(values[np.newaxis], classes, n_classes, repeats)[0]
+    return build(np.ascontiguousarray(values)[np.newaxis], classes, n_classes, repeats)[0]
 
 
 def binned(values: I32, numbers: F64, bins: int) -> I32:
