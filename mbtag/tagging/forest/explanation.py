@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mbtag.base.arrays import F64, I32, offsets_of
+from mbtag.base.arrays import F64, I32, I32x2, offsets_of
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column
 from mbtag.features.vocabulary import Vocabulary
@@ -14,7 +14,7 @@ from mbtag.memory.fitting import Weights
 from mbtag.memory.forest import BASE, N_BUCKETS, VOTE_UNIT, Evidence, Forest
 from mbtag.memory.trie import ROOT
 from mbtag.tagging.conditions import Condition, StoredCases, word_lists_in
-from mbtag.tagging.forest.layout import GROUPS, Batch, n_bases
+from mbtag.tagging.forest.layout import GROUPS, n_bases, words_in
 from mbtag.tagging.forest.tagger import ForestTagger
 from mbtag.tagging.forest.training import Training
 
@@ -46,10 +46,9 @@ class Replay:
 
     def __init__(self, tagger: ForestTagger, sentences: Sentences, token: int) -> None:
         self._tagger, self._token = tagger, np.array([token])
-        self._batch = batch = Batch(tagger.windowing.window(sentences))
-        self._group = int(batch.groups[token])
+        batch, candidates = tagger.first_pass(sentences, 2)
+        self._batch, self._group = batch, int(batch.groups[token])
         self._matches = [self._match(0)]
-        self.candidates = candidates = tagger.first_pass(batch, 2)
         first = candidates.offsets[token]
         # For each pass that heard the token, the tags that it weighed, best first.
         self._heard = [candidates.classes[first : candidates.offsets[token + 1]].copy()]
@@ -72,8 +71,8 @@ class Replay:
         tags = self._heard[number]
         if rival is not None and rival not in tags:
             tags = np.append(tags, np.int32(rival))
-        tagger, weights = self._tagger, self._tagger.weights[number]
-        (entry,) = tagger.listed.nodes(self._batch.type_words[self._batch.types[self._token]])
+        tagger, batch, weights = self._tagger, self._batch, self._tagger.weights[number]
+        (entry,) = tagger.listed.nodes(words_in(batch.window.table)[batch.types[self._token]])
         listed = tagger.listed.trie.distribution(entry) if entry != ROOT and not number else {}
         bonuses = _FAVOUR * np.isin(tags, list(listed))
         votes = [vote for own in range(number + 1) for vote in self._votes(own, tags, weights)]
@@ -81,7 +80,7 @@ class Replay:
             number, tags, weights.biases[self._group, tags].astype(float), bonuses, votes
         )
 
-    def _match(self, number: int) -> tuple[np.ndarray, np.ndarray]:
+    def _match(self, number: int) -> tuple[I32x2, I32x2]:
         stage, batch = self._tagger.stages[number], self._batch
         cases = batch.window.cases(stage.features, self._token)
         return cases, stage.matcher.match(cases, n_bases(batch.groups[self._token]))
