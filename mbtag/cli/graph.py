@@ -126,7 +126,8 @@ def cluster(
     """
     with options.open_output(output, [path]) as file:
         nodes, *edges = read_edges(path, encoding)
-        clusters = chinese_whispers(Graph.of_edges(nodes.size, *edges), seed, weighting, iterations)
+        graph = Graph.of_edges(nodes.size, *edges)
+        clusters = chinese_whispers(graph, seed, weighting, iterations, undirected=True)
         order = np.argsort(clusters, kind="stable").astype(np.int32)
         if as_json:
             numbers = (clusters[order] + 1).tolist()

@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from mbtag.base.arrays import F64, I32, Array
+from mbtag.base.arrays import F64, I32, Array, Flags
 from mbtag.base.kernels import kernel
 from mbtag.base.machine import unsigned
 from mbtag.graphs.graph import Graph
@@ -13,13 +13,18 @@ Weighting = Literal["top", "lin", "log"]
 
 
 def chinese_whispers(
-    graph: Graph, seed: int = 0, weighting: Weighting = "top", iterations: int = 20
+    graph: Graph,
+    seed: int = 0,
+    weighting: Weighting = "top",
+    iterations: int = 20,
+    undirected: bool = False,
 ) -> I32:
     """A cluster for each node, numbered from the largest down. A lone node is its own cluster.
 
     A node listens along its arcs, whose weights must be positive. A neighbour's vote is the weight
     (`top`), that over the neighbour's degree (`lin`), or over log2 of its degree plus one (`log`).
     A node whose class ties for the lead keeps it; other ties go by an order drawn from the seed.
+    To promise that the graph is `undirected` saves time and changes nothing else.
     """
     degrees = np.maximum(graph.degrees(), 1)
     if weighting != "top":
@@ -28,9 +33,11 @@ def chinese_whispers(
     random = np.random.default_rng(seed)
     classes = random.permutation(graph.n_nodes).astype(np.int32)
     votes, heard = np.zeros(graph.n_nodes), np.empty(degrees.max(initial=0) + 1, np.int32)
+    settled = np.zeros(graph.n_nodes, bool)
     for _ in range(iterations):
+        settled &= undirected
         order = random.permutation(graph.n_nodes).astype(np.int32)
-        if not _whisper(graph, order, classes, votes, heard):
+        if not _whisper(graph, order, classes, settled, votes, heard):
             break
     return by_size(classes)
 
@@ -43,10 +50,12 @@ def by_size(clusters: Array, weights: Array | None = None) -> I32:
 
 
 @kernel
-def _whisper(graph: Graph, order: I32, classes: I32, votes: F64, heard: I32) -> int:
-    """One round. Returns how many nodes changed class."""
+def _whisper(graph: Graph, order: I32, classes: I32, settled: Flags, votes: F64, heard: I32) -> int:
+    """One round, over the nodes with a neighbour that has changed. Returns how many change."""
     n_changed = 0
     for node in order:
+        if settled[node]:
+            continue
         n_heard = 0
         for arc in range(graph.offsets[node], graph.offsets[node + 1]):
             label = classes[unsigned(graph.targets[unsigned(arc)])]
@@ -59,6 +68,9 @@ def _whisper(graph: Graph, order: I32, classes: I32, votes: F64, heard: I32) -> 
             if votes[label] > most or (votes[label] == most and best != own and label < best):
                 best, most = label, votes[label]
             votes[label] = 0
-        classes[node] = best
-        n_changed += best != own
+        classes[node], settled[node] = best, True
+        if best != own:
+            n_changed += 1
+            for neighbour in graph.targets[graph.offsets[node] : graph.offsets[node + 1]]:
+                settled[unsigned(neighbour)] = False
     return n_changed

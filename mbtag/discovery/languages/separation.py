@@ -40,8 +40,8 @@ _N_MARKERS = 30  # the commonest words, which stand for a language
 _SAME_MARKERS = 0.55
 _SAME_FIT = 0.92
 # Languages have a gap between them, where topics shade into each other. The halves of one normal
-# distribution lie 2.6 of their standard deviations apart.
-_APART = 3.8
+# distribution lie 2.6 of their standard deviations apart, and its tail lies further off.
+_APART, _TAIL_APART = 3.8, 5.6
 
 
 class _Verdict(NamedTuple):
@@ -174,7 +174,9 @@ def _homes(sample: Sample, verdict: _Verdict) -> Array:
     """For each cluster, a larger one of which it is only a topic or a genre, or else itself."""
     overlaps = _overlaps(sample, verdict.languages, len(verdict.usual))
     fits = verdict.medians / (verdict.usual + 1e-9)
-    signs = overlaps / _SAME_MARKERS, fits / _SAME_FIT, _APART / (verdict.distances + 1e-9)
+    sizes = np.bincount(verdict.languages + 1, minlength=len(fits) + 1)[1:] + 1
+    apart = np.interp(sizes[:, np.newaxis] / sizes, [0, 0.5], [_TAIL_APART, _APART])
+    signs = overlaps / _SAME_MARKERS, fits / _SAME_FIT, apart / (verdict.distances + 1e-9)
     likeness = np.max(signs, axis=0)
     homes = np.arange(len(likeness))
     for language in range(1, len(homes)):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mbtag.base.arrays import I32, I64, Array, I32x2
+from mbtag.base.arrays import I32, I64, Array, Flags, I32x2
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Index, Symbols, distinct
 from mbtag.discovery.text import RawText
@@ -18,6 +18,7 @@ SMALL, CAPITAL, DIGIT, NO_LETTERS = range(4)
 SPELLING = {"kind": 3.0, "suffix1": 0.5, "suffix2": 1.0, "suffix3": 0.5}
 
 _N_OWN_CONTEXTS = 100
+_FUNCTION_SHARE = 0.003  # of all tokens
 
 
 class Evidence(NamedTuple):
@@ -39,6 +40,10 @@ class Evidence(NamedTuple):
     @property
     def frequencies(self) -> I64:
         return self.text.frequencies
+
+    @property
+    def function_words(self) -> Flags:
+        return self.frequencies > _FUNCTION_SHARE * self.frequencies.sum()
 
     def contexts(self, classes: Array) -> list[Sparse]:
         """`counts[word, class]` of left and of right neighbours. A last class is the boundary."""

@@ -63,10 +63,10 @@ def _log_chances(members: Sparse, features: Sparse, smoothing: float) -> F32x2:
 def exchange(evidence: Evidence, classes: I32, rounds: int) -> I32:
     """Move every word to the class that explains it best, again and again."""
     for _ in range(rounds):
-        # A class keeps its commonest word, so that it neither dies out nor drifts away.
-        numbers, leaders = np.unique(classes, return_index=True)
-        classes = _likeliest(Mixture.fit(evidence, classes))
-        classes[leaders] = numbers
+        # A class keeps its commonest words, so that it neither dies out nor drifts away.
+        staying = evidence.function_words
+        staying[np.unique(classes, return_index=True)[1]] = True
+        classes = np.where(staying, classes, _likeliest(Mixture.fit(evidence, classes)))
     return by_size(classes, evidence.frequencies)
 
 

@@ -24,6 +24,9 @@ def partition(evidence: Evidence, seed: int, at_least: int, at_most: int) -> I32
     frequent = _by_context_vectors(evidence, n_targets, seed, at_least)
     rarer = _by_shared_neighbours(evidence, int(len(frequent) * (1 - _OVERLAP)), seed)
     clusters = _united(frequent, rarer)
+    # A function word may be like no other, and the graph links every word. Merging will judge.
+    alone = np.flatnonzero(evidence.function_words)
+    clusters[alone] = clusters.max() + 1 + alone
     kinds = evidence.forms["kind"]
     placed = clusters != MISSING
     clusters[placed] = by_size(clusters[placed], frequencies[placed])
