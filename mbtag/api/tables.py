@@ -216,8 +216,8 @@ def _exemplar_weights(sheet: Sheet, place: int) -> F64:
 
 def _sheet_for(model: TableModel, path: PathLike, dialect: Dialect) -> Sheet:
     """By default a table has a header if the model's training table had one."""
-    if dialect.header is None and model.n_columns:
-        dialect = dialect._replace(header=False)
+    if dialect.header is None:
+        dialect = dialect._replace(header=not model.n_columns)
     return Sheet.read(path, dialect)
 
 

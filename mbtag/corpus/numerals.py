@@ -12,6 +12,7 @@ from mbtag.corpus.sheets import Sheet
 _ABSENT = {"", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
 _MOSTLY = 0.8  # with this share of numbers, a column's other cells are probably mistakes
 _SAMPLE_SIZE = 500
+_ACCOUNTING = re.compile(r"\((.+)\)|[$€£¥]-(.+)|(.+)-")  # other ways to write a minus
 
 
 def _pattern(decimal: str, group: str) -> re.Pattern[str]:
@@ -26,6 +27,8 @@ _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 def number_of(text: str, decimal: str) -> str | None:
     """The one spelling that models keep of a number: empty if it is absent, None if it is none."""
     match = _PATTERNS[decimal].fullmatch(text)
+    if not match and (negative := _ACCOUNTING.fullmatch(text)):
+        match = _PATTERNS[decimal].fullmatch("-" + "".join(negative.groups("")))
     if not match or not (match[2] or match[3]):
         return "" if text.lower() in _ABSENT else None
     sign, whole, fraction, exponent, unit = match.groups("")

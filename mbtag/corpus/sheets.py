@@ -57,8 +57,7 @@ class Sheet(NamedTuple):
             names = list(map(str, range(1, len(table.columns) + 1)))
             return Sheet(table, names, None, separator, dialect.decimal)
         names = [unicodedata.normalize("NFC", column.types.at(0)) for column in table.columns]
-        if dialect.header is None:
-            _check_header(table, names)
+        _check_header(table, names, is_certain=bool(dialect.header))
         body = Table(
             file, [column.take(slice(1, None)) for column in table.columns], table.ends[1:]
         )
@@ -119,8 +118,9 @@ def _cell(text: str, separator: str, verbatim: bool) -> str:
         return re.sub(r"[ \t\r\n]", "_", text)
     if not verbatim and _FORMULA.match(text):
         text = f"'{text}"  # or a spreadsheet would run it
-    needs_quotes = re.search(r"[\t\r\n]" if separator == "\t" else r'[\t\r\n",;|]', text)
-    if needs_quotes or (text.startswith('"') and not verbatim):
+    # In TSV a quotation mark is an ordinary character, except at the start.
+    has_quote = text.startswith('"') and not verbatim if separator == "\t" else '"' in text
+    if has_quote or any(mark in text for mark in (separator, "\r", "\n")):
         return '"' + text.replace('"', '""') + '"'
     return text
 
@@ -186,7 +186,9 @@ def _complaint(n_fields: int, n_found: int | None, separator: str) -> str:
     if n_found is None:
         return 'a quoted cell does not end where it should; write a " inside a cell as ""'
     name = next(name for name, mark in SEPARATORS.items() if mark == separator)
-    if n_found < n_fields:
+    if n_fields == 1:
+        fix = "if that row is a title, pass over the lines above the table with --skip N"
+    elif n_found < n_fields:
         fix = "give every row all its cells, even if empty, and remove any notes"
     else:
         fix = f"put quotes around a cell that holds a {name}, or pass over a title with --skip N"
@@ -201,11 +203,11 @@ def _unquoted(column: Column) -> Column:
     return respelled(column, unquote) if ord('"') in column.types.data else column
 
 
-def _check_header(table: Table, names: list[str]) -> None:
-    """Stop if the first row is a title or a case, or if it comes again."""
+def _check_header(table: Table, names: list[str], is_certain: bool) -> None:
+    """Stop if the first row comes again, or seems to be a title or a case."""
     file, columns, ends = table
     for i, (name, column) in enumerate(zip(names, columns, strict=True)):
-        if i and not name and len(column.types.data):
+        if not is_certain and i and not name and len(column.types.data):
             fix = "name it, or pass over a title with --skip N, or say --no-header"
             raise file.error(f"column {i + 1} has no name; {fix}", ends[0])
     # The first row's cells are each column's type 0.
@@ -213,6 +215,7 @@ def _check_header(table: Table, names: list[str]) -> None:
     if len(repeats) > 1 and (again := np.logical_and.reduce(repeats)).any():
         fix = "remove it if it is a header, or else say --no-header"
         raise file.error(f"this row repeats the first; {fix}", ends[1 + again.argmax()])
-    if repeats[-1].any() or 2 * sum(some.any() for some in repeats) > len(repeats):
+    recur = [some.any() for some in repeats] or [True]
+    if not is_certain and (recur[-1] or 2 * sum(recur) > len(recur)):
         message = "the first row looks like a case, not like names; say --no-header or --header"
         raise file.error(message, ends[0])

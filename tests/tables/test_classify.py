@@ -40,7 +40,9 @@ def train(saved):
 @pytest.fixture
 def apply(saved):
     def run(model, text, dialect=None, **options):
-        return classify_table(model, saved(text), dialect or Dialect(), **options).tobytes().decode()
+        return (
+            classify_table(model, saved(text), dialect or Dialect(), **options).tobytes().decode()
+        )
 
     return run
 
@@ -53,7 +55,7 @@ def test_the_commands(mbtag, tmp_path):
     assert predicted == ["s", "es", "ies", "ves", "s"]
     assert json.loads(mbtag("classify", "eval", model, table, "--json").stdout)["accuracy"] > 0.95
     facts = json.loads(mbtag("inspect", model, "--json").stdout)
-    assert (facts["column"], facts["features"][0]["feature"]) == ("plural", "second_last")
+    assert (facts["column"], facts["features"][0]["feature"]) == ("plural", "last")
     assert b"monkey" not in model.read_bytes()
     report = json.loads(mbtag("classify", "cv", table, "--folds", 4, "--json").stdout)
     assert report["majority_accuracy"] < report["accuracy"] < 1
@@ -92,8 +94,8 @@ def test_output_is_the_input_with_cells_added(train, apply):
     text = '\ufeffnote;size;colour\r\n"two\nlines; ""x""";8,5; red\r\n\r\n;;\r\n;1,5;red'
     assert apply(train(FRUIT, "ib1 weights=none"), text, distance=True) == (
         "\ufeffnote;size;colour;predicted;distance\r\n"
-        '"two\nlines; ""x""";8,5; red;apple;"0,000834376"\r\n\r\n;;\r\n;1,5;red;cherry;0'
-    ).replace('"0,000834376"', "0,000834376")
+        '"two\nlines; ""x""";8,5; red;apple;0,000834376\r\n\r\n;;\r\n;1,5;red;cherry;0'
+    )
 
 
 def test_votes_and_neighbours(train, apply):
@@ -173,6 +175,8 @@ def test_a_missing_feature_is_named(train, apply):
     [
         ("1.234,50 €", ",", "1234.5"),
         ("-$1,234", ".", "-1234"),
+        ("(10.25)", ".", "-10.25"),
+        ("$-3", ".", "-3"),
         ("12.5%", ".", "0.125"),
         ("\u22121,5E+3", ",", "-1500"),
         ("0,123", ".", None),

@@ -170,7 +170,7 @@ def _check(settings: Settings) -> None:
         refuse_flag("-t @FILE")
     is_igtree = settings.learner.algorithm == "igtree"
     faults = {
-        "name training cases with -f, or a saved model with -i": not (settings.training or settings.load),
+        "name cases with -f, or a model with -i": not (settings.training or settings.load),
         "give either -f or -i": settings.training and settings.load,
         "-W needs the training cases; name them with -f": settings.load and settings.save_weights,
         f"-t {test} needs -f, not -i": settings.load and test in (LEAVE_ONE_OUT, CROSS_VALIDATE),
