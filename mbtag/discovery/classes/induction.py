@@ -1,0 +1,108 @@
+"""Cluster the graph of similar words, and learn the contexts that are typical of each cluster."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from mbtag.base.arrays import F32, I32, Array, F32x2, offsets_of
+from mbtag.base.sentences import Sentences
+from mbtag.base.symbols import MISSING
+from mbtag.base.threads import slices
+from mbtag.discovery.classes import MAX_CLASSES
+from mbtag.discovery.meaning.contexts import Candidates, Chooser, Space, in_bytes
+from mbtag.discovery.meaning.families import heads_of
+from mbtag.discovery.meaning.vectors import Lexicon, numbered
+from mbtag.discovery.pos.evidence import membership
+from mbtag.discovery.text import RawText
+from mbtag.graphs.counting import add_up, count_pairs, shifted
+from mbtag.graphs.embedding import k_means, spectral
+from mbtag.graphs.graph import Sparse
+from mbtag.graphs.similarity import cosine_graph, unit_rows
+from mbtag.graphs.whispers import by_size, chinese_whispers
+
+_TOPICS, _ROLES = 200, 100  # dimensions, for clustering
+_KEPT_TOPICS, _KEPT_ROLES = 64, 16  # and for telling a word's classes apart in context
+_ROLE_WEIGHT = 0.7
+_MOST_NODES = 10_000  # the graph takes quadratic time; rarer words join the nearest class
+_N_NEAREST = 10
+_MOST_SPECTRAL = 100  # dimensions; beyond, the words' own vectors do as well
+_N_CANDIDATES = 3
+_MARGIN = 0.1  # a further class is a candidate if its cosine is no more than this below the first
+_PRIOR_WEIGHT = 3
+_SAMPLED_TOKENS = 300_000
+
+
+def induce(
+    text: RawText, seed: int, n_classes: int | None, named: Collection[str] | None
+) -> Chooser:
+    lexicon = Lexicon.of(text, named)
+    topics = lexicon.topics(_TOPICS, seed, 1)
+    roles = lexicon.roles([1, 2], _ROLES, seed, 1, add_up(_count_frames, lexicon.text))
+    vectors = _vectors(lexicon, topics, roles[:-2])
+    nodes = np.arange(min(len(vectors), _MOST_NODES))
+    clusters = _clusters(vectors[nodes], n_classes, seed)
+    centres = unit_rows(membership(clusters).T @ vectors[nodes])
+    offsets, rows, priors = _candidates(vectors, centres, clusters)
+    families = numbered(np.arange(len(topics), dtype=np.int32), lexicon.wanted)
+    space = lexicon.space(topics[:, :_KEPT_TOPICS], roles[:, :_KEPT_ROLES])
+    main_classes = np.append(rows[offsets[:-1]], np.int32(MISSING))[families]
+    prototypes = _prototypes(space, lexicon.text.whole, main_classes, len(centres))
+    candidates = Candidates(offsets, rows, priors, in_bytes(prototypes))
+    return Chooser(lexicon.text.words, families, space, candidates)
+
+
+def _count_frames(batch: Sentences) -> Sparse:
+    """`counts[word, frame]`, where a frame is the induced classes to the left and to the right."""
+    tags, types = batch.columns["pos"]
+    left, right = (shifted(tags, batch.offsets, offset, types.size) for offset in (-1, 1))
+    shape = batch.words.types.size + 2, (types.size + 1) ** 2
+    return count_pairs(batch.words.ids, left * (types.size + 1) + right, shape)
+
+
+def _vectors(lexicon: Lexicon, topics: F32x2, roles: F32x2) -> F32x2:
+    """Unit vectors of the wanted words. The forms of a word pool what they say of its topic."""
+    heads = heads_of(lexicon.text.words, topics)
+    pooled = (membership(heads, np.sqrt(lexicon.text.frequencies)).T @ topics)[heads]
+    vectors = np.hstack([unit_rows(pooled), _ROLE_WEIGHT * roles])[lexicon.wanted]
+    return unit_rows(vectors - vectors.mean(axis=0))
+
+
+def _clusters(vectors: F32x2, n_classes: int | None, seed: int) -> I32:
+    graph = cosine_graph(vectors, _N_NEAREST)
+    if n_classes is None:
+        sizes = np.bincount(chinese_whispers(graph.strongest(3).undirected(), seed))
+        n_classes = int(np.clip((sizes > 1).sum(), 1, MAX_CLASSES))
+    n_classes = min(n_classes, len(vectors))
+    if n_classes <= _MOST_SPECTRAL:
+        vectors = spectral(graph, n_classes, seed)
+    tries = int(np.clip(1e8 // (vectors.size * n_classes), 1, 100))
+    return by_size(k_means(vectors, n_classes, np.random.default_rng(seed), 20, tries)[0])
+
+
+def _candidates(vectors: F32x2, centres: F32x2, clusters: I32) -> tuple[Array, I32, F32]:
+    """For each word its own class, or else the nearest, and then those that are almost as near."""
+    cosines = vectors @ centres.T
+    words, main = np.arange(len(vectors)), cosines.argmax(axis=1)
+    main[: len(clusters)] = clusters
+    cosines[words, main] = cosines.max(axis=1) + _MARGIN / 4
+    nearest = np.argsort(-cosines, axis=1, kind="stable")[:, :_N_CANDIDATES]
+    behind = np.take_along_axis(cosines, nearest, 1) - cosines[words, main][:, np.newaxis]
+    kept = behind >= -_MARGIN
+    return (
+        offsets_of(kept.sum(axis=1)),
+        nearest[kept].astype(np.int32),
+        _PRIOR_WEIGHT * behind[kept],
+    )
+
+
+def _prototypes(space: Space, text: Sentences, classes: I32, n_classes: int) -> F32x2:
+    """The mean context of each class, over tokens from all parts of the text."""
+    by_token = text.words.mapped(classes)
+    tokens = np.flatnonzero(by_token != MISSING)
+    tokens = tokens[:: len(tokens) // _SAMPLED_TOKENS + 1].copy()
+    sums = np.zeros((n_classes, space.n_dimensions), np.float32)
+    for block in slices(len(tokens), 1 << 14):
+        contexts = space.contexts(text.words.ids, text.offsets, tokens[block])
+        part = membership(by_token[tokens[block]]).T @ contexts
+        sums[: len(part)] += part
+    return unit_rows(sums)

@@ -1,0 +1,5 @@
+"""What `senses` and `classes` share: words as vectors, and a choice among labels by context.
+
+`vectors` learns from the text, `families` groups the forms of a word, and `contexts` is what the
+models keep and apply.
+"""

@@ -1,0 +1,140 @@
+"""Each word's co-occurrences, reduced to dense vectors of two kinds: its topic and its role."""
+
+from collections.abc import Collection, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from mbtag.base.arrays import F32, I32, Array, F32x2, Flags, offsets_of
+from mbtag.base.errors import DataError
+from mbtag.base.progress import notify
+from mbtag.base.sentences import Sentences
+from mbtag.base.symbols import MISSING, Column, Index
+from mbtag.discovery.meaning.contexts import Space, in_bytes
+from mbtag.discovery.text import RawText
+from mbtag.features.attributes import form_of
+from mbtag.graphs.counting import add_up, count_pairs, shifted
+from mbtag.graphs.embedding import positive_pmi, reduced
+from mbtag.graphs.graph import Sparse
+from mbtag.graphs.similarity import unit_rows
+
+_MOST_WORDS = 30_000
+_MOST_COMMON = 100  # words that say nothing of the topic
+_BY_DISTANCE = (60, 30, 20, 15, 12)  # 1 / distance, in whole numbers so that sums are exact
+_HALF_WEIGHT = 1e-3  # a word with this share of the text counts half in a context (Arora 2017)
+_WINDOW = 20
+_ROLE_WEIGHTS = (0.2, 0.45, 0.5, 0.45, 0.2)
+
+
+class Lexicon(NamedTuple):
+    """The words that get vectors."""
+
+    text: RawText  # in lower case; other words are MISSING
+    n_common: int  # the first so many are left out of topics
+    wanted: Flags  # [word] whether to label it
+    named: bool  # the user chose the wanted words
+
+    @staticmethod
+    def of(text: RawText, named: Collection[str] | None = None) -> "Lexicon":
+        text = text.lowered()
+        words, n_common = text.words, min(_MOST_COMMON, text.words.size // 20)
+        kept = np.arange(words.size) < min(max((text.frequencies > 1).sum(), 100), _MOST_WORDS)
+        if named is None:
+            wanted = _content_words(words.take(np.flatnonzero(kept)).tolist(), n_common)
+        else:
+            found = _found(text, named)
+            kept[found] = True
+            wanted = np.isin(np.flatnonzero(kept), found)
+        ids = np.where(kept, np.arange(words.size), MISSING).astype(np.int32)
+        return Lexicon(text.respelled(Column(ids, words))[0], n_common, wanted, named is not None)
+
+    def topics(self, n_dimensions: int, seed: int, power: float) -> F32x2:
+        """Unit vectors from the five content words on either side."""
+        counts = add_up(partial(_count_topics, n_common=self.n_common), self.text)
+        return self.centred(reduced(positive_pmi(counts + counts.T), n_dimensions, seed, power))
+
+    def roles(
+        self, offsets: Sequence[int], n_dimensions: int, seed: int, power: float, *more: Sparse
+    ) -> F32x2:
+        """Unit vectors from the words at these distances, and any further counts by word.
+
+        The last two rows stand for an unknown word and for no word.
+        """
+        from scipy.sparse import hstack
+
+        following = [add_up(partial(_count_roles, offset=i), self.text) for i in offsets]
+        blocks = [*following, *(counts.T.tocsr() for counts in following), *more]
+        pmi = hstack([positive_pmi(counts) for counts in blocks], format="csr")
+        return self.centred(reduced(pmi, n_dimensions, seed, power))
+
+    def centred(self, vectors: F32x2) -> F32x2:
+        """Unit vectors without the direction that all words share. A zero vector stays one."""
+        vectors, weights = unit_rows(vectors), np.sqrt(self.text.frequencies, dtype=np.float32)
+        mean = weights @ vectors[: len(weights)] / weights.sum()
+        return unit_rows(vectors - mean * vectors.any(axis=1, keepdims=True))
+
+    def space(self, topics: F32x2, roles: F32x2) -> Space:
+        shares = self.text.frequencies / self.text.whole.n_tokens
+        weights = (_HALF_WEIGHT / (_HALF_WEIGHT + shares))[:, np.newaxis]
+        weights[: self.n_common] = 0
+        return Space(
+            in_bytes(unit_rows(topics) * weights / max(weights.max(), 1e-9)),
+            in_bytes(unit_rows(roles)),
+            _by_place(np.arange(1, _WINDOW + 1) ** -0.5),
+            np.array(_ROLE_WEIGHTS, np.float32),
+        )
+
+
+def numbered(heads: I32, labelled: Flags) -> I32:
+    """A number from 0 for each distinct head, in their order, and MISSING for unlabelled words."""
+    families = np.full(len(heads), MISSING, np.int32)
+    families[labelled] = np.unique(heads[labelled], return_inverse=True)[1]
+    return families
+
+
+def _content_words(words: list[str], n_common: int) -> Flags:
+    """Words with letters, except those both common and short, as function words are by Zipf's law.
+
+    Frequency alone would rule out the very words that a specialised text is about.
+    """
+    wanted = np.array([any(map(str.isalpha, word)) for word in words])
+    if not wanted.any():
+        raise DataError("the text has no words with letters; discovery needs running text")
+    if len(common := np.flatnonzero(wanted[:n_common])):
+        lengths = np.array([len(words[word]) for word in common])
+        wanted[common[lengths <= np.quantile(lengths, 0.4)]] = False
+    return wanted if wanted.any() else ~wanted
+
+
+def _found(text: RawText, named: Collection[str]) -> Array:
+    words = Column.of(named).normalized().types
+    found = Index.of(text.words).find(form_of(words, "lower"))
+    absent = words.take(np.flatnonzero(found == MISSING)).tolist()
+    if len(absent) == words.size:
+        raise DataError("none of the named words is in the text; list one word on each line")
+    if absent:
+        notify(f"the text lacks {len(absent):,} of the named words, such as {absent[0]!r}")
+    return found[found != MISSING]
+
+
+def _by_place(by_distance: Array) -> F32:
+    return np.concatenate([by_distance[::-1], [0], by_distance]).astype(np.float32)
+
+
+def _count_topics(batch: Sentences, n_common: int) -> Sparse:
+    kept, size = batch.words.ids >= n_common, batch.words.types.size
+    ids, offsets = batch.words.ids[kept], offsets_of(kept)[batch.offsets]
+    return sum(
+        weight * count_pairs(ids, shifted(ids, offsets, distance), (size, size))
+        for distance, weight in enumerate(_BY_DISTANCE, 1)
+    )
+
+
+def _count_roles(batch: Sentences, offset: int) -> Sparse:
+    unknown = batch.words.types.size
+    ids = np.where(batch.words.ids == MISSING, np.int32(unknown), batch.words.ids)
+    firsts = np.append(ids, np.full(batch.n_sentences, unknown + 1, np.int32))
+    following = shifted(ids, batch.offsets, offset, unknown + 1)
+    opening = shifted(ids, batch.offsets, offset - 1, unknown + 1)[batch.offsets[:-1]]
+    return count_pairs(firsts, np.append(following, opening), (unknown + 2, unknown + 2))
