@@ -1,0 +1,64 @@
+"""Learn the chunker by expectation maximisation, and the side to which phrases branch."""
+
+import numpy as np
+
+from mbtag.base.arrays import F64, I32, F64x2, I32x2
+from mbtag.base.progress import progress
+from mbtag.discovery import pos
+from mbtag.discovery.brackets import Brackets, Units
+from mbtag.discovery.brackets.chunker import ALLOWED, N_STATES, STOP, expect, stream_of
+from mbtag.discovery.brackets.punctuation import WORD, marks_of
+from mbtag.discovery.text import RawText
+from mbtag.graphs.counting import count_pairs
+
+_N_CLASSES = 22
+_MOST_WORDS = 100  # that stand for themselves
+_TOKENS_FOR_A_WORD = 1000
+_SAMPLED_TOKENS = 400_000  # the chunker has few parameters
+_ROUNDS = 120
+_SMOOTHING = 0.1
+_SHOWN_PAIRS = 50
+
+
+def induce(text: RawText, seed: int, tagger: pos.PosTagger | None) -> Brackets:
+    tagger = tagger or pos.discover(text, seed=seed, n_classes=_N_CLASSES)
+    step = text.whole.n_tokens // _SAMPLED_TOKENS + 1
+    sample = RawText.read([text.whole.take(np.arange(0, text.whole.n_sentences, step))])
+    lowered = sample.lowered()
+    are_words = marks_of(lowered.words) == WORD
+    n_common = min(sample.whole.n_tokens // _TOKENS_FOR_A_WORD, _MOST_WORDS)
+    units = Units(tagger, lowered.words.take(np.flatnonzero(are_words)[:n_common]))
+    stream = stream_of(units.of(sample.whole)[0], sample.whole.offsets)
+    commonness = np.log(lowered.frequencies)[lowered.whole.words.ids]
+    rightward = _branches_right(stream, stream_of(commonness, sample.whole.offsets))
+    steps = np.tile((ALLOWED / ALLOWED.sum(axis=1, keepdims=True)).ravel(), (units.size, 1))
+    for _ in progress(range(_ROUNDS), "chunking"):
+        counts, inside = expect(steps, stream)
+        steps = _maximised(counts)
+    pairs = _commonest_joins(stream, inside, units.size)
+    return Brackets(units, steps, "right" if rightward else "left", pairs)
+
+
+def _branches_right(stream: I32, commonness: F64) -> bool:
+    """Whether stretches begin with commoner words than they end with (Gervain et al. 2008).
+
+    Common words are function words, and these stand on the side of a phrase where its head is.
+    """
+    changes = np.diff((stream != STOP).astype(np.int8))
+    return bool(commonness[1:][changes > 0].sum() >= commonness[:-1][changes < 0].sum())
+
+
+def _maximised(counts: F64x2) -> F64x2:
+    by_states = counts.reshape(-1, N_STATES, N_STATES)
+    totals = by_states.sum(axis=0) + _SMOOTHING * ALLOWED
+    transitions = totals / totals.sum(axis=1, keepdims=True)
+    steps = (by_states + _SMOOTHING) / (totals + _SMOOTHING * len(counts)) * transitions
+    steps[STOP, STOP] = transitions[STOP]
+    return steps.reshape(counts.shape)
+
+
+def _commonest_joins(stream: I32, inside: F64, n_units: int) -> I32x2:
+    seconds = np.flatnonzero(inside > 0.5)
+    counts = count_pairs(stream[seconds - 1], stream[seconds], (n_units, n_units)).tocoo()
+    best = np.argsort(-counts.data, kind="stable")[:_SHOWN_PAIRS]
+    return np.column_stack([counts.row, counts.col, counts.data]).astype(np.int32)[best]
