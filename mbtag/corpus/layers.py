@@ -1,0 +1,83 @@
+"""Write several layers of annotation together, as columns or as JSON Lines."""
+
+import json
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from mbtag.base.arrays import I64, U8, Array
+from mbtag.base.sentences import Sentences
+from mbtag.base.symbols import MISSING, Column, Symbols
+from mbtag.corpus.splice import joined
+
+# What a layer's labels stand for. `chunks` are in BIO notation, and `brackets` as in `((*`.
+Shape = Literal["words", "sentences", "chunks", "brackets"]
+
+# Bytes that may start a character that needs escaping. The last three start U+0085, U+2028, U+FFFE.
+_SUSPECT = np.isin(np.arange(256), [*range(0x20), *b'"&<>\\\xc2\xe2\xef'])
+_LINE_ENDS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+
+
+class Layer(NamedTuple):
+    name: str  # letters, digits and underscores
+    shape: Shape
+    labels: Column
+
+
+def write_columns(sentences: Sentences, layers: Sequence[Layer]) -> U8:
+    ends = _marked(sentences.n_tokens, sentences.offsets[1:] - 1, "\n", "\n\n")
+    fields = [("\t", layer.labels) for layer in layers]
+    return joined([("", sentences.words), *fields, ("", ends)]).data
+
+
+def write_json_lines(sentences: Sentences, layers: Sequence[Layer]) -> U8:
+    """An object for each sentence, with a list for each layer. A missing label is null."""
+    starts, parts, before = sentences.offsets[:-1], [], "{"
+    commas = _marked(sentences.n_tokens, starts, ",", "")
+    for name, shape, labels in [Layer("words", "words", sentences.words), *layers]:
+        values = framed(escaped(labels, _json_escape), '"', '"', "null")
+        if shape == "sentences":
+            parts.append((f'{before}"{name}":', Column(values.ids[starts], values.types)))
+            before = ","
+        else:
+            items = joined([("", commas), ("", values)])
+            parts.append((f'{before}"{name}":[', grouped(items, sentences.offsets)))
+            before = "],"
+    return joined([*parts, (before[:-1], _marked(len(starts), starts[:0], "}\n", ""))]).data
+
+
+def escaped(column: Column, escape: Callable[[str], str]) -> Column:
+    """The column with `escape` applied to the few types that can need it."""
+    types = column.types
+    places = np.flatnonzero(_SUSPECT[types.data])
+    suspects = np.unique(np.searchsorted(types.offsets, places, side="right") - 1)
+    ids = np.arange(types.size, dtype=np.int32)
+    ids[suspects] = types.size + np.arange(len(suspects))
+    respelled = Symbols.of(map(escape, types.take(suspects).tolist()))
+    return Column(column.mapped(ids), Symbols.concatenate([types, respelled]))
+
+
+def framed(column: Column, before: str, after: str, missing: str) -> Column:
+    """The column with each value between two strings, and another string for MISSING."""
+    each = Column(np.arange(column.types.size, dtype=np.int32), column.types)
+    ends = Column(np.zeros_like(each.ids), Symbols.of([after]))
+    types = Symbols.concatenate([Symbols.of([missing]), joined([(before, each), ("", ends)])])
+    return Column(column.ids - np.int32(MISSING), types)
+
+
+def grouped(items: Symbols, offsets: I64) -> Column:
+    """The column whose value i is the items `offsets[i]:offsets[i + 1]`, run together."""
+    groups = Symbols(items.data, items.offsets[offsets])
+    return Column(np.arange(groups.size, dtype=np.int32), groups)
+
+
+def _marked(n_items: int, marked: Array, usual: str, special: str) -> Column:
+    ids = np.zeros(n_items, np.int32)
+    ids[marked] = 1
+    return Column(ids, Symbols.of([usual, special]))
+
+
+def _json_escape(text: str) -> str:
+    # JSON allows these three, but some readers of lines would break at them.
+    return json.dumps(text, ensure_ascii=False)[1:-1].translate(_LINE_ENDS)

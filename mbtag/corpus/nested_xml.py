@@ -1,0 +1,151 @@
+"""Write layers of annotation as XML: words inside spans inside sentences.
+
+A span that outlasts the one it began in is cut into parts, marked I, M and F as in TEI.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mbtag.base.arrays import I64, U8, Array, I64x2, offsets_of, owners_of, ranges
+from mbtag.base.kernels import kernel
+from mbtag.base.sentences import Sentences
+from mbtag.base.symbols import Column, Symbols
+from mbtag.corpus.layers import Layer, escaped, framed, grouped
+from mbtag.corpus.splice import joined
+
+HEAD = b'<?xml version="1.0" encoding="UTF-8"?>\n<text>\n'
+TAIL = b"</text>\n"
+
+# XML 1.0 has no way to write most control characters, so Unicode's pictures of them stand in.
+_ESCAPES = {
+    **{code: chr(0x2400 + code) for code in range(0x20)},
+    **{code: f"&#{code};" for code in (0x9, 0xA, 0xD, 0x85, 0x2028, 0x2029)},
+    **str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"}),
+    **dict.fromkeys((0xFFFE, 0xFFFF), "\ufffd"),
+}
+_PARTS = Symbols.of([">", ' part="I">', ' part="F">', ' part="M">'])
+
+
+class Elements(NamedTuple):
+    """Spans of tokens, none of which leaves its sentence."""
+
+    firsts: I64
+    lasts: I64
+    start_tags: Column  # without the closing ">"
+    end_tag: str
+
+
+def write_xml(sentences: Sentences, layers: Sequence[Layer], spans: Sequence[Elements]) -> U8:
+    """A line for each sentence. Of two spans with the same tokens, the earlier is outside."""
+    starts, n_tokens = sentences.offsets[:-1], sentences.n_tokens
+    about = [
+        layer._replace(labels=layer.labels.take(starts))
+        for layer in layers
+        if layer.shape == "sentences"
+    ]
+    lines = Elements(
+        starts, sentences.offsets[1:] - 1, start_tags("s", about, len(starts)), "</s>\n"
+    )
+    opening, closing = _tags([lines, *spans], n_tokens)
+    words = framed(escaped(sentences.words, _escape), ">", "</w>", "")
+    spaces = np.ones(n_tokens, np.int32)
+    spaces[starts] = 0
+    parts = [
+        Column(spaces, Symbols.of(["", " "])),
+        opening,
+        Column(np.zeros(n_tokens, np.int32), Symbols.of(["<w"])),
+        *(_attribute(layer) for layer in layers if layer.shape == "words"),
+        words,
+        closing,
+    ]
+    return joined([("", part) for part in parts]).data
+
+
+def start_tags(name: str, attributes: Sequence[Layer], n_elements: int) -> Column:
+    opening = Column(np.zeros(n_elements, np.int32), Symbols.of([f"<{name}"]))
+    tags = joined([("", part) for part in (opening, *map(_attribute, attributes))])
+    return Column(np.arange(n_elements, dtype=np.int32), tags)
+
+
+def bracket_spans(labels: Column) -> tuple[I64, I64]:
+    """The first and last token of each pair of brackets, but the one around a whole sentence."""
+    names, tokens = labels.types.tolist(), np.arange(len(labels.ids))
+    opened, closed = (np.array([name.count(mark) for name in names])[labels.ids] for mark in "()")
+    depths = np.cumsum(opened - closed)
+
+    def by_depth(counts: Array, lowest: Array) -> I64:
+        levels = ranges(lowest, counts)
+        inner = levels > 0
+        return np.repeat(tokens, counts)[inner][np.argsort(levels[inner], kind="stable")]
+
+    # At one depth, opening and closing brackets alternate.
+    return by_depth(opened, depths + closed - opened), by_depth(closed, depths)
+
+
+def _escape(text: str) -> str:
+    return text.translate(_ESCAPES)
+
+
+def _attribute(layer: Layer) -> Column:
+    return framed(escaped(layer.labels, _escape), f' {layer.name}="', '"', "")
+
+
+def _tags(layers: Sequence[Elements], n_tokens: int) -> tuple[Column, Column]:
+    """For each token, the start tags before it and the end tags after it."""
+    firsts, lasts = (np.concatenate([layer[i] for layer in layers]) for i in (0, 1))
+    spans, begins, ends = _nested(firsts, lasts, n_tokens).T
+    parts = (ends < lasts[spans]) + 2 * (begins > firsts[spans])
+    tags = Column.concatenate([layer.start_tags for layer in layers])
+    opening = joined([("", tags.take(spans)), ("", Column(parts.astype(np.int32), _PARTS))])
+    inner_first = np.argsort(ends[::-1], kind="stable")
+    kinds = owners_of(offsets_of([len(layer.firsts) for layer in layers]))
+    closing = Symbols.of(layer.end_tag for layer in layers).take(kinds[spans[::-1][inner_first]])
+    return (
+        grouped(opening, offsets_of(np.bincount(begins, minlength=n_tokens))),
+        grouped(closing, offsets_of(np.bincount(ends, minlength=n_tokens))),
+    )
+
+
+def _nested(firsts: I64, lasts: I64, n_tokens: int) -> I64x2:
+    """Rows of a span and the first and last token of a part of it, in the order of opening."""
+    order, room = np.argsort(firsts, kind="stable"), 2 * len(firsts)
+    stack = np.empty((len(firsts), 2), np.int64)
+    while True:
+        parts = np.empty((room, 3), np.int64)
+        if (n_parts := _nest(firsts, lasts, order, n_tokens, stack, parts)) >= 0:
+            return parts[:n_parts]
+        room *= 4
+
+
+@kernel
+def _nest(firsts: I64, lasts: I64, order: I64, n_tokens: int, stack: I64x2, parts: I64x2) -> int:
+    """`stack` holds each open span and its part. Returns the number of parts, or -1 if too many."""
+    depth = n_begun = n_parts = 0
+    for token in range(n_tokens + 1):
+        low = 0
+        while low < depth and lasts[stack[low, 0]] >= token:
+            low += 1
+        # An ended span closes all inside it. Those that go on are opened again, with the new ones.
+        top, depth = depth, low
+        for i in range(low, top):
+            parts[stack[i, 1], 2] = token - 1
+            if lasts[stack[i, 0]] >= token:
+                stack[depth, 0] = stack[i, 0]
+                depth += 1
+        while n_begun < len(order) and firsts[order[n_begun]] == token:
+            stack[depth, 0] = order[n_begun]
+            depth, n_begun = depth + 1, n_begun + 1
+        for i in range(low + 1, depth):
+            span, at = stack[i, 0], i
+            while at > low and lasts[stack[at - 1, 0]] < lasts[span]:
+                stack[at, 0] = stack[at - 1, 0]
+                at -= 1
+            stack[at, 0] = span
+        if n_parts + depth - low > len(parts):
+            return -1
+        for i in range(low, depth):
+            parts[n_parts, 0], parts[n_parts, 1], stack[i, 1] = stack[i, 0], token, n_parts
+            n_parts += 1
+    return n_parts
