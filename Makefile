@@ -21,6 +21,7 @@ lint: $(READY)-dev
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m mypy
+	$(VENV)/bin/lint-imports --no-cache
 
 # One at a time, even under -j, since they are timed.
 bench: $(READY)-bench

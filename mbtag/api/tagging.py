@@ -8,13 +8,14 @@ import numpy as np
 
 from mbtag.base.arrays import F32, U8
 from mbtag.base.errors import UsageError
-from mbtag.base.files import PathLike
+from mbtag.base.files import PathLike, refuse_overwriting
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols
 from mbtag.base.threads import n_threads
 from mbtag.corpus.batches import Additions
 from mbtag.corpus.reading import rewrite
 from mbtag.corpus.request import Field
+from mbtag.corpus.sinks import writing
 from mbtag.corpus.splice import joined
 from mbtag.models import Model
 from mbtag.tagging.tagger import Ranking, Tagger
@@ -31,18 +32,29 @@ class Extras(NamedTuple):
     mark_unknown: bool = False
 
 
-def tag_files(
-    model: Model,
-    paths: Sequence[PathLike] = (),
-    *,
-    extras: Extras | None = None,
-    features: Sequence[str] = (),
-    format: str | None = None,
-    encoding: str | None = None,
-) -> Iterator[U8 | bytes]:
+class Options(NamedTuple):
+    """How to read the input, and what to add to the tags."""
+
+    extras: Extras = Extras()
+    features: tuple[str, ...] = ()
+    format: str | None = None
+    encoding: str | None = None
+
+
+def tag_to_file(
+    model: Model, paths: Sequence[PathLike], output: PathLike, options: Options
+) -> None:
+    """Write the tagged files as one, whole or not at all."""
+    refuse_overwriting(output, paths)
+    with writing(output) as file:
+        for piece in tag_files(model, paths, options):
+            file.write(memoryview(piece))  # type: ignore[arg-type]
+
+
+def tag_files(model: Model, paths: Sequence[PathLike], options: Options) -> Iterator[U8 | bytes]:
     """The tagged files as pieces of UTF-8, each as soon as it is ready."""
+    extras, features, format, encoding = options
     request, tagger = model.request(format, encoding, features), model.labeller
-    extras = extras or Extras()
     request = request._replace(batch_size=_BYTES_IN_WORK // n_threads() // (1 + extras.n_best))
     if not any(extras):
         return rewrite(model.label, paths, request)

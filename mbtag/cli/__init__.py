@@ -11,6 +11,7 @@ from importlib.util import find_spec
 import click
 
 from mbtag.base.errors import MbtagError, UsageError
+from mbtag.base.messages import message_of
 from mbtag.base.progress import notify
 from mbtag.base.version import __version__
 
@@ -72,6 +73,10 @@ def run() -> int:
 
 def _status_of_command() -> int:
     try:
+        if instruction := os.environ.get("_MBTAG_COMPLETE"):
+            from mbtag.cli.completion import complete
+
+            return complete(group, instruction)
         try:
             with group.make_context("mbtag", sys.argv[1:]) as context:
                 group.invoke(context)
@@ -89,16 +94,10 @@ def _status_of_command() -> int:
         return 128 + signal.SIGINT
     except BrokenPipeError:
         return 0  # the reader has all that it wants
-    except (MbtagError, OSError, MemoryError) as error:
-        notify(_message(error))
+    except MemoryError:
+        notify("out of memory; use less data or fewer threads (MBTAG_THREADS=1)")
+        return 1
+    except (MbtagError, OSError) as error:
+        notify(message_of(error))
         return 2 if isinstance(error, UsageError) else 1
     return 0
-
-
-def _message(error: Exception) -> str:
-    if isinstance(error, MemoryError):
-        return "out of memory; use less data or fewer threads (MBTAG_THREADS=1)"
-    if isinstance(error, OSError) and error.strerror:
-        named = isinstance(error.filename, str | os.PathLike)
-        return f"{error.filename}: {error.strerror}" if named else error.strerror
-    return str(error)

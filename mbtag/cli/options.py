@@ -8,8 +8,9 @@ from typing import Any, BinaryIO
 import click
 
 from mbtag.base.errors import UsageError
-from mbtag.base.files import refuse_overwriting, replacing
+from mbtag.base.files import refuse_overwriting
 from mbtag.corpus.formats import FORMATS
+from mbtag.corpus.sinks import writing
 
 
 def _split(_context: Any, _option: Any, names: str | None) -> tuple[str, ...]:
@@ -39,6 +40,9 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 seed_option = click.option(
     "--seed", type=click.IntRange(0), default=0, metavar="N", help="Seed for random choices."
 )
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Share the work among the workers of a Dask scheduler."
+)
 output_option = click.option(
     "-o", "--output", metavar="FILE", help="Write to this file, whole or not at all."
 )
@@ -63,12 +67,5 @@ def open_output(output: str | None, inputs: Iterable[str]) -> Iterator[BinaryIO]
             yield stdout
         return
     check_output(output, inputs)
-    compression: Any = Path(output).suffix[1:]
-    with replacing(output) as file:
-        if compression in ("gz", "bz2", "xz", "zst"):
-            from xopen import xopen
-
-            with xopen(file, "wb", format=compression, threads=0) as compressed:
-                yield compressed
-        else:
-            yield file
+    with writing(output) as file:
+        yield file

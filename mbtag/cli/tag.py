@@ -1,9 +1,15 @@
 """`mbtag tag`."""
 
+from typing import TYPE_CHECKING
+
 import click
 
-from mbtag.base.progress import progress
+from mbtag.base.errors import DataError
+from mbtag.base.progress import notify, progress
 from mbtag.cli import options
+
+if TYPE_CHECKING:
+    from mbtag.api.folders import FolderJob
 
 
 @click.command("tag")
@@ -21,6 +27,14 @@ from mbtag.cli import options
 @options.format_option
 @options.encoding_option
 @options.output_option
+@click.option(
+    "--out-dir",
+    metavar="DIR",
+    help="Write each file under its own name in this folder. FILES may be folders too. "
+    "A rerun skips what is finished.",
+)
+@click.option("--force", is_flag=True, help="With --out-dir, write every file, over any old one.")
+@options.scheduler_option
 def command(
     model: str,
     files: tuple[str, ...],
@@ -31,6 +45,9 @@ def command(
     format: str | None,
     encoding: str | None,
     output: str | None,
+    out_dir: str | None,
+    force: bool,
+    scheduler: str | None,
 ) -> None:
     """Tag text with a model.
 
@@ -40,21 +57,39 @@ def command(
     \b
     echo "The owl sleeps ." | mbtag tag en.mbt
     mbtag tag pos.mbt words.tsv | mbtag tag chunk.mbt
+    mbtag tag en.mbt corpus/*.conllu --out-dir tagged
     """
-    from mbtag.api.tagging import Extras, tag_files
+    from mbtag.api.tagging import Extras, Options, tag_files
     from mbtag.models import load_model
 
-    extras = Extras(confidence, n_best or 0, mark_unknown)
+    asked = Options(Extras(confidence, n_best or 0, mark_unknown), features, format, encoding)
+    if out_dir is not None:
+        from mbtag.api.folders import FolderJob
+
+        if output is not None:
+            raise click.UsageError("Give either -o or --out-dir.")
+        _run(FolderJob(load_model(model), files, out_dir, asked, force), scheduler)
+        return
+    if force or scheduler is not None:
+        raise click.UsageError("--force and --scheduler go with --out-dir.")
     with options.open_output(output, [model, *(files or ["-"])]) as file:
-        pieces = tag_files(
-            load_model(model),
-            files,
-            extras=extras,
-            features=features,
-            format=format,
-            encoding=encoding,
-        )
+        pieces = tag_files(load_model(model), files, asked)
         # A bar would get in the way of tags on the terminal, and slow the start of a pipe.
         for piece in progress(pieces, "tagging") if output else pieces:
             file.write(memoryview(piece))  # type: ignore[arg-type]
             file.flush()
+
+
+def _run(job: "FolderJob", scheduler: str | None) -> None:
+    n_failed = 0
+    for fault in progress(job.run(scheduler), "tagging", len(job.tasks)):
+        if fault:
+            notify(fault)
+            n_failed += 1
+    n_tagged = len(job.tasks) - n_failed
+    summary = f"tagged {n_tagged:,} file{'s' * (n_tagged != 1)} into {job.folder}"
+    if job.n_finished:
+        summary += f", skipped {job.n_finished:,} already finished"
+    if n_failed:
+        raise DataError(f"{summary}; {n_failed:,} failed, which a rerun will try again")
+    notify(summary)

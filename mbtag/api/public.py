@@ -1,0 +1,149 @@
+"""`mbtag.train`, `mbtag.evaluate` and `mbtag.discover`, for files and for lists of sentences."""
+
+import inspect
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from importlib import import_module
+from typing import Any
+
+from mbtag.api import scoring, training
+from mbtag.api.evidence import Evidence
+from mbtag.api.tagger import Tagger, load
+from mbtag.base.cluster import on_cluster
+from mbtag.base.errors import UsageError
+from mbtag.base.files import PathLike
+from mbtag.base.sentences import Labeller
+from mbtag.corpus.counts import WordCounts, read_counts
+from mbtag.corpus.listed import Listed, Text, in_batches, paths_or_sentences, sentences_of
+from mbtag.corpus.reading import read_batches
+from mbtag.corpus.request import Request
+from mbtag.discovery.text import RawText
+from mbtag.models import DISCOVERED, Model
+
+Columns = str | int | Sequence[str | int]
+
+# The command's options that the procedures know by other names.
+_SETTINGS = {"classes": "n_classes", "senses": "most_senses"}
+
+
+def train(
+    corpus: Text,
+    *,
+    recipe: PathLike | None = None,
+    column: str | int | None = None,
+    features: Columns = (),
+    lexicon: PathLike | None = None,
+    raw: PathLike | Sequence[PathLike] = (),
+    clusters: PathLike | Sequence[PathLike] = (),
+    seed: int = 0,
+    format: str | None = None,
+    encoding: str | None = None,
+    **pattern_settings: Any,
+) -> Tagger:
+    """Learn a tagger. The options are those of `mbtag train`, with `_` for `-`.
+
+    `corpus` is a path, several paths, or sentences. A token of a sentence is a tuple such as
+    (word, tag), whose items `column` and `features` count from 1.
+    """
+    name = None if recipe is None else os.fspath(recipe)
+    model = training.train(
+        _source(corpus),
+        recipe=training.choose_recipe(name, **pattern_settings),
+        column=None if column is None else str(column),
+        features=_names(features),
+        evidence=Evidence(lexicon, _several(clusters), _several(raw), seed),
+        format=format,
+        encoding=encoding,
+    )
+    return Tagger(model)
+
+
+def evaluate(
+    tagger: Tagger | PathLike,
+    gold: Text,
+    *,
+    column: str | int | None = None,
+    features: Columns = (),
+    format: str | None = None,
+    encoding: str | None = None,
+) -> dict[str, Any]:
+    """Score a tagger on files or on tagged sentences. The result is that of `mbtag eval --json`."""
+    tagger = _loaded(tagger)
+    trial = scoring.try_model(
+        tagger.model,
+        _source(gold),
+        column=None if column is None else str(column),
+        features=_names(features),
+        format=format,
+        encoding=encoding,
+    )
+    return trial.report(tagger.checksum)
+
+
+def discover(
+    kind: str,
+    text: Text = (),
+    *,
+    using: Tagger | PathLike | Sequence[Tagger | PathLike] = (),
+    counts: PathLike | Mapping[str, float] | None = None,
+    seed: int = 0,
+    scheduler: str | None = None,
+    format: str | None = None,
+    encoding: str | None = None,
+    **settings: Any,
+) -> Tagger:
+    """Find structure in raw text: a path, several paths, or sentences as lists of words.
+
+    The kinds and the options are those of `mbtag discover`, as in `classes=45`.
+    """
+    if kind not in DISCOVERED:
+        raise UsageError(f"unknown kind {kind!r}; the kinds are {', '.join(DISCOVERED)}")
+    procedure = import_module(f"mbtag.discovery.{kind}").discover
+    accepted = inspect.signature(procedure).parameters
+    for name in [*settings, *["counts"] * (counts is not None)]:
+        if _SETTINGS.get(name, name) not in accepted:
+            raise UsageError(f"discovering {kind} has no option {name!r}")
+    settings = {_SETTINGS.get(name, name): value for name, value in settings.items()}
+    earlier = [discovered(model) for model in _several(using)]
+    settings |= {model.kind: model for model in earlier if model.kind in accepted}
+    paths, sentences = paths_or_sentences(text)
+    if counts is not None:
+        is_listed = isinstance(counts, Mapping)
+        listed = WordCounts.of(counts.items()) if is_listed else read_counts(counts, encoding)  # type: ignore[union-attr, arg-type]
+        if not paths and sentences == ():
+            return Tagger(Model.of(procedure(listed, seed=seed, **settings)))
+        settings["counts"] = listed
+    request = Request(format, encoding)
+    with on_cluster(scheduler):
+        batches = (
+            read_batches(paths, request) if paths else map(sentences_of, in_batches(sentences))
+        )
+        raw = RawText.read(batches, earlier)
+        labeller = procedure(raw, seed=seed, **settings)
+    return Tagger(Model.of(labeller, tokens=raw.whole.n_tokens, sentences=raw.whole.n_sentences))
+
+
+def discovered(model: Tagger | PathLike) -> Labeller:
+    """What a discovered model holds, for another to build on."""
+    labeller = _loaded(model).model.labeller
+    if labeller.kind not in DISCOVERED:
+        raise UsageError(f"--using takes a model from `mbtag discover`, and {model} is not one")
+    return labeller
+
+
+def _source(text: Text) -> Sequence[PathLike]:
+    paths, sentences = paths_or_sentences(text)
+    return paths or Listed.of(sentences)
+
+
+def _loaded(model: Tagger | PathLike) -> Tagger:
+    return model if isinstance(model, Tagger) else load(model)
+
+
+def _several(items: Any) -> list[Any]:
+    is_one = isinstance(items, str | os.PathLike) or not isinstance(items, Iterable)
+    return [items] if is_one else list(items)
+
+
+def _names(columns: Columns) -> list[str]:
+    return [name.strip() for item in _several(columns) for name in str(item).split(",")]

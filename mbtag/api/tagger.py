@@ -1,0 +1,163 @@
+"""A model as Python programs use it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from mbtag.base import container
+from mbtag.base.arrays import Array
+from mbtag.base.errors import UsageError
+from mbtag.base.files import PathLike
+from mbtag.base.sentences import Sentences
+from mbtag.base.symbols import MISSING, Column
+from mbtag.corpus.listed import Sentence, checked, in_batches, sentences_of
+from mbtag.corpus.pipeline import in_order
+from mbtag.models import Model, checksum_of, class_of_kind, load_model
+from mbtag.tagging import tagger as supervised
+
+
+class Tagger:
+    """A trained or discovered model. Threads may share one, and it can be pickled.
+
+    A sentence is a list of words. For a model that was trained with `features`, each token is a
+    tuple: the word, then those features in order.
+    """
+
+    def __init__(self, model: Model) -> None:
+        """Get one from `mbtag.train`, `mbtag.discover` or `mbtag.load`."""
+        self.model = model
+        n_features = len(model.features)
+        self._features = [f._replace(number=i - n_features) for i, f in enumerate(model.features)]
+        # A tag set is decoded once, and not for each sentence.
+        self._spellings = [
+            _spelled(labeller.tags.tolist()) if isinstance(labeller, supervised.Tagger) else None
+            for _, labeller in model.outputs
+        ]
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The names of the columns that the model fills. Most fill one."""
+        return tuple(output.field.name for output in self.model.outputs)
+
+    @cached_property
+    def checksum(self) -> str:
+        """What tells this model from others, as in the signature of a report."""
+        return self.to_bytes()[-4:].hex()
+
+    def tag(self, sentence: Sentence, column: str | None = None) -> list[str]:
+        """A tag for each token. `column` is one of `columns`, by default the first."""
+        number = 0 if column is None else self._number_of(column)
+        return self._tags([checked(sentence)], number)
+
+    def tag_many(self, sentences: Iterable[Sentence], column: str | None = None) -> list[list[str]]:
+        """`tag` for each sentence, many times as fast as a loop."""
+        number = 0 if column is None else self._number_of(column)
+
+        def tag_batch(batch: list[Sentence]) -> list[list[str]]:
+            return _split(iter(self._tags(batch, number)), batch)
+
+        # The sentences are drawn on this thread: a database cursor, say, allows no other.
+        batches, tagged = in_batches(sentences), []
+        while some := list(islice(batches, 16)):
+            for part in in_order(tag_batch, iter(some)):
+                tagged += part
+        return tagged
+
+    def annotate(self, sentences: Iterable[Sentence]) -> dict[str, list[list[str]]]:
+        """`tag_many` for all of `columns`, in one pass."""
+        tagged: dict[str, list[list[str]]] = {name: [] for name in self.columns}
+        for batch in in_batches(sentences):
+            inputs = sentences_of(batch, self._features)
+            labels = self.model.label(inputs) if inputs.n_tokens else []
+            for number, name in enumerate(self.columns):
+                tags = self._strings(labels[number][1], number) if labels else []
+                tagged[name] += _split(iter(tags), batch)
+        return tagged
+
+    def rank(self, sentence: Sentence, n_best: int = 3) -> list[dict[str, float]]:
+        """For each token, up to `n_best` tags with their probabilities, the chosen one first."""
+        labeller, names = self.model.labeller, self._spellings[0]
+        if names is None:
+            raise UsageError(f"a {labeller.kind} model has no probabilities")
+        if n_best < 1:
+            raise UsageError(f"expected n_best of 1 or more, found {n_best}")
+        inputs = sentences_of([checked(sentence)], self._features)
+        if not inputs.n_tokens:
+            return []
+        tags, shares = labeller.rank(inputs, min(n_best, len(names) - 1))  # type: ignore[attr-defined]
+        return [
+            {names[tag]: share for tag, share in zip(*row, strict=True) if tag != MISSING}
+            for row in zip(tags.tolist(), shares.tolist(), strict=True)
+        ]
+
+    def tag_file(
+        self,
+        path: PathLike,
+        output: PathLike,
+        *,
+        format: str | None = None,
+        encoding: str | None = None,
+    ) -> None:
+        """Write `path` with the model's columns put in, as `mbtag tag -o` does."""
+        from mbtag.api.tagging import Options, tag_to_file
+
+        tag_to_file(self.model, [path], output, Options(format=format, encoding=encoding))
+
+    def describe(self, word: str | None = None) -> dict[str, Any]:
+        """What `mbtag inspect --json` prints of the model, or of one word."""
+        return self.model.describe() if word is None else self.model.describe_word(word)
+
+    def save(self, path: PathLike) -> None:
+        """Write the model file, whole or not at all."""
+        self.model.save(path)
+
+    def to_bytes(self) -> bytes:
+        """What `save` writes."""
+        return container.to_bytes(self.model)
+
+    @staticmethod
+    def from_bytes(content: bytes) -> "Tagger":
+        """The inverse of `to_bytes`. As `load` does, it checks the content and runs none of it."""
+        return Tagger(container.from_bytes(Model, bytes(content), class_of_kind))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Tagger.from_bytes, (self.to_bytes(),)
+
+    def __repr__(self) -> str:
+        return f"<mbtag.Tagger: {self.model.labeller.kind}, for {', '.join(self.columns)}>"
+
+    def _number_of(self, column: str) -> int:
+        if column not in self.columns:
+            raise UsageError(f"no column {column!r}; the model fills {', '.join(self.columns)}")
+        return self.columns.index(column)
+
+    def _tags(self, batch: Sequence[Sentence], number: int) -> list[str]:
+        inputs = sentences_of(batch, self._features)
+        return self._strings(self._label(inputs, number), number) if inputs.n_tokens else []
+
+    def _label(self, inputs: Sentences, number: int) -> Column:
+        if number == 0:
+            return self.model.labeller.label(inputs)
+        return self.model.label(inputs)[number][1]
+
+    def _strings(self, labels: Column, number: int) -> list[str]:
+        names = self._spellings[number]
+        return labels.tolist() if names is None else names[labels.ids].tolist()
+
+
+def load(path: PathLike) -> Tagger:
+    """Read a model file. A damaged one raises `ModelError`, and no file can run code."""
+    tagger = Tagger(load_model(path))
+    tagger.checksum = checksum_of(path)
+    return tagger
+
+
+def _spelled(tags: list[str]) -> Array:
+    return np.array([*tags, "_"], object)  # the last is for MISSING
+
+
+def _split(tags: Iterator[str], batch: list[Sentence]) -> list[list[str]]:
+    return [list(islice(tags, len(sentence))) for sentence in batch]

@@ -1,0 +1,107 @@
+"""Spread work over a Dask cluster, where the user names one, with the results of a local run."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
+from itertools import islice
+from typing import Any, TypeVar
+
+from mbtag.base.errors import MbtagError, UsageError
+from mbtag.base.extras import require_extra
+from mbtag.base.progress import notify
+from mbtag.base.threads import n_threads, parallel_map
+from mbtag.base.version import __version__
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_client: ContextVar[Any] = ContextVar("client", default=None)
+
+
+class ClusterError(MbtagError):
+    """A cluster that cannot be reached, or cannot finish the work (exit status 1)."""
+
+
+@contextmanager
+def on_cluster(address: str | None) -> Iterator[None]:
+    """Within the block, `spread` uses the Dask scheduler at `address`, if that is not None."""
+    if address is None:
+        yield
+        return
+    require_extra("dask", "--scheduler")
+    from distributed import Client
+
+    # Given no address, Dask would start a cluster of its own.
+    if not address:
+        raise UsageError("--scheduler is empty; expected an address such as tcp://127.0.0.1:8786")
+    try:
+        client = Client(address, set_as_default=False)
+    except (OSError, ValueError, RuntimeError) as error:
+        raise ClusterError(
+            f"cannot reach a Dask scheduler at {address} ({error}); "
+            "give the address that `dask scheduler` prints"
+        ) from None
+    token = _client.set(client)
+    try:
+        with client:
+            if not client.nthreads():
+                notify(f"waiting for a worker; start one with `dask worker {address}`")
+            yield
+    finally:
+        _client.reset(token)
+
+
+def spread(function: Callable[[T], R], jobs: Iterable[T], per_thread: int = 2) -> Iterator[R]:
+    """`map(function, jobs)`, on the cluster or else on threads, holding few jobs at a time.
+
+    A job runs again if its worker dies. A cluster has `per_thread` jobs in hand for each thread.
+    """
+    client, remaining = _client.get(), iter(jobs)
+    if client is None:
+        while some := list(islice(remaining, n_threads())):
+            yield from parallel_map(function, some)
+        return
+    pending: deque[Any] = deque()
+    with _cluster_faults():
+        room = per_thread * max(sum(client.nthreads().values()), 2)
+        for job in remaining:
+            # Inside a partial, a job is opaque to Dask, which would take its tuples apart.
+            task = partial(_run, __version__, function, job)
+            pending.append(client.submit(task, key=f"mbtag-{os.urandom(16).hex()}"))
+            if len(pending) >= room:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+def _run(version: str, function: Callable[[T], R], job: T) -> R:
+    if version != __version__:
+        raise ClusterError(f"a worker has mbtag {__version__}; install {version} there, as here")
+    return function(job)
+
+
+@contextmanager
+def _cluster_faults() -> Iterator[None]:
+    from concurrent.futures import CancelledError
+
+    from distributed import KilledWorker
+    from distributed.client import ClosedClientError
+    from distributed.comm import CommClosedError
+
+    try:
+        yield
+    except KilledWorker:
+        raise ClusterError(
+            "one task killed several workers in a row; give them more memory, "
+            "and see that they can import mbtag"
+        ) from None
+    except (CancelledError, ClosedClientError, CommClosedError):
+        raise ClusterError("the Dask scheduler went away; start it again, and rerun") from None
+    except (RuntimeError, ImportError) as error:
+        raise ClusterError(
+            f"the cluster cannot run the task ({str(error).strip().splitlines()[0]}); "
+            "the scheduler and each worker need the same Python and mbtag as this machine"
+        ) from None

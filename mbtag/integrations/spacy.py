@@ -1,0 +1,185 @@
+"""A model as a spaCy component: `nlp.add_pipe("mbtag", config={"model": "en.mbt"})`.
+
+spaCy finds the factory by its entry point, and imports this module whenever it makes a pipeline.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import mbtag
+from mbtag.base.arrays import offsets_of
+from mbtag.base.errors import UsageError
+from mbtag.base.extras import require_extra
+from mbtag.base.files import PathLike
+from mbtag.base.symbols import Column
+
+require_extra("spacy", "the spaCy component")
+
+from spacy.language import Language  # noqa: E402
+from spacy.parts_of_speech import IDS  # noqa: E402
+from spacy.pipeline import Sentencizer  # noqa: E402
+from spacy.tokens import Doc, Span, Token  # noqa: E402
+from spacy.util import minibatch  # noqa: E402
+
+_FILE = "model.mbt"
+_ATTRIBUTES = {"upos": "pos", "xpos": "tag", "feats": "morph", "lemma": "lemma"}  # by CoNLL-U field
+_OF_SPACES = {"pos": "SPACE", "tag": "_SP", "morph": ""}  # as in spaCy's own pipelines
+
+
+@Language.factory("mbtag", default_config={"model": None, "attribute": None})
+def make_component(nlp: Language, name: str, model: str | None, attribute: str | None) -> Any:
+    return Component(model, attribute)
+
+
+class Component:
+    """Fills the token attribute that fits each of the model's columns.
+
+    `attribute` overrides that for the first: pos, tag, morph, lemma, ents, or any other name for
+    `token._.NAME`. Features are read from the attributes that fit them.
+    """
+
+    def __init__(self, model: PathLike | None = None, attribute: str | None = None) -> None:
+        # Not read yet: a saved pipeline still names the file, but brings its own copy.
+        self._path = None if model is None else Path(model).absolute()
+        self._attribute = attribute
+        self._tagger: mbtag.Tagger | None = None
+        self._sentencizer = Sentencizer()
+
+    @property
+    def tagger(self) -> "mbtag.Tagger":
+        """The model. Assign one to use it without a file."""
+        if self._tagger is None:
+            if self._path is None:
+                raise UsageError('the component has no model; add it with config={"model": PATH}')
+            self._tagger = mbtag.load(self._path)
+        return self._tagger
+
+    @tagger.setter
+    def tagger(self, tagger: "mbtag.Tagger") -> None:
+        self._tagger = tagger
+
+    def __call__(self, doc: Doc) -> Doc:
+        self._annotate([doc])
+        return doc
+
+    def pipe(self, docs: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
+        for batch in minibatch(docs, batch_size):
+            self._annotate(batch)
+            yield from batch
+
+    def to_disk(self, path: PathLike, *, exclude: Iterable[str] = ()) -> None:
+        Path(path).mkdir(parents=True, exist_ok=True)
+        self.tagger.save(Path(path, _FILE))
+
+    def from_disk(self, path: PathLike, *, exclude: Iterable[str] = ()) -> "Component":
+        self.tagger = mbtag.load(Path(path, _FILE))
+        return self
+
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        return self.tagger.to_bytes()
+
+    def from_bytes(self, content: bytes, *, exclude: Iterable[str] = ()) -> "Component":
+        self.tagger = mbtag.Tagger.from_bytes(content)
+        return self
+
+    def _annotate(self, docs: list[Doc]) -> None:
+        from mbtag.corpus.conllu import _parts
+
+        model = self.tagger.model
+        sentences = [sentence for doc in docs for sentence in self._sentences(doc) if sentence]
+        tokens = list(chain.from_iterable(sentences))
+        features = [field.conllu for field in model.features]
+        columns = self.tagger.annotate([_cells(t, features) for t in one] for one in sentences)
+        for number, tagged in enumerate(columns.values()):
+            tags = Column.of(chain.from_iterable(tagged))
+            if number == 0 and self._attribute:
+                parts = {self._attribute: tags}
+            else:
+                place = model.outputs[number].field.conllu
+                parts = {_attribute_for(name): part for name, part in _parts(place, tags)}
+            for attribute, values in parts.items():
+                if attribute == "ents":
+                    _mark_entities(docs, sentences, values)
+                else:
+                    _fill(docs, tokens, attribute, values.tolist())
+
+    def _sentences(self, doc: Doc) -> list[list[Token]]:
+        """Without whitespace, which no corpus has. Boundaries are guessed if none are set."""
+        if doc.has_annotation("SENT_START"):
+            starts = [token.is_sent_start for token in doc]
+        else:
+            starts = self._sentencizer.predict([doc])[0]
+        sentences: list[list[Token]] = [[]]
+        for token, is_start in zip(doc, starts, strict=True):
+            if is_start:
+                sentences.append([])
+            if not token.is_space:
+                sentences[-1].append(token)
+        return sentences
+
+
+def _attribute_for(place: str) -> str:
+    return _ATTRIBUTES.get(place) or f"mbtag_{place.lower()}"
+
+
+def _cells(token: Token, features: list[str]) -> str | list[str]:
+    if not features:
+        return token.text
+    values = ("+".join(_value(token, name) for name in place.split("+")) for place in features)
+    return [token.text, *values]
+
+
+def _value(token: Token, place: str) -> str:
+    attribute = _attribute_for(place)
+    if attribute == "morph":
+        value = (str(token.morph) or "_") if token.has_morph() else None
+    elif place in _ATTRIBUTES:
+        value = getattr(token, f"{attribute}_")
+    else:
+        value = token._.get(attribute) if Token.has_extension(attribute) else None
+    if not value:
+        raise UsageError(
+            f"the model reads the {attribute} of each token, and {token.text!r} has none; "
+            "add a component that fills it before this one"
+        )
+    return value
+
+
+def _fill(docs: list[Doc], tokens: list[Token], attribute: str, values: list[str]) -> None:
+    if attribute not in _ATTRIBUTES.values():
+        if not Token.has_extension(attribute):
+            Token.set_extension(attribute, default=None)
+        for token, value in zip(tokens, values, strict=True):
+            token._.set(attribute, value)
+        return
+    if attribute == "pos" and (unknown := set(values) - IDS.keys()):
+        raise UsageError(
+            f"spaCy's pos takes Universal tags only, found {min(unknown)!r}; "
+            'add the component with "attribute": "tag" in its config'
+        )
+    spaces = [token for doc in docs for token in doc if token.is_space]
+    values = values + [_OF_SPACES.get(attribute, token.text) for token in spaces]
+    for token, value in zip(tokens + spaces, values, strict=True):
+        if attribute == "morph":
+            token.set_morph(value)  # type: ignore[attr-defined]
+        else:
+            setattr(token, f"{attribute}_", value)
+
+
+def _mark_entities(docs: list[Doc], sentences: list[list[Token]], tags: Column) -> None:
+    from mbtag.evaluation.spans import are_chunk_tags, match_spans
+    from mbtag.evaluation.tags import Aligned
+
+    for tag in tags.types.tolist():
+        if not are_chunk_tags(Column.of(["B", tag])):
+            raise UsageError(f"ents needs a model of BIO tags, found {tag!r}")
+    tokens = list(chain.from_iterable(sentences))
+    names, spans, *_ = match_spans(Aligned.of(tags, tags), offsets_of(list(map(len, sentences))))
+    found: dict[int, list[Span]] = {id(doc): [] for doc in docs}
+    for first, last, kind in zip(*(array.tolist() for array in spans), strict=True):
+        doc, label = tokens[first].doc, names[kind] or "ENTITY"
+        found[id(doc)].append(Span(doc, tokens[first].i, tokens[last].i + 1, label))
+    for doc in docs:
+        doc.ents = found[id(doc)]
