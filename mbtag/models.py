@@ -3,7 +3,7 @@
 import os
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Protocol
@@ -32,6 +32,8 @@ KINDS = {
     "model": "mbtag.models:Model",
     "forest": "mbtag.tagging.forest.tagger:ForestTagger",
     "pattern": "mbtag.tagging.pattern.tagger:PatternTagger",
+    "lemmas": "mbtag.tagging.lemmas:Lemmatiser",
+    "consistent": "mbtag.tagging.consistent:ConsistentTagger",
     "classifier": "mbtag.memory.table_model:TableModel",
     **{kind: f"mbtag.discovery.{kind}:LABELLER" for kind in DISCOVERED},
 }
@@ -71,6 +73,21 @@ class Model:
         """The first, and most often the only one."""
         return self.outputs[0].labeller
 
+    @property
+    def is_supervised(self) -> bool:
+        return self.labeller.kind not in DISCOVERED
+
+    def suited_to(self, format: str | None) -> "Model":
+        """The model for text in that format. In any but its own, one of letters labels words."""
+        if self.format != "letters" or format in (None, "letters"):
+            return self
+        if self.features or len(self.outputs) > 1:
+            raise UsageError("this model has several columns of letters, so it reads only those")
+        from mbtag.tagging.whole_words import WholeWords
+
+        output = Output(self.outputs[0].field, WholeWords(self.labeller))
+        return replace(self, outputs=(output,), format="")
+
     def label(
         self, sentences: Sentences, first: Column | None = None
     ) -> list[tuple[Field, Column]]:
@@ -93,7 +110,13 @@ class Model:
             )
         moved = zip(self.features, features, strict=False)
         fields = tuple(Field.named(new)._replace(name=old.name) for old, new in moved)
-        tags = self.labeller.tags.tolist() if isinstance(self.labeller, Tagger) else ()
+        if self.format == "letters" and format not in (None, "letters"):
+            raise UsageError("this model reads a list of words; leave out --format")
+        if self.format != "letters" and format == "letters" and self.is_supervised:
+            raise UsageError("this model tags words; to tag letters, train with --format letters")
+        format = "letters" if self.format == "letters" else format
+        tagger = getattr(self.labeller, "tagger", self.labeller)
+        tags = tagger.tags.tolist() if isinstance(tagger, Tagger) else ()
         return Request(format, encoding, (), fields or self.features, frozenset(tags))
 
     def describe(self) -> dict[str, Any]:
@@ -109,7 +132,7 @@ class Model:
     def describe_word(self, word: str) -> dict[str, Any]:
         word = unicodedata.normalize("NFC", word)
         if len(self.outputs) == 1:
-            return self.labeller.describe_word(word)
+            return (self if self.features else self.suited_to("text")).labeller.describe_word(word)
         return {field.name: labeller.describe_word(word) for field, labeller in self.outputs}
 
     def save(self, path: PathLike) -> None:

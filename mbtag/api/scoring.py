@@ -5,17 +5,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mbtag.api.training import holds_lemmas, label_fields, read_labelled
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.symbols import Column
 from mbtag.base.version import __version__
 from mbtag.corpus.reading import Corpus, read_tagged
 from mbtag.corpus.request import Field, Request
+from mbtag.evaluation.letters import score_letters
 from mbtag.evaluation.scores import Prediction, predict, score
 from mbtag.evaluation.spans import are_chunk_tags
 from mbtag.evaluation.tags import Aligned
+from mbtag.evaluation.treebanks import score_together, ud_scores
 from mbtag.models import Model
-from mbtag.tagging.tagger import Tagger
 
 
 class Trial(NamedTuple):
@@ -25,6 +27,7 @@ class Trial(NamedTuple):
     field: Field
     prediction: Prediction
     induced: bool = False  # the answers are classes with names of their own
+    others: tuple[tuple[Field, Prediction], ...] = ()  # for the further columns of a model
 
     @property
     def gold(self) -> Column:
@@ -32,16 +35,49 @@ class Trial(NamedTuple):
 
     def report(self, model: str = "-") -> dict[str, Any]:
         """The scores, signed with `model` and all else that they depend on."""
+        columns = [(self.field, self.prediction), *self.others]
+        scores = self._scores_together(columns) if self.others else self._scores()
+        if self.corpus.format == "conllu" and not self.induced:
+            gold = self.corpus.sentences.columns
+            pairs = {field.conllu: (gold[field.name], found.tags) for field, found in columns}
+            scores |= {"ud_scores": official} if (official := ud_scores(pairs)) else {}
+        places = ",".join(self._place(field) for field, _ in columns)
+        spans = "|spans:conlleval" if "span_f1" in scores else ""
+        return scores | {"signature": f"model:{model}|column:{places}{spans}|mbtag:{__version__}"}
+
+    def _place(self, field: Field) -> str:
+        if self.corpus.format == "conllu":
+            return field.conllu
+        return str(field.number) if field.number > 0 else "last"
+
+    def _scores(self) -> dict[str, Any]:
+        offsets = self.corpus.sentences.offsets
         if self.induced:
             from mbtag.evaluation.clusters import score_clusters
 
-            scores = score_clusters(self.gold, self.prediction.tags)
-        else:
-            scores = score(self.gold, self.prediction, self.corpus.sentences.offsets)
-        number = self.field.number if self.field.number > 0 else "last"
-        column = self.field.conllu if self.corpus.format == "conllu" else number
-        spans = "|spans:conlleval" if "span_f1" in scores else ""
-        return scores | {"signature": f"model:{model}|column:{column}{spans}|mbtag:{__version__}"}
+            return score_clusters(self.gold, self.prediction.tags)
+        if self.corpus.format == "letters":
+            return score_letters(self.gold, self.prediction, offsets)
+        scores = score(self.gold, self.prediction, offsets)
+        if holds_lemmas(self.field, self.corpus.format):
+            del scores["per_tag"]  # it would be a dictionary
+            scores.pop("calibration_error", None)  # several scripts may give the same lemma
+        return scores
+
+    def _scores_together(self, columns: list[tuple[Field, Prediction]]) -> dict[str, Any]:
+        """A token is right if all its columns are. Each column's own scores follow."""
+        trials = [Trial(self.corpus, field, prediction) for field, prediction in columns]
+        aligned = [Aligned.of(trial.gold, trial.prediction.tags) for trial in trials]
+        scores = score_together(aligned, self.prediction.known, self.corpus.sentences.offsets)
+        scores["columns"] = {
+            self._place(trial.field): {
+                name: value
+                for name, value in trial._scores().items()
+                if name == "tokens" or name.endswith(("accuracy", "f1"))
+            }
+            for trial in trials
+        }
+        return scores
 
 
 def try_model(
@@ -53,15 +89,37 @@ def try_model(
     format: str | None = None,
     encoding: str | None = None,
 ) -> Trial:
-    """Tag the gold files. The gold column is the one that the model learnt, unless named."""
-    supervised = isinstance(model.labeller, Tagger)
-    field = model.outputs[0].field if supervised and column is None else Field.named(column)
-    field = field._replace(name="gold")
-    request = model.request(format, encoding, features)._replace(labels=(field,))
-    corpus = read_tagged(paths, request)
-    prediction = predict(model.labeller, corpus.inputs(request))
-    induced = not supervised and not are_chunk_tags(prediction.tags)
-    return Trial(corpus, field, prediction, induced)
+    """Tag the gold files. The gold columns are those that the model learnt, unless named."""
+    wanted = _gold_fields(model, column)
+    request = model.request(format, encoding, features)._replace(labels=tuple(wanted.values()))
+    corpus = read_labelled(paths, request)
+    sentences, predictions = corpus.inputs(request), []
+    for field, labeller in model.outputs[: max(wanted) + 1]:
+        predictions.append(predict(labeller, sentences))
+        sentences = sentences.with_column(field.name, predictions[-1].tags)
+    first, *others = ((field, predictions[i]) for i, field in wanted.items())
+    induced = not model.is_supervised and not are_chunk_tags(first[1].tags)
+    return Trial(corpus, *first, induced, tuple(others))
+
+
+def _gold_fields(model: Model, column: str | None) -> dict[int, Field]:
+    """For the outputs that are to be scored, by number, where their gold values are."""
+    own = [output.field for output in model.outputs]
+    named = own if column is None and model.is_supervised else list(label_fields(column))
+    places = [field.conllu for field in own]
+    if len(own) > 1 and column is not None and all(field.conllu in places for field in named):
+        numbers = [places.index(field.conllu) for field in named]
+        if len(named) == len(own) and all(field.number > 0 for field in named):
+            numbers = list(range(len(own)))  # numbers only tell where the columns have moved
+    elif len(named) == len(own):
+        numbers = list(range(len(own)))
+    else:
+        raise UsageError(f"the model fills {','.join(places)}; with --column, name some of those")
+    names = [field.name for field in model.features]
+    return {
+        i: field._replace(name=f"gold {field.name}") if field.name in names else field
+        for i, field in zip(numbers, named, strict=True)
+    }
 
 
 def try_file(
@@ -74,19 +132,27 @@ def try_file(
     encoding: str | None = None,
 ) -> Trial:
     """Take the answers from a tagged file. With no gold files, it also holds the gold column."""
-    field, answer = Field.named(column), Field.named(tagged_column)._replace(name="answer")
-    if tagged_column is None:
-        answer = answer._replace(conllu=field.conllu)
+    fields = label_fields(column)
+    places = [field._replace(number=i - len(fields)) for i, field in enumerate(fields)]
+    if tagged_column is not None:
+        places = list(label_fields(tagged_column))
+    if len(places) != len(fields):
+        raise UsageError("--column and --tagged-column must name as many columns")
+    found = tuple(place._replace(name=f"answer {i + 1}") for i, place in enumerate(places))
     if not paths:
-        field = field if column else field._replace(number=-2)
-        corpus = answers = read_tagged([tagged], Request(format, encoding, (field, answer)))
-        if corpus.format == "conllu" and field.conllu == answer.conllu:
+        if len(fields) == 1 and fields[0].number == -1:
+            fields = (fields[0]._replace(number=-2),)
+        corpus = answers = read_tagged([tagged], Request(format, encoding, fields + found))
+        if corpus.format == "conllu" and fields[0].conllu == found[0].conllu:
             raise UsageError(f"name the gold files to score {tagged} against")
     else:
-        corpus = read_tagged(paths, Request(format, encoding, (field,)))
-        answers = read_tagged([tagged], Request(format, encoding, (answer,)))
+        corpus = read_labelled(paths, Request(format, encoding, fields))
+        format = "letters" if corpus.format == "letters" else format
+        answers = read_labelled([tagged], Request(format, encoding, found))
         _require_same_words(corpus, answers)
-    return Trial(corpus, field, Prediction(answers.sentences.columns["answer"]))
+    predictions = (Prediction(answers.sentences.columns[place.name]) for place in found)
+    first, *others = zip(fields, predictions, strict=True)
+    return Trial(corpus, *first, False, tuple(others))
 
 
 def _require_same_words(gold: Corpus, answers: Corpus) -> None:

@@ -1,6 +1,7 @@
 """From tagged files to a model."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,15 +9,23 @@ import numpy as np
 from mbtag.api.evidence import Evidence
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.files import PathLike
+from mbtag.base.progress import notify
+from mbtag.base.sentences import Labeller, Sentences
 from mbtag.base.symbols import MISSING, Column
 from mbtag.corpus.conllu import UNIVERSAL_TAGS
-from mbtag.corpus.reading import Corpus, read_tagged
+from mbtag.corpus.letter_labels import is_cut_label
+from mbtag.corpus.reading import Corpus, read_corpus, read_tagged
 from mbtag.corpus.request import Field, Request
 from mbtag.evaluation.spans import are_chunk_tags
+from mbtag.features.vocabulary import WordList
 from mbtag.models import Model, Output
+from mbtag.tagging import forest
+from mbtag.tagging.consistent import ConsistentTagger
+from mbtag.tagging.lemmas import Lemmatiser, edit_scripts
 from mbtag.tagging.recipes import Recipe, load_recipe
 
 MOST_TAGS = 65_535
+LEMMA = "lemma"
 
 
 def train(
@@ -33,8 +42,19 @@ def train(
     recipe = load_recipe(recipe) if isinstance(recipe, str) else recipe
     if len(set(features)) < len(features):
         raise UsageError("--features names a column twice")
-    request = Request(format, encoding, (Field.named(column),), tuple(map(Field.named, features)))
-    return fit(read_tagged(paths, request), request, recipe, evidence or Evidence())
+    request = Request(format, encoding, label_fields(column), tuple(map(Field.named, features)))
+    return fit(read_labelled(paths, request), request, recipe, evidence or Evidence())
+
+
+def read_labelled(paths: Sequence[PathLike], request: Request) -> Corpus:
+    """Like `read_tagged`, but of several labels some may be blank."""
+    if len(request.labels) == 1:
+        return read_tagged(paths, request)
+    corpus = read_corpus(paths, request)
+    if not any(corpus.sentences.columns[label.name].types.size for label in request.labels):
+        message = "expected tagged sentences, found none; check --column"
+        raise DataError(message, ", ".join(map(str, paths or ["<stdin>"])))
+    return corpus
 
 
 def choose_recipe(name: str | None, **pattern_settings: Any) -> Recipe:
@@ -47,38 +67,122 @@ def choose_recipe(name: str | None, **pattern_settings: Any) -> Recipe:
     return customize(recipe, **pattern_settings)
 
 
+def label_fields(column: str | None) -> tuple[Field, ...]:
+    """The columns that `--column` names, such as `upos,lemma`. Lemmas come last, to use the rest.
+
+    Among numbered columns, `lemma` is the last, and `lemma:3` the third.
+    """
+    fields = []
+    for name in [None] if column is None else map(str.strip, column.split(",")):
+        kind, _, number = (name or "").lower().partition(":")
+        if kind == LEMMA:
+            fields.append(Field(LEMMA, Field.named(number).number if number else -1, LEMMA))
+        else:
+            fields.append(Field.named(name))
+    if len({field.name for field in fields}) < len(fields):
+        raise UsageError("--column names a column twice")
+    return tuple(sorted(fields, key=lambda field: field.name == LEMMA))
+
+
+def holds_lemmas(field: Field, format: str) -> bool:
+    return format != "letters" and (field.conllu if format == "conllu" else field.name) == LEMMA
+
+
+def suited(recipe: Recipe, corpus: Corpus, label: Field) -> Recipe:
+    """The default recipe stands for the forest that suits the task. Any other stays as it is."""
+    if corpus.format == "letters":
+        return _unless_chosen(recipe, "letters")
+    return _unless_chosen(recipe, "lemmas") if holds_lemmas(label, corpus.format) else recipe
+
+
+def _unless_chosen(recipe: Recipe, name: str) -> Recipe:
+    if recipe != load_recipe("forest"):
+        return recipe
+    return load_recipe(str(Path(forest.__file__).with_name(f"{name}.toml")))
+
+
 def fit(corpus: Corpus, request: Request, recipe: Recipe, evidence: Evidence) -> Model:
-    """Learn from a corpus that was read with `request`."""
-    (label,) = request.labels
-    tags = corpus.sentences.columns[label.name]
+    """Learn from a corpus that was read with `request`. Each label may use those before it."""
+    labels, sentences = _filled_labels(corpus, request), corpus.inputs(request)
+    features: list[Field] = []
+    for i, field in enumerate(request.features):
+        features.append(_placed(field, i - len(request.features), corpus, features))
+    first = corpus.sentences.columns[labels[0].name]
+    if evidence.lexicon is not None and holds_lemmas(labels[0], corpus.format):
+        raise UsageError("--lexicon lists tags, not lemmas; use it with --column upos,lemma")
+    word_lists = evidence.word_lists(sentences, first, request.encoding)
+    outputs: list[Output] = []
+    for i, label in enumerate(labels):
+        earlier = [output.field for output in outputs]
+        labeller = _learn(corpus, sentences, label, earlier, recipe, word_lists)
+        values = corpus.sentences.columns[label.name]
+        label = _placed(label, i - len(labels), corpus, [*features, *earlier])
+        if corpus.format == "conllu" and label.name == "tag":
+            label = label._replace(name=label.conllu)
+        outputs.append(Output(label, labeller))
+        sentences = sentences.with_column(label.name, values)
+        word_lists.pop("lexicon", None)  # its tags are those of the first column
+    training = {
+        "sentences": sentences.n_sentences,
+        "tokens": sentences.n_tokens,
+        "missing_tags": int(np.count_nonzero(first.ids == MISSING)),
+        "tags": first.types.size,
+    }
+    return Model(tuple(outputs), tuple(features), corpus.format, training)
+
+
+def _filled_labels(corpus: Corpus, request: Request) -> list[Field]:
+    """Many treebanks lack XPOS or lemmas, and one command should serve for them all."""
+    labels = []
+    for label in request.labels:
+        if corpus.sentences.columns[label.name].types.size:
+            labels.append(label)
+        else:
+            notify(f"the {label.name} column is blank, so the model leaves it alone")
+    if not labels:
+        raise DataError("the column is blank; name another with --column", corpus.sources[0])
+    return sorted(labels, key=lambda label: holds_lemmas(label, corpus.format))
+
+
+def _learn(
+    corpus: Corpus, sentences: Sentences, label: Field, earlier: Sequence[Field], recipe: Recipe,
+    word_lists: Mapping[str, WordList],
+) -> Labeller:  # fmt: skip
+    tags, scripts = corpus.sentences.columns[label.name], None
+    if holds_lemmas(label, corpus.format):
+        tags, scripts = edit_scripts(sentences.words, tags)
+    _check_tags(tags, corpus)
+    recipe = suited(recipe, corpus, label)
+    if earlier:
+        recipe = _unless_chosen(recipe, "dependent")
+    tagger = recipe.train(sentences, tags, list(sentences.columns), word_lists)
+    if scripts is not None:
+        return Lemmatiser.of(tagger, tags.types, scripts)
+    if earlier:
+        return ConsistentTagger.of(tagger, sentences, [field.name for field in earlier], tags)
+    return tagger
+
+
+def _check_tags(tags: Column, corpus: Corpus) -> None:
     if tags.types.size > MOST_TAGS:
         raise DataError(
             f"a tag set may hold {MOST_TAGS:,} tags, found {tags.types.size:,}; "
             "the column is probably wrong, so name the right one with --column",
             corpus.sources[0],
         )
-    sentences = corpus.inputs(request)
-    word_lists = evidence.word_lists(sentences, tags, request.encoding)
-    tagger = recipe.train(sentences, tags, list(sentences.columns), word_lists)
-    features: list[Field] = []
-    for i, field in enumerate(request.features):
-        features.append(_placed(field, i - len(request.features), corpus, features))
-    label = _placed(label, -1, corpus, features)
-    if corpus.format == "conllu" and label.name == "tag":
-        label = label._replace(name=label.conllu)
-    training = {
-        "sentences": sentences.n_sentences,
-        "tokens": sentences.n_tokens,
-        "missing_tags": int(np.count_nonzero(tags.ids == MISSING)),
-        "tags": tags.types.size,
-    }
-    return Model((Output(label, tagger),), tuple(features), corpus.format, training)
+    if corpus.format == "letters" and len(set(map(is_cut_label, tags.types.tolist()))) > 1:
+        message = "some lists mark cuts and others give a symbol for each letter; train on one kind"
+        raise DataError(message, corpus.sources[-1])
 
 
 def _placed(field: Field, from_end: int, corpus: Corpus, others: Collection[Field]) -> Field:
     """The field with a place in the kind of format that the model was not trained on, too."""
     if corpus.format == "conllu":
         return field._replace(number=from_end)
+    if corpus.format == "letters":
+        return field._replace(conllu=f"Letters{len(others) or ''}")
+    if holds_lemmas(field, corpus.format):
+        return field
     place = _conllu_place(corpus.sentences.columns[field.name])
     taken = any(other.conllu == place for other in others)
     return field._replace(conllu=f"Tag{len(others) + 1}" if taken else place)

@@ -82,6 +82,8 @@ def command(
     \b
     mbtag train train.conllu -o en.mbt
     mbtag train chunks.tsv --column 3 --features 2 -o chunk.mbt
+    mbtag train train.conllu --column upos,xpos,feats,lemma -o treebank.mbt
+    mbtag train hyphenated.tsv --format letters -o hyphens.mbt
     """
     from mbtag.api.evidence import Evidence
     from mbtag.api.training import choose_recipe, train
@@ -101,7 +103,12 @@ def command(
     if as_json:
         print_json({"model": output, **model.training})
         return
-    summary = "{tags:,} tags from {tokens:,} tokens in {sentences:,} sentences"
+    learnt = "{tags:,} lemmas" if model.labeller.kind == "lemmas" else "{tags:,} tags"
+    if len(model.outputs) > 1:
+        learnt = "the columns " + ", ".join(field.name for field, _ in model.outputs)
+    summary = learnt + " from {tokens:,} tokens in {sentences:,} sentences"
+    if model.format == "letters":
+        summary = learnt + " from {tokens:,} letters in {sentences:,} words"
     if model.training["missing_tags"]:
         summary += " (the tag was missing on {missing_tags:,})"
     notify(f"learnt {summary.format(**model.training)}; wrote {output}")

@@ -17,6 +17,7 @@ from mbtag.evaluation.tags import (
     per_tag,
     share,
 )
+from mbtag.tagging.chooser import Chooser
 from mbtag.tagging.tagger import Tagger
 
 _TOKENS_AT_ONCE = 50_000
@@ -35,6 +36,13 @@ def predict(labeller: Labeller, sentences: Sentences) -> Prediction:
     """Label a corpus of any size, in batches on threads. There must be a sentence."""
     cuts = np.flatnonzero(np.diff(sentences.offsets[:-1] // _TOKENS_AT_ONCE)) + 1
     batches = np.split(np.arange(sentences.n_sentences), cuts)
+    if isinstance(labeller, Chooser):
+        choices = parallel_map(lambda batch: labeller.choose(sentences.take(batch)), batches)
+        return Prediction(
+            Column.concatenate([choice.labels for choice in choices]),
+            labeller.knows(sentences.words),
+            np.concatenate([choice.confidence() for choice in choices]),
+        )
     if not isinstance(labeller, Tagger):
         labels = parallel_map(lambda batch: labeller.label(sentences.take(batch)), batches)
         return Prediction(Column.concatenate(labels))

@@ -1,0 +1,179 @@
+"""The `letters` format: a word a line, whose letters are the tokens, and then its answers."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mbtag.base.arrays import I64, U8, I64x2, offsets_of
+from mbtag.base.errors import DataError
+from mbtag.base.sentences import Sentences
+from mbtag.base.symbols import Column, Symbols, gather
+from mbtag.corpus.batches import Additions, Batch, Chunk
+from mbtag.corpus.columns import places
+from mbtag.corpus.letter_labels import (
+    Style,
+    are_cuts,
+    folded,
+    read_cuts,
+    read_spaced_symbols,
+    read_symbols,
+    spell,
+    split,
+)
+from mbtag.corpus.request import Field, Request
+from mbtag.corpus.sample import Sample, usual_width, words_of
+from mbtag.corpus.splice import Edit, splice
+from mbtag.corpus.token_lines import TokenLines
+
+_EXPECTED: dict[Style, str] = {
+    read_cuts: "{word!r} with a mark such as - at each cut",
+    read_symbols: "a symbol for each of the {n} letters of {word!r} (- for a silent one)",
+    read_spaced_symbols: "{n} symbols with spaces between them, one for each letter of {word!r}",
+}
+_HYPHEN = ord("-")
+_FEWEST_ROWS = 20  # on which a list of symbols is recognised
+
+
+class _Fit(NamedTuple):
+    """How a column of the sample is best read."""
+
+    style: Style
+    share: float  # of the rows that fit
+
+
+class Letters(TokenLines):
+    def __init__(self, sample: Sample, request: Request) -> None:
+        rows, tabs = _rows(sample)
+        if not tabs and not request.fields and not is_word_list(sample):
+            rows, tabs = [], True  # words alone, some perhaps with a space inside
+        super().__init__(usual_width(rows)[0], tabs, False, False, ())
+        self.request, self._source = request, sample.source
+        # A list of hyphenated words alone holds both the words and the answers.
+        self._bare = self.layout.n_fields == 1 and bool(request.labels) and bool(rows)
+        if self._bare and not any("-" in word.strip("-") for word, *_ in rows):
+            message = "expected word<TAB>answer or hyphenated words, found only plain words"
+            raise DataError(message, sample.source)
+        self._fits = _fits(rows) if request.fields else {}
+        if len(request.labels) == 1 and request.labels[0].number == -1 and not request.features:
+            self.request = request._replace(labels=(self._default(request.labels[0]),))
+
+    def _default(self, label: Field) -> Field:
+        """The last column or, if that holds no answers, the only one that does."""
+        numbers = [place + 1 for place, fit in self._fits.items() if fit.share > 0.5]
+        if not numbers or self.layout.n_fields in numbers:
+            return label
+        if len(numbers) > 1:
+            choices = " or ".join(f"--column {number}" for number in numbers)
+            raise DataError(f"the list has several answers; choose {choices}", self._source)
+        return label._replace(number=numbers[0])
+
+    def sentence_end(self, text: bytes, start: int, stop: int) -> int:
+        return text.rfind(b"\n", start, stop) + 1
+
+    def ending(self, tail: bytes) -> bytes:
+        return b"" if tail.endswith(b"\n") else b"\n"
+
+    def complaint(self, n_found: int) -> str:
+        return (
+            f"expected {self.layout.n_fields} columns as on the other lines, found {n_found}; "
+            "put one word on each line, and a tab before each of its answers"
+        )
+
+    def scan(self, chunk: Chunk) -> Batch:
+        _, starts, ends = self.fields(chunk)
+        chunk.column(*(side[0][ends[0] - starts[0] > 1000] for side in (starts, ends)))  # too long?
+        words = gather(chunk.data, starts[0], ends[0])
+        letters = split(_without_hyphens(words) if self._bare else words)
+        found = dict.fromkeys((field.name for field in self.request.fields), 0)
+        if words.size and not self._bare:
+            found = places(self.request, self.layout.n_fields, chunk, starts[0, 0])
+        columns = {}
+        for name, place in found.items():
+            answers = gather(chunk.data, starts[place], ends[place])
+            columns[name] = self._labels(letters, answers, place, chunk, starts[0])
+        sentences = folded(letters)._replace(columns=columns)
+        # Each letter has the byte ranges of its word and of its line's last field.
+        lengths = np.diff(letters.offsets)
+        return Batch(chunk, sentences, _by_letter(starts, lengths), _by_letter(ends, lengths))
+
+    def _labels(
+        self, letters: Sentences, answers: Symbols, place: int, chunk: Chunk, lines: I64
+    ) -> Column:
+        if (empty := np.diff(answers.offsets) == 0).any():
+            raise chunk.error(f"expected an answer in column {place + 1}", lines[empty.argmax()])
+        style = self._fits[place].style if place in self._fits else read_cuts
+        labels, fits = style(letters, answers)
+        if style is read_cuts and self._wants_symbols() and read_symbols(letters, answers)[1].all():
+            return read_symbols(letters, answers).column  # each word is pronounced as it is spelt
+        for row in np.flatnonzero(~fits)[:1]:
+            word = letters.take(np.array([row])).words.tolist()
+            expected = _EXPECTED[style].format(word="".join(word)[:60], n=len(word))
+            raise chunk.error(
+                f"expected {expected}, found {answers.at(row)[:60]!r}; mend the line, "
+                "or name another --column",
+                lines[row],
+            )
+        return labels
+
+    def _wants_symbols(self) -> bool:
+        return bool(self.request.known_tags) and not are_cuts(self.request.known_tags)
+
+    def write(self, batch: Batch, additions: Additions) -> U8:
+        firsts = batch.sentences.offsets[:-1]
+        letters = split(gather(batch.chunk.data, batch.starts[0][firsts], batch.ends[0][firsts]))
+        ends, separator = batch.ends[-1][firsts], "\t" if self.layout.tabs else " "
+        edits = [Edit(ends, ends, spell(letters, labels), separator) for _, labels in additions]
+        return splice(batch.chunk.data, edits)
+
+
+def reader(sample: Sample, request: Request) -> Letters:
+    return Letters(sample, request)
+
+
+def is_word_list(sample: Sample) -> bool:
+    """Whether some column follows the letters of the words as no column of tags would."""
+    rows = _rows(sample)[0]
+    if not all(sample.lines[:-1]) or len({row[0] for row in rows}) < 0.9 * len(rows):
+        return False
+    for place, (style, share) in _fits(rows).items():
+        pairs = [(row[0].lower(), row[place].lower()) for row in rows if len(row) > place]
+        changed = sum(word != answer for word, answer in pairs) / len(pairs)
+        if style is read_cuts and share >= 0.9 and changed - (1 - share) >= 0.2:
+            return True
+        varied = len(rows) >= _FEWEST_ROWS and len({len(word) for word, _ in pairs}) > 2
+        if varied and share >= 0.95 and changed >= 0.5:
+            return True
+    return False
+
+
+def _rows(sample: Sample) -> tuple[list[list[str]], bool]:
+    """The cells of each line, and whether only tabs separate them."""
+    lines = list(filter(None, sample.lines))
+    if any("\t" in line for line in lines):
+        return [[cell.strip(" ") for cell in line.split("\t")] for line in lines], True
+    return list(map(words_of, lines)), False
+
+
+def _fits(rows: list[list[str]]) -> dict[int, _Fit]:
+    """For each column after the word, counted from 0."""
+    width = usual_width(rows)[0]
+    rows = [row for row in rows if len(row) == width and all(row)]
+    if not rows:
+        return {}
+    letters, fits = split(Symbols.of(row[0] for row in rows)), {}
+    for place in range(1, width):
+        answers = Symbols.of(row[place] for row in rows)
+        tried = (_Fit(style, float(style(letters, answers).fits.mean())) for style in _EXPECTED)
+        fits[place] = max(tried, key=lambda fit: fit.share)
+    return fits
+
+
+def _without_hyphens(words: Symbols) -> Symbols:
+    """One at the start stays, so that no word becomes empty."""
+    kept = words.data != _HYPHEN
+    kept[words.offsets[:-1]] = True
+    return Symbols(words.data[kept], offsets_of(kept)[words.offsets])
+
+
+def _by_letter(places: I64x2, lengths: I64) -> I64x2:
+    return places[[0, -1] if len(places) > 1 else [0]].repeat(lengths, axis=1)
