@@ -11,6 +11,7 @@ EXTRAS = {
     "dask": {"distributed": "distributed>=2025.1"},
     "nltk": {"nltk": "nltk>=3.9"},
     "plot": {"matplotlib": "matplotlib>=3.9", "networkx": "networkx>=3"},
+    "raw": {"icu4py": "icu4py>=1.2"},
     "sklearn": {"sklearn": "scikit-learn>=1.6"},
     "spacy": {"spacy": "spacy>=3.8"},
 }

@@ -68,7 +68,7 @@ class Reader(Protocol):
 
     @property
     def breaks(self) -> bytes:
-        """The bytes after which a sentence that is too long for one chunk may be cut."""
+        """The bytes after which a sentence too long for one chunk may be cut, best first."""
 
     def sentence_end(self, text: bytes, start: int, stop: int) -> int:
         """Where the last sentence that ends in `text[start:stop]` does so, or 0.

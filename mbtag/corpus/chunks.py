@@ -65,8 +65,9 @@ def _with_arrivals(source: Source, pending: bytes) -> tuple[bytes, bool]:
 
 def _forced_cut(source: Source, pending: bytes, breaks: bytes) -> tuple[bytes, int]:
     """The last break within a chunk's size or, reading on if need be, the first one after it."""
-    if end := max(pending.rfind(byte, 0, CHUNK_SIZE) for byte in breaks) + 1:
-        return pending, end
+    for byte in breaks:
+        if end := pending.rfind(byte, 0, CHUNK_SIZE) + 1:
+            return pending, end
     text, searched = bytearray(pending), 0
     while not (found := [at for byte in breaks if (at := text.find(byte, searched)) >= 0]):
         searched = len(text)

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from mbtag.base.arrays import U8
-from mbtag.base.errors import DataError, UsageError
+from mbtag.base.errors import UsageError
 from mbtag.base.sentences import Sentences
+from mbtag.base.symbols import Column, Symbols
 from mbtag.corpus.batches import Additions, Batch, Chunk, without
 from mbtag.corpus.request import Field, Request
 from mbtag.corpus.sample import Sample, are_quoted, look_like_tags, usual_width, words_of
@@ -50,11 +51,36 @@ class Columns(TokenLines):
         return splice(batch.chunk.data, edits)
 
 
+class QuotedColumns(Columns):
+    """Every cell is in quotes, as a spreadsheet may save it, and a quote within one is doubled."""
+
+    def scan(self, chunk: Chunk) -> Batch:
+        batch = super().scan(chunk)
+        offsets, words, columns = batch.sentences
+        columns = {name: unquoted(column) for name, column in columns.items()}
+        for field in self.request.labels:
+            columns[field.name] = without(columns[field.name], "")
+        return batch._replace(sentences=Sentences(offsets, unquoted(words), columns))
+
+    def write(self, batch: Batch, additions: Additions) -> U8:
+        return super().write(batch, [(field, _quoted(values)) for field, values in additions])
+
+
 def reader(sample: Sample, request: Request) -> Columns:
-    if are_quoted(sample.rows):
-        message = "every cell is in quotes; save the file as plain tab-separated text, without them"
-        raise DataError(message, sample.source)
-    return Columns(request, sample.rows)
+    return (QuotedColumns if are_quoted(sample.rows) else Columns)(request, sample.rows)
+
+
+def unquoted(column: Column) -> Column:
+    cells = (
+        cell[1:-1].replace('""', '"') if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
+        for cell in column.types.tolist()
+    )
+    return column.retyped(Symbols.of(cells))
+
+
+def _quoted(column: Column) -> Column:
+    cells = ('"' + cell.replace('"', '""') + '"' for cell in column.types.tolist())
+    return Column(column.ids, Symbols.of(cells))
 
 
 def _layout(rows: list[str], request: Request) -> tuple[int, bool]:

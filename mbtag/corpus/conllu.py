@@ -12,6 +12,7 @@ from mbtag.base.symbols import MISSING, Column, Symbols, distinct
 from mbtag.corpus.batches import Additions, Batch, Chunk, without
 from mbtag.corpus.request import CONLLU_FIELDS, Field, Request
 from mbtag.corpus.sample import Sample
+from mbtag.corpus.spacing import Tokens
 from mbtag.corpus.splice import Edit, joined, splice
 from mbtag.corpus.token_lines import TokenLines
 
@@ -20,6 +21,8 @@ UNIVERSAL_TAGS = frozenset(
 )
 
 _FORM, _MISC = CONLLU_FIELDS.index("form"), CONLLU_FIELDS.index("misc")
+_RANGE = re.compile(rb"^[ \t]*(\d{1,9})-(\d{1,9}) *\t *([^\t\n]*[^\t\n ]) *\t(.*)", re.MULTILINE)
+_NEW_PARAGRAPH = re.compile(rb"# *new(?:par|doc)\b")
 _ESCAPES = {"\\": "\\", "|": "p", " ": "s"}  # as in UD's SpacesAfter
 _UNESCAPES = {"\\" + letter: plain for plain, letter in _ESCAPES.items()}
 
@@ -50,9 +53,11 @@ class Conllu(TokenLines):
             raise chunk.error("expected a word, found an empty field", starts[0, empty.argmax()])
         words = chunk.column(starts[_FORM], ends[_FORM])
         batch = Batch(chunk, Sentences(offsets, words), starts, ends)
-        columns = {field.name: _read(batch, field.conllu) for field in self.request.labels}
+        columns = {field.name: read_place(batch, field.conllu) for field in self.request.labels}
         for field in self.request.features:
             columns[field.name] = _feature(batch, field)
+        if self.request.spacing:
+            columns |= _tokens(batch).columns()
         return batch._replace(sentences=Sentences(offsets, words, columns))
 
     def write(self, batch: Batch, additions: Additions) -> U8:
@@ -78,7 +83,7 @@ def _field(batch: Batch, name: str) -> Column:
     return batch.chunk.column(batch.starts[i], batch.ends[i])
 
 
-def _read(batch: Batch, place: str) -> Column:
+def read_place(batch: Batch, place: str) -> Column:
     """The values in a field, a sum of fields or a key of MISC. `_` is MISSING, except in FEATS."""
     if place[0].isupper():
         misc = _field(batch, "misc")
@@ -97,7 +102,7 @@ def _read(batch: Batch, place: str) -> Column:
 
 
 def _feature(batch: Batch, field: Field) -> Column:
-    column = _read(batch, field.conllu)
+    column = read_place(batch, field.conllu)
     if not (column.ids == MISSING).any():
         return column
     if batch.chunk.first_line == 1 and not column.types.size:
@@ -109,6 +114,31 @@ def _feature(batch: Batch, field: Field) -> Column:
         )
     types = Symbols.concatenate([Symbols.of("_"), column.types])
     return Column(column.ids + 1, types).retyped(types)
+
+
+def _tokens(batch: Batch) -> Tokens:
+    """What ranges, SpaceAfter and comments say. They are on the lines between words."""
+    text, (offsets, words, _), misc = batch.chunk.text, batch.sentences, _field(batch, "misc")
+    spaced = np.array(["SpaceAfter=No" not in items for items in misc.types.tolist()], bool)
+    spaced = spaced[misc.ids]
+    opens, begins = np.zeros(len(spaced), bool), np.ones(len(spaced) + 1, bool)
+    gap_starts, gap_ends = np.append(0, batch.ends[_MISC])[:-1], batch.starts[0]
+    gapped = np.flatnonzero(gap_ends - gap_starts > len("\r\n"))
+    limits = offsets[np.searchsorted(offsets, gapped, side="right")]
+    forms = words.ids.copy()
+    ranges: list[str] = []
+    gaps = (array.tolist() for array in (gapped, limits, gap_starts[gapped], gap_ends[gapped]))
+    for word, limit, start, end in zip(*gaps, strict=True):
+        opens[word] = bool(_NEW_PARAGRAPH.search(text, start, end))
+        last_line = max(text.rfind(b"\n", start, max(text.rfind(b"\n", start, end), 0)), start)
+        if match := _RANGE.search(text, last_line, end):
+            begins[word + 1 : min(word + 1 + max(int(match[2]) - int(match[1]), 0), limit)] = False
+            spaced[word] = b"SpaceAfter=No" not in match[4]
+            forms[word] = words.types.size + len(ranges)
+            ranges.append(match[3].decode())
+    edges = np.flatnonzero(begins)
+    types, firsts = Symbols.concatenate([words.types, Symbols.of(ranges)]), edges[:-1]
+    return Tokens(Column(forms[firsts], types).retyped(types), edges, spaced[firsts], opens[firsts])
 
 
 def _parts(place: str, values: Column) -> Iterator[tuple[str, Column]]:

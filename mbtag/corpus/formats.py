@@ -24,10 +24,20 @@ FORMATS: dict[str, tuple[str, ...]] = {
     "columns": (".tsv", ".conll", ".bio", ".iob"),
     "vertical": (".vrt", ".vert"),
     "text": (),
+    "raw": (),
+    "letters": (),
 }
 
 _CONLLU_COMMENT = re.compile(r"# *(sent_id|text|newdoc id|global\.columns) *=|# new(doc|par)$")
 _CONLLU_WORD = re.compile(r"[0-9]+([-.][0-9]+)?\s")
+
+# A full stop counts after a word at a line's end, or after one that is too long for `Mr.` or `etc.`
+_GLUED = re.compile(
+    r"""[^\s!-/:-@](?:[,;:!?…،؟।)»”"]++|\.[)»”"]++)(?!\S)|\w[。，、！？]"""
+    r"""|(?<![^\s'’-])(?:[^\s.]*[^\s!-/:-@]\.+$|[^\W\dA-Z]{4,}\.+ )""",
+    re.MULTILINE,
+)
+_FREE = re.compile(r"""(?<!\S)[.,…،؟।()"。，、！？]+(?!\S)|(?<!\S)[;:!?]+$""", re.MULTILINE)
 
 
 def open_reader(sample: Sample, request: Request) -> tuple[str, Reader]:
@@ -47,13 +57,19 @@ def detect(sample: Sample, request: Request) -> str:
         return "conllu"
     if _is_vertical(sample):
         return "vertical"
+    # Only where answers are wanted, and no model of words has asked.
+    learning = request.labels and not request.known_tags
+    if learning and import_module("mbtag.corpus.letters").is_word_list(sample):
+        return "letters"
     if named or "<utt>" in sample.lines or any(map(is_boundary, filter(None, sample.lines))):
         return "columns"
     if not sample.rows:
         return "text"
     if 2 * sum("\t" in row for row in sample.rows) >= len(sample.rows):
         return "columns"
-    return "text" if is_tagged(sample, request) else _columns_or_text(sample, request)
+    if is_tagged(sample, request):
+        return "text"
+    return "raw" if _is_prose(sample, request) else _columns_or_text(sample, request)
 
 
 def _is_conllu(sample: Sample) -> bool:
@@ -73,6 +89,25 @@ def _is_vertical(sample: Sample) -> bool:
         return False
     rows = [row for row in sample.rows if not is_markup(row)]
     return any("\t" in row for row in rows) or usual_width(list(map(words_of, rows)))[0] <= 3
+
+
+def _is_prose(sample: Sample, request: Request) -> bool:
+    """Whether punctuation stands against words more often than apart from them."""
+    if request.fields:
+        return False
+    rows = list(map(words_of, sample.rows))
+    text = "\n".join(row[:1000] for row in sample.rows)
+    n_glued, n_free = len(_GLUED.findall(text)), len(_FREE.findall(text))
+    # A list of words may have some, such as `etc.`, and so may text without other punctuation.
+    return n_glued > n_free and 10 * n_glued >= len(rows) and not _has_tag_column(rows, request)
+
+
+def _has_tag_column(rows: list[list[str]], request: Request) -> bool:
+    width, share = usual_width(rows)
+    lasts = [row[-1] for row in rows]
+    return (
+        len(rows) > 1 and width > 1 and share >= 0.9 and look_like_tags(lasts, request.known_tags)
+    )
 
 
 def _columns_or_text(sample: Sample, request: Request) -> str:

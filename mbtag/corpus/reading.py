@@ -8,15 +8,17 @@ import numpy as np
 from mbtag.base.arrays import I64, U8, offsets_of
 from mbtag.base.errors import DataError
 from mbtag.base.files import PathLike
+from mbtag.base.progress import notify
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column
 from mbtag.corpus.batches import Additions, Batch, Chunk, Reader
 from mbtag.corpus.chunks import CHUNK_SIZE, cut
 from mbtag.corpus.formats import open_reader
+from mbtag.corpus.listed import Listed
 from mbtag.corpus.pipeline import in_order
 from mbtag.corpus.request import Request
 from mbtag.corpus.sample import Sample, is_markup
-from mbtag.corpus.sources import Source, decode
+from mbtag.corpus.sources import LineSource, Source, decode
 
 R = TypeVar("R")
 
@@ -57,6 +59,9 @@ class Corpus(NamedTuple):
 
 def read_corpus(paths: Sequence[PathLike], request: Request) -> Corpus:
     """All sentences of the files. No file, or `-`, is standard input."""
+    if isinstance(paths, Listed):
+        sentences, numbers = paths.read(request)
+        return Corpus(sentences, numbers, paths, offsets_of([sentences.n_tokens]), "columns")
 
     def read(job: Job) -> tuple[Sentences, I64, str, str]:
         batch = job.scan()
@@ -68,6 +73,9 @@ def read_corpus(paths: Sequence[PathLike], request: Request) -> Corpus:
         nothing = Sentences.of([])._replace(columns=columns)
         return Corpus(nothing, np.empty(0, np.int64), (), offsets_of([]), "")
     batches, lines, sources, formats = zip(*parts, strict=True)
+    if request.spacing and set(formats) != {"conllu"}:  # only some of the files have it
+        names = [field.name for field in request.fields]
+        batches = tuple(b._replace(columns={n: b.columns[n] for n in names}) for b in batches)
     offsets = offsets_of([batch.n_tokens for batch in batches])
     return Corpus(
         Sentences.concatenate(batches), np.concatenate(lines), sources, offsets, formats[0]
@@ -101,7 +109,7 @@ def rewrite(
     def write(job: Job) -> tuple[Reader, U8]:
         batch = job.scan()
         if not batch.sentences.n_tokens:
-            return job.reader, job.chunk.data
+            return job.reader, batch.chunk.data
         return job.reader, job.reader.write(batch, label(batch.sentences))
 
     previous, tail = None, b""
@@ -121,9 +129,11 @@ def map_jobs(
 
 def _jobs(paths: Sequence[PathLike], request: Request) -> Iterator[Job]:
     for path in paths:
-        source = Source(path, request.encoding)
+        source = LineSource(path, request.encoding)
         try:
             head, name, reader = _begin(source, request)
+            if name == "raw" and not request.format:
+                notify(f"{source.name} looks like prose, so it is read as --format raw, not text")
             for chunk in cut(source, head, reader, request.batch_size):
                 yield Job(chunk, name, reader)
         finally:
@@ -140,6 +150,6 @@ def _begin(source: Source, request: Request) -> tuple[bytes, str, Reader]:
             if not all(map(is_markup, sample.rows)):
                 name, reader = open_reader(sample, request)
                 first = len(head) - len(head.lstrip())
-                if reader.sentence_end(head, 0, len(head)) > first:
+                if name == "raw" or reader.sentence_end(head, 0, len(head)) > first:
                     return head, name, reader
     return head, *open_reader(Sample(head, source.name, len(head) < CHUNK_SIZE), request)

@@ -1,8 +1,8 @@
 """What a caller wants from a file: which columns, and what it knows of the format."""
 
 import re
-from collections.abc import Collection
-from typing import NamedTuple
+from collections.abc import Callable, Collection
+from typing import Any, NamedTuple
 
 from mbtag.base.errors import UsageError, require
 
@@ -52,6 +52,8 @@ class Request(NamedTuple):
     features: tuple[Field, ...] = ()  # further columns, in which none is
     known_tags: Collection[str] = ()  # they help to tell tagged input from untagged
     batch_size: int = 1 << 20  # in bytes; it bounds memory and never changes a result
+    spacing: bool = False  # from CoNLL-U, also read the columns of `spacing.py`
+    tokeniser: Callable[[], Any] | None = None  # loads a model's own for raw text, or gives None
 
     @property
     def fields(self) -> tuple[Field, ...]:

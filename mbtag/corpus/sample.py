@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Collection
 from functools import cached_property
 
-from mbtag.base.errors import DataError
 from mbtag.corpus.sources import decode
 from mbtag.corpus.token_lines import DOCUMENT_START
 
@@ -28,9 +27,6 @@ class Sample:
             # An unfinished line would mislead, unless it is so long that it tells the most.
             rest = rest[: max(end, rest.rfind(b" ")) if len(rest) - end > _MOST_BYTES // 2 else end]
         text = decode(rest, source, first_line)
-        if "\n" not in text and "\r" in text.rstrip("\r"):
-            message = "the lines end in a bare carriage return; save the file with LF or CRLF"
-            raise DataError(message, source, first_line)
         self.lines: list[str] = []
         weight = 0
         for line in text.removesuffix("\n").split("\n"):

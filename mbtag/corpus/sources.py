@@ -78,6 +78,21 @@ class Source:
         return recoded
 
 
+class LineSource(Source):
+    """Lines that end in a bare carriage return, as old Macs save them, get LF in its place."""
+
+    _bare_returns: bool | None = None  # not known until a line has ended
+
+    def read(self, size: int = BLOCK_SIZE) -> bytes:
+        block = super().read(size)
+        if self._bare_returns is None and (lines := block[: 1 << 16].rstrip(b"\r\n")):
+            if b"\n" in lines or b"\r" in lines:
+                self._bare_returns = b"\n" not in lines
+            elif b"\n" in block:
+                self._bare_returns = False
+        return block.replace(b"\r", b"\n") if self._bare_returns else block
+
+
 def _decoder(encoding: str | None) -> Any:
     if encoding is None:
         return None

@@ -131,14 +131,23 @@ def test_sentences_never_join_across_files(read, tag, content):
         ("a\tX\nü\tX\n".encode("latin-1"), ":2: expected UTF-8.*--encoding latin-1"),
         ("a\tX\n".encode("utf-16"), ":1: expected UTF-8.*--encoding utf-16"),
         ("a\tX\n".encode("utf-16-le"), ":1: expected UTF-8.*--encoding"),
-        ('"a"\t"X"\n","\t"Y"\n', "every cell is in quotes"),
-        ("a\tX\rb\tX\r", "bare carriage return"),
         (gzip.compress(b"a\tX\n" * 99)[:-9], "damaged or cut off"),
     ],
 )
 def test_bad_input_names_file_line_and_cause(read, content, message):
     with pytest.raises(DataError, match=f"input0.*{message}"):
         read(content)
+
+
+@pytest.mark.parametrize("last", ["", "\r", "\n"])
+def test_bare_carriage_returns_end_lines(read, last):
+    assert read(f"a\tX\rb\tY\r\rc\tZ{last}") == [[("a", "X"), ("b", "Y")], [("c", "Z")]]
+
+
+def test_quoted_cells_are_read_and_written(read, tag):
+    content = '"a"\t"X"\n""""\t"Y"\n\n"b c"\t""\n'
+    assert read(content) == [[("a", "X"), ('"', "Y")], [("b c", None)]]
+    assert tag(content) == '"a"\t"X"\t"L1"\n""""\t"Y"\t"L1"\n\n"b c"\t""\t"L3"\n'
 
 
 def test_blank_corpora_are_refused(saved):

@@ -1,0 +1,50 @@
+"""`mbtag download`."""
+
+import click
+
+from mbtag.base.progress import notify
+from mbtag.cli import options
+from mbtag.cli.printing import print_json
+
+
+@click.command("download")
+@click.argument("treebank")
+@click.option("-o", "--out-dir", metavar="FOLDER", default=".", help="Where to put the files.")
+@click.option("--release", metavar="N", help="The release of Universal Dependencies. Default 2.16.")
+@click.option(
+    "--base-url",
+    metavar="URL",
+    envvar="MBTAG_UD_URL",
+    help="A mirror of github.com/UniversalDependencies. Or set MBTAG_UD_URL.",
+)
+@click.option("--force", is_flag=True, help="Replace files that differ from the download.")
+@options.json_option
+def command(
+    treebank: str,
+    out_dir: str,
+    release: str | None,
+    base_url: str | None,
+    force: bool,
+    as_json: bool,
+) -> None:
+    """Fetch a Universal Dependencies treebank.
+
+    TREEBANK is a code such as en_ewt, or a repository such as UD_English-EWT. They are listed at
+    https://universaldependencies.org. The names of the corpus files are printed.
+
+    \b
+    mbtag download en_ewt
+    mbtag train en_ewt-ud-train.conllu -o en.mbt
+    """
+    from mbtag.api.downloading import BASE_URL, RELEASE, download
+
+    found = download(
+        treebank, out_dir, release=release or RELEASE, base_url=base_url or BASE_URL, force=force
+    )
+    corpora, notes = list(map(str, found.corpora)), list(map(str, found.notes))
+    terms = f" (terms and credits: {', '.join(notes)})" if notes else ""
+    notify(f"{found.repository} {found.release}, licence: {found.licence}{terms}")
+    if as_json:
+        print_json({**found._asdict(), "corpora": corpora, "notes": notes})
+    else:
+        click.echo("\n".join(corpora))
