@@ -86,6 +86,8 @@ class TableModel:
         )
         if learner == old.learner:
             return self
+        if learner.algorithm == "ib2":  # the choice of cases has been made
+            learner = replace(learner, algorithm="ib1", bootstrap=0)
         first = old.trie.entries[old.trie.n_nodes - old.space.n_leaves]
         cases, classes, counts = old.exemplars(np.arange(first, len(old.trie.counts), dtype="i4"))
         weights = old.exemplar_weights if learner.exemplars == "given" else None
@@ -117,6 +119,7 @@ class TableModel:
         if self.n_columns:
             places = [int(name) for name in (*self.features, self.column)]
             require(min(places) >= 1 and max(places) <= self.n_columns, "column numbers")
+            require(len(set(places)) == len(places), "column numbers")
 
 
 def extend(known: Symbols, column: Column) -> Column:

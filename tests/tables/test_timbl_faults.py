@@ -62,6 +62,14 @@ def test_files_as_people_save_them(timbl, tmp_path):
     assert timbl("-f train -t -", input="e\u0301,b,?\n").stdout == "e\u0301,b,?,X\n"
 
 
+def test_long_output_is_in_order_for_any_number_of_threads(timbl):
+    cases = "".join(f"{'ac'[i % 2]},{i},?\n" for i in range(40_000))
+    expected = "".join(f"{line},{'XY'[i % 2]}\n" for i, line in enumerate(cases.split()))
+    for clones in (1, 2):
+        answers = timbl(f"-f train -t - -w0 -mO:I2 -a1 --clones={clones}", input=cases).stdout
+        assert answers == expected
+
+
 def test_nothing_to_test_is_no_fault(timbl):
     assert timbl("-f train -t - +vdb+n+cs").stdout == ""
 

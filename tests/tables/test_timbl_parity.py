@@ -67,7 +67,7 @@ def dimin(name, rewrite=str, n_lines=None):
         "-a1 +D +vdb+di+md+as -w2",
         "-a1 -w0 +x -o answers +%",
         "-mM -L2 -k3 -dED:2:3 +x +vdb",
-        "-mJ:I1-3 -k5 -dID +v db -G1:0.5 --clones=2",
+        "-mJ:I1-3 -k5 -dID +v db -G1:0.5",
         "-a2 -q5 -k3 +vdi",
         "-a3 -b100",
         "-a4 -wsv +vdb+di",

@@ -5,7 +5,7 @@ import numpy as np
 from mbtag.base.arrays import I32, I64, U8, Array, offsets_of, owners_of
 from mbtag.base.symbols import Column, Symbols
 from mbtag.cli.timbl.flags import Settings
-from mbtag.corpus.cells import constant, either, formatted, join, listed, runs, text_of
+from mbtag.corpus.cells import constant, either, formatted, join, listed, runs
 from mbtag.corpus.timbl_formats import SEPARATORS, Instances
 from mbtag.memory.answers import Answers, Neighbours, Votes
 from mbtag.memory.classifier import Classifier
@@ -34,7 +34,7 @@ def output_lines(
         parts.append(("\n", constant("", len(answers.classes))))
     else:
         parts.append(("\n", _neighbour_lines(settings, model, test, answers.neighbours)))
-    return text_of(parts)
+    return join(parts).types.data
 
 
 def _matched(classifier: Classifier, answers: Answers) -> tuple[Array, Array]:
