@@ -9,13 +9,13 @@ from mbtag.base.errors import UsageError
 from mbtag.base.progress import notify
 from mbtag.cli import options
 from mbtag.cli.printing import print_json, print_report
+from mbtag.corpus.sheets import SEPARATORS, Dialect
 from mbtag.memory.learner import LEARNER_HELP, Learner
 
 if TYPE_CHECKING:
     from mbtag.api.tables import Task
-    from mbtag.corpus.sheets import Dialect
 
-_MARKS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " ", "point": "."}
+_MARKS = {**SEPARATORS, "point": "."}
 
 
 def _together(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -50,7 +50,7 @@ _dialect_options = _together(
         default=None,
         help="Whether the first row has the column names. By default it has, or as in training.",
     ),
-    _mark_option("--separator", [*_MARKS][:-1], "By default it follows from the content."),
+    _mark_option("--separator", [*SEPARATORS], "By default it follows from the content."),
     _mark_option("--decimal", ["point", "comma"], "The decimal mark, where numbers leave doubt."),
     click.option(
         "--skip",
@@ -179,10 +179,8 @@ def cv(folds: int | None, leave_one_out: bool, seed: int, as_json: bool, **setti
     print_report(report, as_json)
 
 
-def _dialect(settings: dict[str, Any]) -> "Dialect":
+def _dialect(settings: dict[str, Any]) -> Dialect:
     """Takes its own options out of `settings`."""
-    from mbtag.corpus.sheets import Dialect
-
     return Dialect(*map(settings.pop, Dialect._fields))
 
 

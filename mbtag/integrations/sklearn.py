@@ -1,26 +1,27 @@
 """The memory-based learners as a scikit-learn classifier."""
 
 from collections.abc import Sequence
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 
 from mbtag.base.arrays import Array, F64x2, owners_of
 from mbtag.base.errors import MbtagError
+from mbtag.base.extras import require_extra
 from mbtag.base.symbols import Column, Symbols
 from mbtag.corpus.cells import formatted
 from mbtag.corpus.numerals import spelling_of
 from mbtag.memory.learner import Learner, MetricRange
 from mbtag.memory.table_model import TableModel
 
-try:
-    from sklearn.base import BaseEstimator, ClassifierMixin
-    from sklearn.utils.multiclass import check_classification_targets, unique_labels
-    from sklearn.utils.validation import check_is_fitted, validate_data
-except ImportError as error:
-    message = "this adapter needs scikit-learn 1.6 or later: pip install 'mbtag[sklearn]'"
-    raise ImportError(message) from error
+require_extra("sklearn", "MemoryBasedClassifier")
+
+from sklearn.base import BaseEstimator, ClassifierMixin  # noqa: E402
+from sklearn.utils.multiclass import check_classification_targets, unique_labels  # noqa: E402
+from sklearn.utils.validation import check_is_fitted, check_scalar, validate_data  # noqa: E402
+
+_ANY_VALUES: dict[str, Any] = {"dtype": None, "ensure_all_finite": "allow-nan"}
 
 
 class MemoryBasedClassifier(ClassifierMixin, BaseEstimator):
@@ -150,27 +151,27 @@ class MemoryBasedClassifier(ClassifierMixin, BaseEstimator):
 
     def _learner(self, X: Array) -> Learner:
         settings = self.get_params()
-        numeric, weighting = settings.pop("numeric"), settings["weighting"]
-        if not isinstance(weighting, str):
-            settings |= {"weighting": "given", "given_weights": tuple(map(float, weighting))}
-        if isinstance(numeric, str) and numeric != "auto":
-            raise ValueError(f'numeric must be "auto" or a list of columns, found {numeric!r}')
-        if isinstance(numeric, str):
-            may_be = range(X.shape[1] if self.algorithm != "igtree" else 0)
-            numeric = [f for f in may_be if _are_numbers(X[:, f])]
-        names = list(getattr(self, "feature_names_in_", ()))
-        places = [names.index(f) if isinstance(f, str) else int(f) for f in numeric]
+        del settings["numeric"]
+        for name in ("k", "min_frequency", "bins", "tree_levels", "bootstrap"):
+            check_scalar(settings[name], name, Integral)
+        if not isinstance(self.weighting, str):
+            settings |= {"weighting": "given", "given_weights": tuple(map(float, self.weighting))}
         # So that one grid can span the algorithms.
         settings["tree_levels"] *= self.algorithm == "tribl"
         settings["bootstrap"] *= self.algorithm == "ib2"
         try:
-            exceptions = tuple(MetricRange("numeric", f + 1, f + 1) for f in places)
+            exceptions = tuple(MetricRange("numeric", f + 1, f + 1) for f in self._numeric(X))
             return Learner(exceptions=exceptions, **settings)
         except MbtagError as error:
             raise ValueError(str(error)) from None
 
-
-_ANY_VALUES: dict[str, Any] = {"dtype": None, "ensure_all_finite": "allow-nan"}
+    def _numeric(self, X: Array) -> list[int]:
+        columns, names = range(X.shape[1]), list(getattr(self, "feature_names_in_", ()))
+        if isinstance(self.numeric, str) and self.numeric == "auto":
+            return [f for f in columns if self.algorithm != "igtree" and _are_numbers(X[:, f])]
+        if np.ndim(self.numeric) != 1 or not {*self.numeric} <= {*columns, *names}:
+            raise ValueError(f'numeric must be "auto" or columns of X, found {self.numeric!r}')
+        return [names.index(f) if isinstance(f, str) else int(f) for f in self.numeric]
 
 
 class _Memory:

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 from sklearn.datasets import load_iris
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
@@ -63,7 +64,13 @@ def test_mixed_rows_with_gaps():
     assert model.predict([["b", 8], [None, np.nan], ["a", 2.5]]).tolist() == ["high", "gap", "low"]
 
 
+@pytest.mark.parametrize("setting", [{"numeric": ["x"]}, {"numeric": None}, {"metric": "cosine"}])
+def test_a_bad_setting_is_named(setting):
+    with pytest.raises(ValueError, match=next(iter(setting))):
+        MemoryBasedClassifier(**setting).fit([[1], [2]], [0, 1])
+
+
 def test_a_missing_extra_gives_the_install_command():
     code = "import sys; sys.modules['sklearn'] = None; import mbtag.integrations.sklearn"
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert "pip install 'mbtag[sklearn]'" in result.stderr.splitlines()[-1]
+    assert "install 'scikit-learn" in result.stderr.splitlines()[-1]
