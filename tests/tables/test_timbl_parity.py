@@ -69,7 +69,7 @@ def dimin(name, rewrite=str, n_lines=None):
         "-mM -L2 -k3 -dED:2:3 +x +vdb",
         "-mJ:I1-3 -k5 -dID +v db -G1:0.5",
         "-a2 -q5 -k3 +vdi",
-        "-a3 -b100",
+        "-a3 -b100 +vdb -G addFactor:2",
         "-a4 -wsv +vdb+di",
         "-T3 +vcs",
         "-T12 +vcs+cm",

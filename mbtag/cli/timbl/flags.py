@@ -107,7 +107,7 @@ def _is_named_file(path: str) -> bool:
 
 def parse(arguments: Sequence[str]) -> Settings:
     flags = split_flags(
-        ["--sloppy" if word == "-sloppy" else word for word in arguments],
+        _respelled(arguments),
         long_with_value=(
             "--clones",
             "--occurrences",
@@ -126,6 +126,17 @@ def parse(arguments: Sequence[str]) -> Settings:
         settings.learner = replace(settings.learner, exact_match="never")
     _check(settings)
     return settings
+
+
+def _respelled(arguments: Sequence[str]) -> list[str]:
+    """TiMBL's rarer spellings, in a form that `split_flags` reads."""
+    words: list[str] = []
+    for word in arguments:
+        if words and words[-1] in ("-G", "+G") and word[:1].isalpha():
+            words[-1] += word
+        else:
+            words.append("--sloppy" if word == "-sloppy" else word)
+    return words
 
 
 def _apply(settings: Settings, flag: str, value: str) -> None:
