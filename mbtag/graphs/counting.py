@@ -5,15 +5,14 @@ total depends neither on how the text was cut into batches nor on the order of a
 """
 
 from collections.abc import Callable, Iterable
-from itertools import islice
 from typing import Any, TypeVar
 
 import numpy as np
 
 from mbtag.base.arrays import I64, Array, offsets_of, owners_of, ranges
+from mbtag.base.cluster import spread
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING
-from mbtag.base.threads import n_threads, parallel_map
 from mbtag.graphs.graph import Sparse
 
 T = TypeVar("T")
@@ -23,16 +22,13 @@ LONGEST_SENTENCE = 100
 
 
 def add_up(count: Callable[[Sentences], T], batches: Iterable[Sentences]) -> T:
-    """The sum of `count(batch)` over at least one batch, counted on threads."""
+    """The sum of `count(batch)` over at least one batch, counted on threads or a cluster."""
     # Like is added to like, as in a binary counter, so that a large total is seldom copied.
     partial: list[Any] = []
-    remaining, n_batches = iter(batches), 0
-    while some := list(islice(remaining, n_threads())):
-        for total in parallel_map(count, some):
-            n_batches += 1
-            for _ in range((n_batches & -n_batches).bit_length() - 1):
-                total = partial.pop() + total
-            partial.append(total)
+    for n_batches, total in enumerate(spread(count, batches), 1):
+        for _ in range((n_batches & -n_batches).bit_length() - 1):
+            total = partial.pop() + total
+        partial.append(total)
     return sum(reversed(partial[:-1]), partial[-1])
 
 

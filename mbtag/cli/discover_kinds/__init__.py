@@ -13,7 +13,8 @@ from typing import Any
 
 import click
 
-from mbtag.base.errors import UsageError
+from mbtag.api.public import discovered
+from mbtag.base.cluster import on_cluster
 from mbtag.base.progress import notify
 from mbtag.base.sentences import Labeller, Sentences
 from mbtag.cli import options
@@ -21,7 +22,7 @@ from mbtag.cli.printing import print_json
 from mbtag.corpus.reading import read_batches
 from mbtag.corpus.request import Request
 from mbtag.discovery.text import RawText
-from mbtag.models import DISCOVERED, Model, load_model
+from mbtag.models import Model
 
 texts_argument = click.argument("texts", metavar="TEXT...", nargs=-1)
 _using_option = click.option(
@@ -72,16 +73,18 @@ def discovery_options(function: Callable[..., None]) -> Callable[..., None]:
     @options.seed_option
     @options.format_option
     @options.encoding_option
+    @options.scheduler_option
     @options.json_option
     @wraps(function)
     def run(
         texts: Sequence[str], output: str, seed: int, format: str | None, encoding: str | None,
-        as_json: bool, using: Sequence[str] = (), **own: Any,
+        scheduler: str | None, as_json: bool, using: Sequence[str] = (), **own: Any,
     ) -> None:  # fmt: skip
         texts = texts or ["-"]
         options.check_output(output, [*texts, *using])
-        earlier = [_discovered(path) for path in using]
-        function(Job(texts, output, seed, Request(format, encoding), as_json, earlier), **own)
+        earlier = [discovered(path) for path in using]
+        with on_cluster(scheduler):
+            function(Job(texts, output, seed, Request(format, encoding), as_json, earlier), **own)
 
     return run
 
@@ -89,10 +92,3 @@ def discovery_options(function: Callable[..., None]) -> Callable[..., None]:
 def cascading_options(function: Callable[..., None]) -> Callable[..., None]:
     """`discovery_options` and `--using`, for a kind that can build on earlier models."""
     return _using_option(discovery_options(function))
-
-
-def _discovered(path: str) -> Labeller:
-    labeller = load_model(path).labeller
-    if labeller.kind not in DISCOVERED:
-        raise UsageError(f"--using takes a model from `mbtag discover`, and {path} is not one")
-    return labeller
