@@ -147,7 +147,7 @@ class _Restorer:
         if getattr(schema, "_is_protocol", False):
             protocol, schema = schema, self.class_of_kind(stored["kind"])
             methods = (name for name in dir(protocol) if not name.startswith("_"))
-            require(all(hasattr(schema, name) for name in methods), "kind of model")
+            require({*dir(schema), *_fields(schema)}.issuperset(methods), "kind of model")
         fields = _fields(schema)
         require(stored.keys() <= {"kind", *fields}, "fields, perhaps from a newer mbtag")
         record = schema(**{k: self.restore(fields[k], stored[k]) for k in fields if k in stored})

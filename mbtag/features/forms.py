@@ -80,14 +80,15 @@ class _Word(NamedTuple):
 def spell(speller: Speller, characters: I32x2, words: Symbols, lower: U8, out: Symbols) -> None:
     """Write each form of each word to `out`, word by word. `lower` is scratch for one word."""
     forms = speller.forms
-    needs_stem = needs_head = False
+    needs_lower = needs_stem = needs_head = False
     for code in forms[:, 0]:
+        needs_lower |= _is_piece(code)
         needs_stem |= code == _STEM or code == _ENDING
         needs_head |= code == _HEAD
     at = n_spelled = out.offsets[0] = 0
     for i in range(len(words.offsets) - 1):
         text = words.data[words.offsets[i] : words.offsets[i + 1]]
-        end = _recase(characters, text, LOWER, lower, 0)
+        end = _recase(characters, text, LOWER, lower, 0) if needs_lower else 0
         stem_end = _stem_end(speller, lower, end) if needs_stem else 0
         head_start = _head_start(speller, lower, end) if needs_head else end
         word = _Word(text, lower[:end], stem_end, head_start)
@@ -102,7 +103,7 @@ def _spell_form(
     speller: Speller, characters: I32x2, word: _Word, code: int, number: int, out: U8, at: int
 ) -> int:
     text = word.text
-    if code == _LOWER or _PREFIX <= code <= _LAST_PART:
+    if _is_piece(code):
         start, end = _piece(word, code, number)
         return copy_bytes(word.lower, start, end, out, at)
     if code == _WORD or (code == _HAPAX and _listed(speller, speller.frequent, text, 0, len(text))):
@@ -116,6 +117,10 @@ def _spell_form(
     if code == _FIRST or code == _LAST:
         return _letter(text, code, number, out, at)
     return _flags(characters, text, code, out, at)
+
+
+def _is_piece(code: int) -> bool:
+    return code == _LOWER or _PREFIX <= code <= _LAST_PART
 
 
 def _piece(word: _Word, code: int, number: int) -> tuple[int, int]:

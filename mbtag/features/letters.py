@@ -13,6 +13,8 @@ KIND, LOWER, UPPER = range(3)
 CAPITAL, SMALL, UNCASED, DIGIT, MARK, OTHER = range(1, 7)
 
 _KINDS = {"Lu": CAPITAL, "Lt": CAPITAL, "Ll": SMALL, "L": UNCASED, "Nd": DIGIT, "M": MARK}
+# Corpora mostly have the typewriter's quotes and prose the printer's, so lower case merges them.
+_PLAIN_QUOTES = dict(zip("‘’“”„", '\'\'"""', strict=True))
 _N_CODE_POINTS = 0x110000
 
 # Filling every row would take a second, so rows are filled as their characters turn up.
@@ -34,7 +36,7 @@ def _look_up(codes: list[int]) -> None:
     for code in codes:
         character = chr(code)
         category = unicodedata.category(character)
-        _table[code, LOWER] = ord(character.lower()[0])
+        _table[code, LOWER] = ord(_PLAIN_QUOTES.get(character) or character.lower()[0])
         _table[code, UPPER] = ord(character.title()[0])
         # Written last, since other threads take it to mean that the row is complete.
         _table[code, KIND] = _KINDS.get(category) or _KINDS.get(category[0], OTHER)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mbtag.base.arrays import F32, I32, I64, F32x2, I32x2, I64x2, offsets_of
+from mbtag.base.arrays import F32, I32, I64, F32x2, I32x2, I64x2, offsets_of, owners_of
 from mbtag.base.kernels import kernel
 from mbtag.base.machine import prefetch, unsigned, widen
 from mbtag.base.symbols import MISSING
@@ -32,7 +32,7 @@ MAX_PASSES = 3
 _UNIT = 2.0**-18  # of the integer weights, per stored unit of a vote
 
 _NEGLIGIBLE = 4.0  # how far below the cutoff, in log probability, a class stops counting
-_FAVOUR = 30.0  # enough to put any other class out of the running
+FAVOUR = 30.0  # enough to put any other class out of the running
 
 
 class Candidates(NamedTuple):
@@ -67,6 +67,12 @@ class Candidates(NamedTuple):
 
     def open_cases(self) -> I64:
         return (self.running > 1).nonzero()[0]
+
+    def probabilities_of(self, classes: I32) -> F32:
+        """For each case, the probability of the given class; 0 if it is no candidate."""
+        end = self.offsets[-1]
+        is_given = self.classes[:end] == classes[owners_of(self.offsets)]
+        return np.add.reduceat(self.probabilities[:end] * is_given, self.offsets[:-1])
 
     def table(self, width: int) -> tuple[I32x2, F32x2]:
         """The first `width` classes of each case, then MISSING, and their probabilities."""
@@ -134,7 +140,7 @@ def _nominate(
         _total_votes(ballots, rules, nodes, case, group, totals)
         if places[case] != ROOT:
             for entry in range(limits.entries[places[case]], limits.entries[places[case] + 1]):
-                totals[limits.classes[entry]] += _FAVOUR
+                totals[limits.classes[entry]] += FAVOUR
         shortlist = classes[first : first + width], probabilities[first : first + width]
         n_listed = _shortlist(totals, margin, fewest > 1, *shortlist)
         n_running, least = 1, rules.cutoff * probabilities[first]
@@ -209,9 +215,10 @@ def _add_votes(
             prefetch(ballots.nodes, 2 * coming[level])
             node, j = own[level], unsigned(n_matched)
             mask, first, bucket = ballot_of(ballots, node)
+            prefetch(votes, first)
             voters[j], masks[j], firsts[j] = node, mask, first
             weights[j] = table[unsigned(level * N_BUCKETS + bucket)]
-            n_matched += node != ROOT
+            n_matched += (node != ROOT) & (weights[j] != 0)
         start = candidates.offsets[cases[i]]
         for row in range(start, start + candidates.running[cases[i]]):
             label, total = widen(candidates.classes[row]), 0

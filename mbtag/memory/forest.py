@@ -28,7 +28,7 @@ from mbtag.base.errors import DataError, require
 from mbtag.base.kernels import kernel
 from mbtag.base.machine import count_ones, prefetch, unsigned, widen
 from mbtag.base.threads import parallel_map
-from mbtag.memory.trie import ROOT, Arcs, Builder, Trie, child, children, join
+from mbtag.memory.trie import AHEAD, ROOT, Arcs, Builder, Trie, child, children, join
 
 VOTE_UNIT = 1 / 16  # votes are stored as bytes, in this unit
 BUCKET_STARTS = (2, 4, 12, 48)  # nodes with like numbers of cases share a weight
@@ -135,7 +135,7 @@ class Matcher(NamedTuple):
     def match(self, cases: I32x2, n_bases: I32) -> I32x2:
         """`nodes[level, case]`, or ROOT for no match. A case asks only its first `n_bases`."""
         nodes = np.empty((len(self.levels), cases.shape[1]), np.int32)
-        _match(self, cases, n_bases, nodes, np.empty((3, _BLOCK), np.int32))
+        _match(self, cases, n_bases, nodes, np.empty((3, _BLOCK + AHEAD), np.int32))
         return nodes
 
 

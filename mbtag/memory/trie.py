@@ -11,11 +11,14 @@ import numpy as np
 from mbtag.base.arrays import I32, I64, U16, Flags, I32x2, are_offsets, offsets_of, owners_of
 from mbtag.base.errors import require
 from mbtag.base.kernels import kernel
-from mbtag.base.machine import prefetch, unsigned
+from mbtag.base.machine import prefetch, unsigned, widen
 
 ROOT = 0
 NO_NODE = -1
 MAX_CLASSES = 65_535
+AHEAD = 24  # look-ups in flight
+
+_CHILD = 0x7FFFFFFF
 
 
 class Trie(NamedTuple):
@@ -155,7 +158,8 @@ class Arcs(NamedTuple):
     """A hash table from (node, value) to child, built on loading.
 
     `slots` has a power of two of triples (node, value, child), under half of them in use. The
-    root is no node's child, so a child of ROOT marks a free slot.
+    root is no node's child, so a child of ROOT marks a free slot. The child's sign bit is set if
+    another arc had to pass on to the next slot.
     """
 
     slots: I32
@@ -165,7 +169,10 @@ class Arcs(NamedTuple):
     def of(trie: Trie) -> "Arcs":
         bits = trie.n_nodes.bit_length() + 1
         arcs = Arcs(np.zeros(3 << bits, np.int32), 32 - bits)
-        _fill(arcs, trie.parents, trie.values)
+        # Nodes with several classes tend to be asked for most, so they get their slots first.
+        is_mixed = trie.entries[2:] - trie.entries[1:-1] > 1
+        for nodes in (is_mixed, ~is_mixed):
+            _fill(arcs, nodes.nonzero()[0].astype(np.int32) + 1, trie.parents, trie.values)
         return arcs
 
     def descend(self, cases: I32x2) -> I32:
@@ -181,55 +188,62 @@ def _home(arcs: Arcs, node: int, value: int) -> int:
     return 3 * ((((key ^ (key >> 15)) * 0x61C88647) & 0xFFFFFFFF) >> (arcs.shift & 31))
 
 
-def _slot(arcs: Arcs, node: int, value: int, slot: int) -> int:
-    """From `slot` on, the slot that holds an arc, or the free one where it belongs."""
-    slots = arcs.slots
-    while _collides(slots, slot, node, value):
-        slot = slot + 3 if slot + 3 < len(slots) else 0
-    return slot
+def _differs(slots: I32, slot: int, node: int, value: int) -> bool:
+    return ((slots[unsigned(slot)] ^ node) | (slots[unsigned(slot + 1)] ^ value)) != 0
 
 
-def _collides(slots: I32, slot: int, node: int, value: int) -> bool:
-    differs = (slots[unsigned(slot)] ^ node) | (slots[unsigned(slot + 1)] ^ value)
-    return min(unsigned(differs), unsigned(slots[unsigned(slot + 2)])) != 0
+def _next(slots: I32, slot: int) -> int:
+    return slot + 3 if slot + 3 < len(slots) else 0
 
 
 def child(arcs: Arcs, node: int, value: int) -> int:
     """The child of `node` for `value`, or NO_NODE. For use in kernels."""
-    found = arcs.slots[unsigned(_slot(arcs, node, value, _home(arcs, node, value)) + 2)]
+    slots, slot = arcs.slots, _home(arcs, node, value)
+    while _differs(slots, slot, node, value):
+        if slots[unsigned(slot + 2)] >= 0:
+            return NO_NODE
+        slot = _next(slots, slot)
+    found = slots[unsigned(slot + 2)] & _CHILD
     return found if found != ROOT else NO_NODE
 
 
 def children(arcs: Arcs, nodes: I32, values: I32, found: I32, homes: I32) -> None:
-    """`child` for many arcs, with ROOT for none. `homes` is scratch. For use in kernels.
+    """`child` for many arcs, with ROOT for none. For use in kernels.
 
-    It is several times as fast: cache misses overlap, and only collisions take a branch.
+    It is several times as fast: cache misses overlap, and only collisions take a branch. `homes`
+    is scratch, with AHEAD more items than there are arcs.
     """
-    slots = arcs.slots
+    slots, n_collisions = arcs.slots, 0
     for i in range(len(found)):
         homes[i] = _home(arcs, nodes[i], values[i])
-    for i in range(len(found)):
+    for i in range(AHEAD):
         prefetch(slots, homes[i] + 1)
-    n_collisions = 0
     for i in range(len(found)):
+        prefetch(slots, homes[i + AHEAD] + 1)
         home = homes[i]
-        found[i] = slots[unsigned(home + 2)]
+        misses = -widen(_differs(slots, home, nodes[i], values[i]))
+        entry = widen(slots[unsigned(home + 2)])
+        found[i] = entry & _CHILD & ~misses
         homes[unsigned(n_collisions)] = i
-        n_collisions += _collides(slots, home, nodes[i], values[i])
+        n_collisions += (entry & misses) < 0
     for j in range(n_collisions):
         i = unsigned(homes[j])
         found[i] = max(child(arcs, nodes[i], values[i]), ROOT)
 
 
 @kernel
-def _fill(arcs: Arcs, parents: I32, values: I32) -> None:
+def _fill(arcs: Arcs, nodes: I32, parents: I32, values: I32) -> None:
     slots = arcs.slots
-    for node in range(1, len(parents)):
-        ahead = min(node + 16, len(parents) - 1)
+    for i in range(len(nodes)):
+        node, ahead = nodes[i], nodes[min(i + AHEAD, len(nodes) - 1)]
         prefetch(slots, _home(arcs, parents[ahead], values[ahead]) + 1)
         parent, value = parents[node], values[node]
-        slot = _slot(arcs, parent, value, _home(arcs, parent, value))
-        slots[slot], slots[slot + 1], slots[slot + 2] = parent, value, node
+        slot = _home(arcs, parent, value)
+        while slots[slot + 2] != ROOT and _differs(slots, slot, parent, value):
+            slots[slot + 2] |= ~_CHILD
+            slot = _next(slots, slot)
+        if slots[slot + 2] == ROOT:
+            slots[slot], slots[slot + 1], slots[slot + 2] = parent, value, node
 
 
 @kernel

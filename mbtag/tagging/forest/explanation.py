@@ -9,7 +9,7 @@ from mbtag.base.arrays import F64, I32, I32x2, offsets_of
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column
 from mbtag.features.vocabulary import Vocabulary
-from mbtag.memory.election import _FAVOUR
+from mbtag.memory.election import FAVOUR
 from mbtag.memory.fitting import Weights
 from mbtag.memory.forest import BASE, N_BUCKETS, VOTE_UNIT, Evidence, Forest
 from mbtag.memory.trie import ROOT
@@ -74,7 +74,7 @@ class Replay:
         tagger, batch, weights = self._tagger, self._batch, self._tagger.weights[number]
         (entry,) = tagger.listed.nodes(words_in(batch.window.table)[batch.types[self._token]])
         listed = tagger.listed.trie.distribution(entry) if entry != ROOT and not number else {}
-        bonuses = _FAVOUR * np.isin(tags, list(listed))
+        bonuses = FAVOUR * np.isin(tags, list(listed))
         votes = [vote for own in range(number + 1) for vote in self._votes(own, tags, weights)]
         return Contest(
             number, tags, weights.biases[self._group, tags].astype(float), bonuses, votes

@@ -21,6 +21,7 @@ from mbtag.tagging.forest.recipe import ForestRecipe
 from mbtag.tagging.lexicon import Lexicon
 
 N_FOLDS = 12
+_RUN = 300  # tokens that go to a fold together, since a text repeats its words and its phrases
 
 
 class Fold(NamedTuple):
@@ -77,15 +78,18 @@ def deal(
     whole = whole.with_lists(counts.word_lists(np.empty(0, np.int64))).with_lists(word_lists)
     sentences = _divisible(sentences)
 
+    n_runs = max(sentences.n_tokens // _RUN, 4 * N_FOLDS)
+    fold_of = sentences.offsets[:-1] * n_runs // sentences.n_tokens % N_FOLDS
+
     def describe(fold: int) -> tuple[Sentences, I64, dict[str, WordList], Symbols]:
-        own = np.arange(fold, sentences.n_sentences, N_FOLDS)
+        own = np.flatnonzero(fold_of == fold)
         part, tokens = sentences.take(own), sentences.tokens_of(own)
         lists = counts.word_lists(tokens)
         forms = layout.windowing(whole.with_lists(lists)).strings_in(part)
         values = [word_list.values.types for word_list in lists.values()]
         return part, tokens, lists, distinct(Symbols.concatenate([forms, *values])).types
 
-    parts = parallel_map(describe, range(min(N_FOLDS, sentences.n_sentences)))
+    parts = parallel_map(describe, np.unique(fold_of).tolist())
     whole = whole.including(Symbols.concatenate([strings for *_, strings in parts]))[0]
     rare = (sentences.words.frequencies() <= recipe.rare_frequency)[sentences.words.ids]
 

@@ -32,6 +32,7 @@ _RANGES = {
     "ambiguity_percent": (0, 100),
     "rare_frequency": (0, 1_000_000),
     "candidates": (2, 64),
+    "span_depth": (1, 1000),
 }
 
 
@@ -51,6 +52,7 @@ class ForestRecipe:
     ambiguity_percent: float = 5.0  # the share that a tag needs to be in an ambiguity class
     rare_frequency: int = 8  # a word seen this often or less is rare
     candidates: int = 16  # the most tags that survive the first pass
+    span_depth: int = 1  # see `for_spans`
 
     def check(self) -> None:
         for name, (low, high) in _RANGES.items():
@@ -76,6 +78,19 @@ class ForestRecipe:
                     raise UsageError(
                         f"the first pass sees only the word, not {Feature(name, offset)}"
                     )
+
+    def for_spans(self) -> "ForestRecipe":
+        """The recipe for chunk tags or further columns, where the word alone says less.
+
+        With a `span_depth` above 1, cutoffs are that many times lower and every node is kept.
+        """
+        if self.span_depth == 1:
+            return self
+        passes = tuple(
+            dataclasses.replace(one, cutoff=max(one.cutoff / self.span_depth, 1e-6), fewest_cases=1)
+            for one in self.passes
+        )
+        return dataclasses.replace(self, passes=passes, span_depth=1)
 
     def trees(
         self, number: int, columns: Sequence[str], lists: Sequence[str]

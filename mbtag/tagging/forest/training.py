@@ -26,6 +26,7 @@ from mbtag.tagging.forest.tagger import ForestTagger
 from mbtag.tagging.lexicon import Lexicon
 from mbtag.tagging.tagger import Ranking
 
+_SURE = 0.95  # a token is hard while its own tag is less likely than this
 _RIVALS = 24  # the tags among which the first pass is fitted, since all would take too long
 _FIRST_SAMPLE = 120_000  # tokens to fit it on
 
@@ -42,6 +43,8 @@ class Training:
         word_lists: Mapping[str, WordList],
     ) -> None:
         scheme = scheme_of(tags, sentences.offsets)
+        if features or scheme != "none":
+            recipe = recipe.for_spans()
         tags, words = tags.by_frequency(), sentences.words.normalized()
         self._recipe, self._n_tags = recipe, tags.types.size
         self._layout = Layout(recipe, features, list(word_lists))
@@ -209,6 +212,8 @@ class _Trial:
     def _settle(self) -> None:
         self.fold.batch.note_decisions(self.candidates, self._open, self._tag_values)
         self._open = self.candidates.open_cases()
-        # As in IB2, later passes remember only what is still in doubt.
-        in_doubt = (self.candidates.running > 1) | self.fold.rare
-        self.counted = self.counted[in_doubt[self.counted]]
+        # As in IB2, later passes remember only what went wrong, or nearly did. They keep the
+        # rare words as well, which stand in for unknown ones.
+        answers = self.fold.answers
+        is_hard = self.candidates.probabilities_of(answers) < _SURE
+        self.counted = np.flatnonzero((is_hard | self.fold.rare) & (answers != MISSING))
