@@ -36,6 +36,7 @@ def read_edges(path: PathLike, encoding: str | None = None) -> Edges:
         text = b"".join(iter(lambda: source.read(64 * CHUNK_SIZE), b""))
     finally:
         source.close()
+    text = text if b"\n" in text else text.replace(b"\r", b"\n")
     start = next(_HEADING.finditer(text)).end()
     separator = TAB if text.find(b"\t", start) >= 0 else SPACE
     parts = parallel_map(lambda chunk: _read(chunk, separator), _chunks(text, start, source.name))
@@ -101,6 +102,8 @@ def _scan(data: U8, separator: int, nodes: I64x2, numbers: I64x2) -> int:
             at += 1
             while end > start and is_blank(data[end - 1]):
                 end -= 1
+            while start < end and is_blank(data[start]):
+                start += 1
             if end == start:
                 has_gap = separator == TAB
             elif has_gap or n_fields == 3:

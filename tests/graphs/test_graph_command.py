@@ -28,6 +28,8 @@ def read(tmp_path, content):
         CLEAN.replace("é", "e\u0301").replace("\n", " \n\n"),
         "# From\tTo\n" + CLEAN.replace("\n", "\t\n"),
         CLEAN.replace("\t", "  "),
+        CLEAN.replace("\t", " \t "),
+        CLEAN.replace("\n", "\r"),
         gzip.compress(CLEAN.encode(), mtime=0),
     ],
 )
