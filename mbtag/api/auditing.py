@@ -21,6 +21,7 @@ class Findings:
     """The tokens of a corpus that a forest would tag otherwise, had it not seen them."""
 
     def __init__(self, study: Study, recipe: Recipe) -> None:
+        recipe, study = study.suited(recipe), study.as_learnt()
         if not isinstance(recipe, ForestRecipe):
             raise UsageError("audit needs a forest recipe; leave out --recipe")
         if study.corpus.sentences.n_sentences < 2 and study.corpus.sentences.n_tokens < 1000:

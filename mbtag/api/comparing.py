@@ -7,6 +7,7 @@ import numpy as np
 
 from mbtag.api.evidence import _is_model as is_model
 from mbtag.api.scoring import Trial, try_file, try_model
+from mbtag.api.training import holds_lemmas, label_fields
 from mbtag.base.errors import UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.progress import progress
@@ -68,6 +69,8 @@ def _try_all(
     features: Sequence[str] = (),
     **reading: Any,
 ) -> list[Trial]:
+    if len(label_fields(column)) > 1:
+        raise UsageError("name one --column at a time; a sum such as upos+feats counts as one")
     trials = {}
     for path in filter(is_model, systems):
         model = load_model(path)
@@ -89,11 +92,13 @@ def _try_all(
             raise UsageError(
                 f"{systems[0]} and {path} answer for different columns; name one with --column"
             )
-    return [trials[path] for path in systems]
+    return [trials[path]._replace(others=()) for path in systems]
 
 
 def _option_for(field: Field, format: str) -> str | None:
     """The value of `--column` that means this field."""
     if format == "conllu":
         return f"misc:{field.conllu}" if field.conllu[0].isupper() else field.conllu
+    if holds_lemmas(field, format):
+        return f"lemma:{field.number}" if field.number > 0 else "lemma"
     return str(field.number) if field.number > 0 else None

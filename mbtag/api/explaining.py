@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mbtag.api.pointing import tagger_of, up_to
 from mbtag.base.errors import UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.sentences import Sentences
@@ -17,6 +18,7 @@ from mbtag.tagging.conditions import Condition, in_words
 from mbtag.tagging.forest.explanation import Replay
 from mbtag.tagging.forest.explanation import stored_cases as forest_cases
 from mbtag.tagging.forest.tagger import ForestTagger
+from mbtag.tagging.lemmas import Lemmatiser, edit_scripts
 from mbtag.tagging.pattern.evidence import evidence
 from mbtag.tagging.pattern.stored import stored_cases as pattern_cases
 from mbtag.tagging.pattern.tagger import PatternTagger
@@ -30,9 +32,14 @@ class Explainer:
     """With the training corpus, each pattern also gets some of the sentences behind it."""
 
     def __init__(
-        self, model: Model, corpus: Sequence[PathLike] = (), encoding: str | None = None
+        self,
+        model: Model,
+        corpus: Sequence[PathLike] = (),
+        encoding: str | None = None,
+        column: str | None = None,
     ) -> None:
-        tagger = model.labeller
+        self._model = model = up_to(model, column)
+        tagger = tagger_of(model)
         if not isinstance(tagger, ForestTagger | PatternTagger):
             raise UsageError(
                 f"explain needs a model from `mbtag train`, found a {tagger.kind} model; "
@@ -46,6 +53,12 @@ class Explainer:
         """Whether a pattern so far had other counts in the corpus than in the model."""
         return self._sources is not None and self._sources.differ
 
+    def with_earlier_columns(self, sentences: Sentences) -> Sentences:
+        """As the tagger sees them, when it fills a later column of its model."""
+        for field, labeller in self._model.outputs[:-1]:
+            sentences = sentences.with_column(field.name, labeller.label(sentences))
+        return sentences
+
     def explain(self, corpus: Corpus, token: int, versus: str | None = None) -> dict[str, Any]:
         """`versus` is the tag to weigh the winner against, if not the runner-up."""
         if versus is not None and versus not in self._names:
@@ -55,6 +68,8 @@ class Explainer:
         number = np.searchsorted(corpus.sentences.offsets, token, side="right") - 1
         sentence = corpus.sentences.take(np.array([number]))
         own = int(token - corpus.sentences.offsets[number])
+        sentence = self.with_earlier_columns(sentence)
+        answers = self._model.outputs[-1].labeller.label(sentence)
         ranked, shares = self.tagger.rank(sentence, min(_CANDIDATES, len(self._names)))
         candidates = [
             {"tag": self._names[tag], "probability": share}
@@ -64,7 +79,7 @@ class Explainer:
         quote = Quote.of(corpus, token, 15)
         report = quote.as_row() | {
             "position": own + 1,
-            "tag": candidates[0]["tag"],
+            "tag": answers.types.at(answers.ids[own]),
             "lexicon": self.tagger.describe_word(quote.word).get("tags", {}),
             "candidates": candidates,
         }
@@ -157,11 +172,15 @@ class Explainer:
 
 class _Sources:
     def __init__(self, model: Model, paths: Sequence[PathLike], encoding: str | None) -> None:
-        field = model.outputs[0].field._replace(name="gold")
-        request = model.request(None, encoding)._replace(labels=(field,))
-        self._corpus, self._tagger = read_tagged(paths, request), model.labeller
-        self._inputs = self._corpus.inputs(request)
-        self._tags = self._corpus.sentences.columns["gold"].normalized()
+        fields = tuple(output.field for output in model.outputs)
+        request = model.request(None, encoding)._replace(labels=fields)
+        self._corpus, self._tagger = read_tagged(paths, request), tagger_of(model)
+        self._inputs, columns = self._corpus.inputs(request), self._corpus.sentences.columns
+        for field in fields[:-1]:
+            self._inputs = self._inputs.with_column(field.name, columns[field.name])
+        self._tags = columns[fields[-1].name].normalized()
+        if isinstance(model.outputs[-1].labeller, Lemmatiser):
+            self._tags = edit_scripts(self._inputs.words, self._tags)[0]
         self.differ = False
 
     @cached_property

@@ -1,7 +1,9 @@
-"""Find the tokens that a user asks about."""
+"""Find the column and the tokens that a user asks about."""
 
 import os
 import unicodedata
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -13,9 +15,24 @@ from mbtag.corpus.reading import Corpus, Job
 from mbtag.corpus.request import Request
 from mbtag.corpus.sample import Sample
 from mbtag.evaluation.scores import predict
+from mbtag.models import Model
 from mbtag.tagging.tagger import Tagger
 
 _NAME = "<argument>"
+
+
+def up_to(model: Model, column: str | None) -> Model:
+    """The model without the outputs after that column, or after its first."""
+    names = [output.field.name for output in model.outputs]
+    if column is not None and column not in names:
+        raise UsageError(f"the model has no column {column!r}; it fills {', '.join(names)}")
+    return replace(model, outputs=model.outputs[: names.index(column or names[0]) + 1])
+
+
+def tagger_of(model: Model) -> Any:
+    """What ranks the tags of the last column, inside any wrapper that chooses among them."""
+    labeller = model.outputs[-1].labeller
+    return getattr(labeller, "tagger", labeller)
 
 
 def read_argument(text: str, request: Request) -> Corpus:

@@ -28,6 +28,14 @@ def trial_page(trial: Trial, report: dict[str, Any], paths: Sequence[PathLike]) 
     if trial.induced:
         page = _page("Evaluation of word classes", _renamed(trial), report, paths)
         return page._replace(sides=("gold", "class's commonest")).html()
+    if trial.others:
+        first = trial._replace(others=())
+        page = _page(f"Evaluation of {trial.field.name}", first, first.report(), paths)
+        rows = [
+            {"column": name, "accuracy": own["accuracy"]} for name, own in report["columns"].items()
+        ]
+        tables = {"All columns (for a page on another, use --column)": rows}
+        return page._replace(signature=report["signature"], tables=tables).html()
     return _page("Evaluation", trial, report, paths).html()
 
 

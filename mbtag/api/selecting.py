@@ -14,7 +14,6 @@ from mbtag.corpus.reading import Job, map_jobs
 from mbtag.evaluation.scores import predict
 from mbtag.evaluation.selection import choose
 from mbtag.models import Model
-from mbtag.tagging.tagger import Tagger
 
 
 class Selected(NamedTuple):
@@ -42,7 +41,7 @@ def select(
     encoding: str | None = None,
 ) -> Iterator[Selected]:
     """The best sentences first, until there are `top` of them or they hold `tokens`."""
-    if not isinstance(model.labeller, Tagger):
+    if not model.is_supervised:
         raise UsageError(f"a {model.labeller.kind} model has no doubts; use one from `mbtag train`")
     request = model.request(format, encoding, features)
     parts = [part for part in map_jobs(_scan, paths, request) if part.sentences.n_tokens]

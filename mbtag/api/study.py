@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mbtag.api.evidence import Evidence
-from mbtag.api.training import fit
+from mbtag.api.training import _check_tags as check_tags
+from mbtag.api.training import fit, holds_lemmas, label_fields, suited
 from mbtag.base.arrays import I64
 from mbtag.base.errors import UsageError
 from mbtag.base.files import PathLike
@@ -17,6 +18,7 @@ from mbtag.evaluation.crossvalidation import Split
 from mbtag.evaluation.scores import Prediction, predict
 from mbtag.tagging.forest.recipe import ForestRecipe
 from mbtag.tagging.forest.training import Training
+from mbtag.tagging.lemmas import edit_scripts
 from mbtag.tagging.recipes import Recipe
 
 
@@ -37,8 +39,9 @@ class Study(NamedTuple):
         encoding: str | None = None,
     ) -> "Study":
         """The options are those of `mbtag train`."""
-        fields = (Field.named(column),), tuple(map(Field.named, features))
-        request = Request(format, encoding, *fields)
+        request = Request(format, encoding, label_fields(column), tuple(map(Field.named, features)))
+        if len(request.labels) > 1:
+            raise UsageError("name one --column at a time; a sum such as upos+feats counts as one")
         if len({field.name for field in request.fields}) < len(request.fields):
             raise UsageError("--column and --features name a column twice")
         return Study(read_tagged(paths, request), request, Evidence(lexicon, clusters))
@@ -54,6 +57,19 @@ class Study(NamedTuple):
     @property
     def offsets(self) -> I64:
         return self.corpus.sentences.offsets
+
+    def suited(self, recipe: Recipe) -> Recipe:
+        return suited(recipe, self.corpus, self.field)
+
+    def as_learnt(self) -> "Study":
+        """With the tags that a tagger learns, which for lemmas are edit scripts."""
+        if not holds_lemmas(self.field, self.corpus.format):
+            return self
+        scripts = edit_scripts(self.corpus.sentences.words, self.gold)[0]
+        field = Field("script", self.field.number, "Script")
+        sentences = self.corpus.sentences.with_column(field.name, scripts)
+        request = self.request._replace(labels=(field,))
+        return Study(self.corpus._replace(sentences=sentences), request, self.evidence)
 
     def take(self, sentences: I64) -> "Study":
         """Some sentences, by rising numbers. Their tokens keep their files and lines."""
@@ -72,6 +88,7 @@ class Study(NamedTuple):
 
     def jackknife(self, recipe: ForestRecipe) -> Training:
         """One training run, which tags each token by the counts of other sentences on its way."""
+        check_tags(self.gold, self.corpus)
         sentences = self.corpus.inputs(self.request)
         word_lists = self.evidence.word_lists(sentences, self.gold, self.request.encoding)
         return Training(recipe, sentences, self.gold, list(sentences.columns), word_lists)

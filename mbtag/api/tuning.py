@@ -42,11 +42,10 @@ def tune(
     seed: int = 0,
 ) -> Tuned:
     """Search until either limit is reached. Without `seconds` the result is repeatable."""
-    began = monotonic()
-    parts = _keep_back(study)
+    began, start, parts = monotonic(), study.suited(start), _keep_back(study)
     if seconds is not None:
         parts = _affordable(study, start, parts, seconds / _FEWEST_ATTEMPTS, seed)
-    searched = study.take(parts.train)
+    searched = study.take(parts.train).as_learnt()
     loss = _brier_score if isinstance(start, ForestRecipe) else _error_rate
     search, deadline = climb(start, partial(loss, searched), seed), began + (seconds or math.inf)
     attempts = list(progress(_within(search, deadline, trials), "tuning"))
@@ -86,7 +85,7 @@ def _affordable(study: Study, recipe: Recipe, parts: Split, seconds: float, seed
     while n_tokens < lengths[parts.train].sum():
         began = monotonic()
         study.predict(recipe, sample(n_tokens))
-        room = seconds / (monotonic() - began)
+        room = seconds / max(monotonic() - began, 1e-3)
         if room < 4:
             return sample(n_tokens * max(room, 0.25))
         n_tokens *= 4

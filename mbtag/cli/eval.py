@@ -6,6 +6,7 @@ import click
 
 from mbtag.cli import options
 from mbtag.cli.printing import print_json, print_report
+from mbtag.cli.study_options import report_option, write_file
 
 
 @click.command("eval")
@@ -28,6 +29,7 @@ from mbtag.cli.printing import print_json, print_report
     metavar="N",
     help="Print N rows of each table (20 by default). JSON has more.",
 )
+@report_option
 @options.json_option
 def command(
     paths: tuple[str, ...],
@@ -35,25 +37,34 @@ def command(
     tagged_column: str | None,
     features: tuple[str, ...],
     top: int,
+    page: str | None,
     as_json: bool,
     **reading: Any,
 ) -> None:
     """Score a model, or a tagged file, against gold data.
 
     \b
-    mbtag eval en.mbt test.conllu
+    mbtag eval en.mbt test.conllu --report errors.html
     mbtag eval --tagged output.conllu test.conllu --json
     """
     from mbtag.api.scoring import try_file, try_model
     from mbtag.models import checksum_of, load_model
 
+    texts = paths[1:] if tagged is None else (tagged, *paths)
+    if page:
+        options.check_output(page, [*paths, *(texts or ["-"])])
     if tagged is not None:
-        report = try_file(tagged, paths, tagged_column=tagged_column, **reading).report()
+        trial = try_file(tagged, paths, tagged_column=tagged_column, **reading)
+        report = trial.report()
     elif not paths or tagged_column:
         raise click.UsageError("Name a MODEL, or a tagged file with --tagged.")
     else:
         trial = try_model(load_model(paths[0]), paths[1:], features=features, **reading)
         report = trial.report(checksum_of(paths[0]))
+    if page:
+        from mbtag.api.reporting import trial_page
+
+        write_file(page, trial_page(trial, report, paths or texts))
     if as_json:
         print_json(report)
     else:

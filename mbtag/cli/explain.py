@@ -40,6 +40,7 @@ def _place(_context: Any, _option: Any, text: str | None) -> tuple[str, int | No
     metavar="N",
     help="Print N patterns or neighbours (6 by default). JSON has all.",
 )
+@click.option("--column", metavar="C", help="Which column, if the model fills several.")
 @options.features_option
 @options.format_option
 @options.encoding_option
@@ -47,7 +48,8 @@ def _place(_context: Any, _option: Any, text: str | None) -> tuple[str, int | No
 def command(
     model: str, sentence: tuple[str, ...], word: str | None, position: int | None,
     at: tuple[str, int | None], versus: str | None, corpus: tuple[str, ...], top: int,
-    features: tuple[str, ...], format: str | None, encoding: str | None, as_json: bool,
+    column: str | None, features: tuple[str, ...], format: str | None, encoding: str | None,
+    as_json: bool,
 ) -> None:  # fmt: skip
     """Show why a model gives a word its tag.
 
@@ -68,12 +70,13 @@ def command(
         raise click.UsageError("Give either a SENTENCE or --at.")
     if sentence and loaded.features:
         raise click.UsageError("This model reads further columns; use standard input or --at.")
-    explainer = Explainer(loaded, corpus, encoding)
+    explainer = Explainer(loaded, corpus, encoding, column)
     if sentence:
         format = format or ("letters" if loaded.format == "letters" else "text")
         text = read_argument(" ".join(sentence), loaded.request(format))
     else:
         text = read_corpus([path], loaded.request(format, encoding, features))
+    text = text._replace(sentences=explainer.with_earlier_columns(text.sentences))
     tokens = find_tokens(text, explainer.tagger, word, position, line).tolist()
     reports = [explainer.explain(text, token, versus) for token in tokens[:_MOST_TOKENS]]
     if as_json:
@@ -101,9 +104,7 @@ def _lines(report: Report, top: int) -> Iterator[str]:
     else:
         yield from _of_neighbours(report, top) if report["neighbours"] else _of_path(report)
     if report["winner"] != report["tag"]:
-        yield "{winner} led here, but in the end the rest of the sentence made it {tag}.".format(
-            **report
-        )
+        yield f"After all passes and rules, the answer is {report['tag']}."
 
 
 def _of_forest(report: Report, top: int) -> Iterator[str]:

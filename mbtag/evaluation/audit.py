@@ -26,8 +26,9 @@ class Suspects(NamedTuple):
 class Occurrences:
     """Finds the tokens that have the same key as a given one, and a given tag."""
 
-    def __init__(self, keys: Array, tags: I32) -> None:
-        self._tags, self._bases = tags, keys.astype(np.int64) * (int(tags.max()) + 2) + 1
+    def __init__(self, keys: Array, tags: I32, n_tags: int) -> None:
+        self._tags, self._n_tags = tags, n_tags
+        self._bases = keys.astype(np.int64) * (n_tags + 1) + 1
         self._order = np.argsort(self._bases + tags, kind="stable")
         self._sorted = (self._bases + tags)[self._order]
 
@@ -38,8 +39,8 @@ class Occurrences:
 
     def total(self, tokens: I64) -> I64:
         """The same for any tag."""
-        first = self._sorted.searchsorted(self._bases[tokens])
-        return self._range(tokens, self._tags.max())[1] - first - 1
+        first, end = (self._sorted.searchsorted(self._bases[tokens] + n) for n in (0, self._n_tags))
+        return end - first - 1
 
     def first(self, tokens: I64, tags: I32) -> I64:
         first, end = self._range(tokens, tags)
@@ -57,7 +58,7 @@ class Audit:
         self._offsets, self._tags, self._held_out = sentences.offsets, tags, held_out
         self._words = sentences.words.normalized().ids
         self._tags_around = self._around(tags)
-        self.of_word = Occurrences(self._words, tags)
+        self.of_word = self._by(self._words)
 
     def suspects(self) -> Suspects:
         """The score is a logistic regression's, fitted on errors planted in three treebanks.
@@ -75,7 +76,7 @@ class Audit:
             return found / (among.total(tokens) + smoothing)
 
         # The tagger saw only its own guesses at the neighbours' tags, and not the annotator's.
-        fit = sum(np.log(share(Occurrences(t, self._tags), 5) / prior) for t in self._tags_around)
+        fit = sum(np.log(share(self._by(t), 5) / prior) for t in self._tags_around)
         scores = (
             -0.75 * np.log(present + 0.001)
             - 0.8 * np.log(1.01 - confidence)
@@ -90,16 +91,19 @@ class Audit:
 
     @cached_property
     def between_same_tags(self) -> Occurrences:
-        return Occurrences(_paired(*self._tags_around), self._tags)
+        return self._by(_paired(*self._tags_around))
 
     def precedents(self, tokens: I64, tags: I32) -> I64:
         """Where each token's word has that tag, next to the same words if possible."""
         found = self.of_word.first(tokens, tags)
         left, right = (_paired(self._words, other) for other in self._around(self._words))
         for keys in (right, left, _paired(left, right)):
-            closer = Occurrences(keys, self._tags).first(tokens, tags)
+            closer = self._by(keys).first(tokens, tags)
             found = np.where(closer == NO_TOKEN, found, closer)
         return found
+
+    def _by(self, keys: Array) -> Occurrences:
+        return Occurrences(keys, self._tags, int(self._tags.max()) + 1)
 
     def _around(self, values: I32) -> tuple[I32, I32]:
         """The values before and after each token, from 1. Outside its sentence is 0."""

@@ -1,15 +1,16 @@
 """Charts, trees and graphs as image files. They need the `plot` extra."""
 
 import io
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from mbtag.base.errors import UsageError
+from mbtag.base.extras import require_extra
 from mbtag.evaluation.charts import Chart
 from mbtag.evaluation.quotes import visible
 from mbtag.evaluation.shapes import Branch, Neighbourhood
@@ -28,10 +29,7 @@ class Canvas:
         self._format = Path(path).suffix[1:].lower()
         if self._format not in _FORMATS:
             raise UsageError(f"cannot draw to {path}: end the name in .svg, .png or .pdf")
-        if not (find_spec("matplotlib") and find_spec("networkx")):
-            raise UsageError(
-                "drawing needs the plot extra; in mbtag's folder: pip install '.[plot]'"
-            )
+        require_extra("plot", "drawing")
 
     def chart(self, chart: Chart) -> bytes:
         with self._axes(6.4, 4) as (axes, image):
@@ -90,8 +88,6 @@ class Canvas:
     @contextmanager
     def _axes(self, width: float, height: float) -> Iterator[tuple[Any, io.BytesIO]]:
         """The image is filled when the block ends."""
-        import warnings
-
         from matplotlib import rc_context
         from matplotlib.figure import Figure
 

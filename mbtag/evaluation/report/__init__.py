@@ -14,11 +14,12 @@ import numpy as np
 from mbtag.base.arrays import I64
 from mbtag.evaluation.charts import Chart
 from mbtag.evaluation.quotes import Quote, visible
-from mbtag.evaluation.report.confusion import heat_maps, part_confusions
+from mbtag.evaluation.report.confusion import heat_maps, part_confusions, parts_of
 from mbtag.evaluation.report.plots import Plot
 from mbtag.evaluation.tags import Aligned, per_tag
 
 MOST_ERRORS = 5000
+_MOST_TAGS = 3000  # with more, the column holds lemmas or the like
 
 
 class Error(NamedTuple):
@@ -50,21 +51,23 @@ class Page(NamedTuple):
             lstrip_blocks=True,
             finalize=lambda value: visible(value) if type(value) is str else value,
         )
-        environment.filters.update(direction=_direction, figure=_figure)
+        environment.filters.update(direction=_direction, figure=_figure, parts=parts_of)
         style, script = (files(__name__).joinpath(f"page.{e}").read_text() for e in ("css", "js"))
         # A missing answer has id -1, and so the last name.
         names = [*self.aligned.tags.tolist(), "_"]
         gold, predicted = (ids[self.aligned.wrong] for ids in self.aligned[:2])
+        scores = per_tag(self.aligned)
         return environment.get_template("page.html").render(
             page=self,
             names=names,
             ids={name: i for i, name in enumerate(names[:-1])},
             n_errors=len(gold),
-            choices=[Counter(ids.tolist()).most_common() for ids in (gold, predicted)],
+            choices=[Counter(ids.tolist()).most_common(_MOST_TAGS) for ids in (gold, predicted)],
             plots=[Plot(chart) for chart in self.charts],
             heat_maps=heat_maps(self.aligned),
             parts=part_confusions(self.aligned),
-            per_tag=per_tag(self.aligned),
+            per_tag=scores[:_MOST_TAGS],
+            n_tags=len(scores),
             style=style,
             script=script,
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

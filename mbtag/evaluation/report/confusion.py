@@ -1,5 +1,6 @@
 """Views of a confusion matrix that stay readable with a thousand tags."""
 
+import re
 from collections import Counter
 from typing import Any, NamedTuple
 
@@ -57,11 +58,16 @@ def _heat_map(title: str, aligned: Aligned, linked: bool) -> HeatMap:
     return HeatMap(title, names, ids, counts.tolist(), shades.tolist(), n_others)
 
 
+def parts_of(tag: str) -> list[str]:
+    """`NOUN+Case=Nom|Number=Sing` as its parts, with the marks between them."""
+    return re.split(r"([|+])", tag)
+
+
 def part_confusions(aligned: Aligned) -> list[dict[str, Any]]:
-    """For tags such as `NOUN|Case=Nom|Number=Sing`, the features that are most often wrong."""
+    """For tags such as `NOUN+Case=Nom|Number=Sing`, the features that are most often wrong."""
 
     def features(tag: str) -> dict[str, str]:
-        return dict(part.split("=", 1) for part in tag.split("|") if "=" in part[1:])
+        return dict(part.split("=", 1) for part in parts_of(tag) if "=" in part[1:])
 
     counts: Counter[tuple[str, str, str]] = Counter()
     for row in confusions(aligned):
