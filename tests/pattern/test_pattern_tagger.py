@@ -93,7 +93,7 @@ def test_both_decoders_agree(n_tags):
 
 
 def test_a_beam_looks_ahead_however_long_the_sentence():
-    text = "".join(f"x/A y/{tag} z/Z\n" for tag in "PQRT") + "x/B y/S z/Z\n" * 3
+    text = "".join(f"x/A y/{tag} z/Z\n" for tag in "PQRTUVWXY") + "x/B y/S z/Z\n" * 8
     greedy = customize(BUILT_IN["igtree"], known="df")
     assert tags_of(trained(text, greedy), "x y") == "A P"
     wide = trained(text.replace("\n", " "), customize(greedy, beam=2))
