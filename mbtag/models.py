@@ -4,11 +4,13 @@ import os
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 from mbtag.base import container
+from mbtag.base.arrays import U8
 from mbtag.base.errors import ModelError, UsageError, require
 from mbtag.base.files import PathLike
 from mbtag.base.sentences import Labeller, Sentences
@@ -61,6 +63,7 @@ class Model:
     features: tuple[Field, ...] = ()  # the input columns that they read
     format: str = ""  # of the training corpus
     training: dict[str, int] = field(default_factory=dict)  # counts, such as "tokens"
+    tokeniser: U8 | None = None  # for raw text; packed, so that other input never waits for it
 
     @staticmethod
     def of(labeller: Labeller, **training: int) -> "Model":
@@ -117,10 +120,22 @@ class Model:
         format = "letters" if self.format == "letters" else format
         tagger = getattr(self.labeller, "tagger", self.labeller)
         tags = tagger.tags.tolist() if isinstance(tagger, Tagger) else ()
-        return Request(format, encoding, (), fields or self.features, frozenset(tags))
+        request = Request(format, encoding, (), fields or self.features, frozenset(tags))
+        return request._replace(tokeniser=self.load_tokeniser)
+
+    def load_tokeniser(self) -> Any:
+        """The `LearntTokeniser`, or None if the corpus did not show its spacing."""
+        return self._unpacked_tokeniser
+
+    @cached_property
+    def _unpacked_tokeniser(self) -> Any:
+        from mbtag.tagging.tokeniser.tokeniser import LearntTokeniser
+
+        return None if self.tokeniser is None else LearntTokeniser.unpacked(self.tokeniser)
 
     def describe(self) -> dict[str, Any]:
         facts = {"features": [field.name for field in self.features], "training": self.training}
+        facts |= {} if self.tokeniser is None else {"tokeniser": "learnt"}
         outputs = [
             {"kind": labeller.kind, "column": field.name, **labeller.describe()}
             for field, labeller in self.outputs

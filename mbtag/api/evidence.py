@@ -1,6 +1,6 @@
 """Outside evidence on words, for training: a user's lexicon, word clusters and raw text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,14 +25,18 @@ class Evidence(NamedTuple):
     seed: int = 0
 
     def word_lists(
-        self, sentences: Sentences, tags: Column, encoding: str | None = None
+        self,
+        sentences: Sentences,
+        tags: Column,
+        encoding: str | None = None,
+        tokeniser: Callable[[], Any] | None = None,
     ) -> dict[str, WordList]:
         """The evidence by the names that recipes know: lexicon, cluster1, cluster2..."""
         clusters = [found for path in self.clusters for found in _clusters(path, encoding)]
         if self.raw:
             from mbtag.discovery.pos import word_lists_from_text
 
-            request = Request(encoding=encoding)
+            request = Request(encoding=encoding, tokeniser=tokeniser)
             clusters += word_lists_from_text(
                 lambda: read_batches(self.raw, request), sentences, self.seed, tags
             )

@@ -1,6 +1,7 @@
 """From tagged files to a model."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from mbtag.tagging import forest
 from mbtag.tagging.consistent import ConsistentTagger
 from mbtag.tagging.lemmas import Lemmatiser, edit_scripts
 from mbtag.tagging.recipes import Recipe, load_recipe
+from mbtag.tagging.tokeniser.training import learn_tokeniser
 
 MOST_TAGS = 65_535
 LEMMA = "lemma"
@@ -37,13 +39,17 @@ def train(
     evidence: Evidence | None = None,
     format: str | None = None,
     encoding: str | None = None,
+    tokeniser: bool = True,
 ) -> Model:
     """Learn a tagger from tagged files. The options are those of `mbtag train`."""
     recipe = load_recipe(recipe) if isinstance(recipe, str) else recipe
     if len(set(features)) < len(features):
         raise UsageError("--features names a column twice")
     request = Request(format, encoding, label_fields(column), tuple(map(Field.named, features)))
-    return fit(read_labelled(paths, request), request, recipe, evidence or Evidence())
+    corpus = read_labelled(paths, request._replace(spacing=tokeniser and not features))
+    learnt = learn_tokeniser(corpus.sentences)
+    model = fit(corpus, request._replace(tokeniser=lambda: learnt), recipe, evidence or Evidence())
+    return replace(model, tokeniser=learnt.packed()) if learnt else model
 
 
 def read_labelled(paths: Sequence[PathLike], request: Request) -> Corpus:
@@ -110,7 +116,7 @@ def fit(corpus: Corpus, request: Request, recipe: Recipe, evidence: Evidence) ->
     first = corpus.sentences.columns[labels[0].name]
     if evidence.lexicon is not None and holds_lemmas(labels[0], corpus.format):
         raise UsageError("--lexicon lists tags, not lemmas; use it with --column upos,lemma")
-    word_lists = evidence.word_lists(sentences, first, request.encoding)
+    word_lists = evidence.word_lists(sentences, first, request.encoding, request.tokeniser)
     outputs: list[Output] = []
     for i, label in enumerate(labels):
         earlier = [output.field for output in outputs]

@@ -32,6 +32,7 @@ class _WithPatternHelp(click.Command):
     multiple=True,
     help="Word classes: a model from `mbtag discover pos`, or a file of Brown clusters.",
 )
+@click.option("--no-tokeniser", is_flag=True, help="Do not learn to split raw text from CoNLL-U.")
 @options.seed_option
 @options.format_option
 @options.encoding_option
@@ -68,6 +69,7 @@ def command(
     lexicon: str | None,
     raw: tuple[str, ...],
     clusters: tuple[str, ...],
+    no_tokeniser: bool,
     seed: int,
     format: str | None,
     encoding: str | None,
@@ -98,6 +100,7 @@ def command(
         evidence=Evidence(lexicon, clusters, raw, seed),
         format=format,
         encoding=encoding,
+        tokeniser=not no_tokeniser,
     )
     model.save(output)
     if as_json:
