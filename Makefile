@@ -7,6 +7,10 @@ PYTHON := $(VENV)/bin/python
 MBTAG := $(PYTHON) -m mbtag
 READY := $(VENV)/.installed
 
+# uv, where there is one, installs many times as fast as pip.
+UV ?= $(shell command -v uv)
+INSTALL = $(if $(UV),$(UV) pip install --python $(PYTHON),$(PYTHON) -m pip install) --quiet
+
 .PHONY: demo test lint bench clean
 .DELETE_ON_ERROR:
 
@@ -38,12 +42,12 @@ $(BUILD)/demo.mbt: data/train.conllu $(READY)
 
 $(READY): pyproject.toml
 	test -x $(PYTHON) || $(SYSTEM_PYTHON) -m venv $(VENV)
-	$(PYTHON) -m pip install --quiet --editable .
+	$(INSTALL) --editable .
 	@touch $@
 
 # The extra of that name in pyproject.toml.
 $(READY)-%: $(READY)
-	$(PYTHON) -m pip install --quiet --editable '.[$*]'
+	$(INSTALL) --editable '.[$*]'
 	@touch $@
 
 -include scripts/*.mk

@@ -20,7 +20,7 @@ from mbtag.corpus.request import Request
 from mbtag.discovery.text import RawText
 from mbtag.models import DISCOVERED, Model
 
-Columns = str | int | Sequence[str | int]
+Columns = str | int | Sequence[str | int] | None
 
 # The command's options that the procedures know by other names.
 _SETTINGS = {"classes": "n_classes", "senses": "most_senses"}
@@ -30,11 +30,12 @@ def train(
     corpus: Text,
     *,
     recipe: PathLike | None = None,
-    column: str | int | None = None,
-    features: Columns = (),
+    column: Columns = None,
+    features: Columns = None,
     lexicon: PathLike | None = None,
     raw: PathLike | Sequence[PathLike] = (),
     clusters: PathLike | Sequence[PathLike] = (),
+    tokeniser: bool = True,
     seed: int = 0,
     format: str | None = None,
     encoding: str | None = None,
@@ -49,9 +50,10 @@ def train(
     model = training.train(
         _source(corpus),
         recipe=training.choose_recipe(name, **pattern_settings),
-        column=None if column is None else str(column),
+        column=",".join(_names(column)) or None,
         features=_names(features),
         evidence=Evidence(lexicon, _several(clusters), _several(raw), seed),
+        tokeniser=tokeniser,
         format=format,
         encoding=encoding,
     )
@@ -62,8 +64,8 @@ def evaluate(
     tagger: Tagger | PathLike,
     gold: Text,
     *,
-    column: str | int | None = None,
-    features: Columns = (),
+    column: Columns = None,
+    features: Columns = None,
     format: str | None = None,
     encoding: str | None = None,
 ) -> dict[str, Any]:
@@ -72,7 +74,7 @@ def evaluate(
     trial = scoring.try_model(
         tagger.model,
         _source(gold),
-        column=None if column is None else str(column),
+        column=",".join(_names(column)) or None,
         features=_names(features),
         format=format,
         encoding=encoding,
@@ -146,4 +148,5 @@ def _several(items: Any) -> list[Any]:
 
 
 def _names(columns: Columns) -> list[str]:
-    return [name.strip() for item in _several(columns) for name in str(item).split(",")]
+    items = [] if columns is None else _several(columns)
+    return [name.strip() for item in items for name in str(item).split(",")]

@@ -1,8 +1,8 @@
 """A model as Python programs use it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import accumulate, islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,9 @@ class Tagger:
     def __init__(self, model: Model) -> None:
         """Get one from `mbtag.train`, `mbtag.discover` or `mbtag.load`."""
         self.model = model
+        if len(model.outputs) == 1 and not model.features:
+            model = model.suited_to("text")
+        self._on_tokens = model
         n_features = len(model.features)
         self._features = [f._replace(number=i - n_features) for i, f in enumerate(model.features)]
         # A tag set is decoded once, and not for each sentence.
@@ -57,7 +60,7 @@ class Tagger:
         number = 0 if column is None else self._number_of(column)
 
         def tag_batch(batch: list[Sentence]) -> list[list[str]]:
-            return _split(iter(self._tags(batch, number)), batch)
+            return _split(self._tags(batch, number), batch)
 
         # The sentences are drawn on this thread: a database cursor, say, allows no other.
         batches, tagged = in_batches(sentences), []
@@ -71,15 +74,15 @@ class Tagger:
         tagged: dict[str, list[list[str]]] = {name: [] for name in self.columns}
         for batch in in_batches(sentences):
             inputs = sentences_of(batch, self._features)
-            labels = self.model.label(inputs) if inputs.n_tokens else []
+            labels = self._on_tokens.label(inputs) if inputs.n_tokens else []
             for number, name in enumerate(self.columns):
                 tags = self._strings(labels[number][1], number) if labels else []
-                tagged[name] += _split(iter(tags), batch)
+                tagged[name] += _split(tags, batch)
         return tagged
 
     def rank(self, sentence: Sentence, n_best: int = 3) -> list[dict[str, float]]:
         """For each token, up to `n_best` tags with their probabilities, the chosen one first."""
-        labeller, names = self.model.labeller, self._spellings[0]
+        labeller, names = self._on_tokens.labeller, self._spellings[0]
         if names is None:
             raise UsageError(f"a {labeller.kind} model has no probabilities")
         if n_best < 1:
@@ -92,6 +95,18 @@ class Tagger:
             {names[tag]: share for tag, share in zip(*row, strict=True) if tag != MISSING}
             for row in zip(tags.tolist(), shares.tolist(), strict=True)
         ]
+
+    def tokenise(self, text: str) -> list[list[str]]:
+        """Split raw text into sentences of words, as `mbtag tag --format raw` does."""
+        from mbtag.api.tokenising import tokenise
+
+        return tokenise(self.model, text)
+
+    def tag_text(self, text: str, column: str | None = None) -> list[list[tuple[str, str]]]:
+        """Tokenise raw text and tag it. Each sentence is a list of (word, tag)."""
+        sentences = self.tokenise(text)
+        tagged = zip(sentences, self.tag_many(sentences, column), strict=True)
+        return [list(zip(words, tags, strict=True)) for words, tags in tagged]
 
     def tag_file(
         self,
@@ -140,8 +155,8 @@ class Tagger:
 
     def _label(self, inputs: Sentences, number: int) -> Column:
         if number == 0:
-            return self.model.labeller.label(inputs)
-        return self.model.label(inputs)[number][1]
+            return self._on_tokens.labeller.label(inputs)
+        return self._on_tokens.label(inputs)[number][1]
 
     def _strings(self, labels: Column, number: int) -> list[str]:
         names = self._spellings[number]
@@ -159,5 +174,5 @@ def _spelled(tags: list[str]) -> Array:
     return np.array([*tags, "_"], object)  # the last is for MISSING
 
 
-def _split(tags: Iterator[str], batch: list[Sentence]) -> list[list[str]]:
-    return [list(islice(tags, len(sentence))) for sentence in batch]
+def _split(tags: list[str], batch: list[Sentence]) -> list[list[str]]:
+    return [tags[start:end] for start, end in pairwise(accumulate(map(len, batch), initial=0))]

@@ -54,6 +54,7 @@ def tag_to_file(
 def tag_files(model: Model, paths: Sequence[PathLike], options: Options) -> Iterator[U8 | bytes]:
     """The tagged files as pieces of UTF-8, each as soon as it is ready."""
     extras, features, format, encoding = options
+    model = model.suited_to(format)
     request, tagger = model.request(format, encoding, features), model.labeller
     request = request._replace(batch_size=_BYTES_IN_WORK // n_threads() // (1 + extras.n_best))
     if not any(extras):

@@ -28,7 +28,8 @@ encoding_option = click.option(
 column_option = click.option(
     "--column",
     metavar="C",
-    help="Where the tags are: upos, xpos, feats, upos+feats, lemma, misc:Key or a number from 1.",
+    help="Where the tags are: upos, xpos, feats, upos+feats, lemma, misc:Key or a number from 1. "
+    "`train` takes several, as in upos,xpos,feats,lemma.",
 )
 features_option = click.option(
     "--features",

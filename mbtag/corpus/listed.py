@@ -12,7 +12,7 @@ from mbtag.base.arrays import I64, offsets_of
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.sentences import Sentences
-from mbtag.base.symbols import Column
+from mbtag.base.symbols import Column, intern
 from mbtag.corpus.request import Field, Request
 
 Token = str | Sequence[str | None]
@@ -21,6 +21,7 @@ Text = PathLike | Iterable[PathLike] | Iterable[Sentence]
 
 _SOURCE = "<sentences>"  # in messages, where the line is the number of the sentence
 _TOKENS_AT_ONCE = 1 << 15
+_FEWEST_TO_JOIN = 200
 _BREAK = re.compile(r"[\t\n\r]")
 
 
@@ -43,8 +44,9 @@ def in_batches(sentences: Iterable[Sentence]) -> Iterator[list[Sentence]]:
     batch: list[Sentence] = []
     n_tokens = 0
     for sentence in sentences:
-        batch.append(checked(sentence))
-        n_tokens += len(batch[-1])
+        sentence = sentence if sentence.__class__ is list else checked(sentence)
+        batch.append(sentence)
+        n_tokens += len(sentence)
         if n_tokens >= _TOKENS_AT_ONCE:
             yield batch
             batch, n_tokens = [], 0
@@ -57,22 +59,24 @@ def checked(sentence: Sentence) -> Sentence:
     if sentence.__class__ is list:
         return sentence
     if isinstance(sentence, str | bytes) or not isinstance(sentence, Iterable):
-        raise UsageError(f"expected a sentence as a list of tokens, found {sentence!r:.60}")
+        fix = "; raw text goes to `tag_text` or `tokenise`" * isinstance(sentence, str)
+        raise UsageError(f"expected a sentence as a list of tokens, found {sentence!r:.60}{fix}")
     return list(sentence)
 
 
 def sentences_of(sentences: Sequence[Sentence], fields: Sequence[Field] = ()) -> Sentences:
     """A batch of the sentences that are not empty, with these columns of their tokens."""
-    offsets = offsets_of([len(sentence) for sentence in sentences if sentence])
+    offsets = offsets_of(np.fromiter(filter(None, map(len, sentences)), np.int64))
     tokens: list[Any] = list(chain.from_iterable(sentences))
-    if not fields and {str}.issuperset(map(type, tokens)):
-        return Sentences(offsets, Column.of(tokens))
+    if not fields and (words := _interned(tokens)) is not None:
+        return Sentences(offsets, words)
     rows = [(token,) if isinstance(token, str) else token for token in tokens]
     places = [field.number - (field.number > 0) for field in fields]
     # Columns counted from the end come after all those counted from the start.
     width = 1 + max([0, *places]) - min([0, *places])
     for i, row in enumerate(rows):
-        if not _is_row(row, width):
+        # Without columns to read, a row is most likely a sentence in the wrong place.
+        if not (_is_row(row, width) if fields else isinstance(tokens[i], str)):
             shape = f"a tuple of {width} strings, word first" if fields else "a string"
             raise DataError(f"expected each token as {shape}, found {tokens[i]!r:.60}")
     columns = {
@@ -80,6 +84,20 @@ def sentences_of(sentences: Sequence[Sentence], fields: Sequence[Field] = ()) ->
         for field, place in zip(fields, places, strict=True)
     }
     return Sentences(offsets, Column.of(row[0] for row in rows), columns)
+
+
+def _interned(tokens: list[Any]) -> Column | None:
+    """`Column.of` without a Python loop, for many valid strings that hold no NUL."""
+    if len(tokens) < _FEWEST_TO_JOIN:
+        return Column.of(tokens) if {str}.issuperset(map(type, tokens)) else None
+    try:
+        data = np.frombuffer("\0".join(tokens).encode(), np.uint8)
+    except (TypeError, UnicodeError):
+        return None
+    gaps = np.flatnonzero(data == 0)
+    if len(gaps) >= len(tokens):
+        return None
+    return intern(data, np.append(0, gaps + 1), np.append(gaps, len(data)))
 
 
 def _is_row(row: Any, width: int) -> bool:
@@ -107,6 +125,8 @@ class Listed(tuple[str]):
 
     def read(self, request: Request) -> tuple[Sentences, I64]:
         """The sentences, and for each token the number of its sentence, from 1."""
+        if request.format not in (None, "columns"):
+            raise UsageError(f"the {request.format} format is for files, and these are sentences")
         for field in request.fields:
             if not field.number:
                 raise UsageError(f"tuples have no column {field.name}; give its number, from 2")

@@ -1,0 +1,75 @@
+"""`tag --out-dir`: each file as `tag` alone gives it, and a rerun does only what is due."""
+
+import gzip
+
+import pytest
+
+from mbtag.api.folders import JOURNAL, FolderJob
+from mbtag.api.tagging import Extras, Options
+from mbtag.base.errors import UsageError
+
+
+@pytest.fixture
+def inputs(data, tmp_path):
+    folder = tmp_path / "in"
+    (folder / "deep").mkdir(parents=True)
+    (folder / "a.txt").write_text("The owl sleeps .\n")
+    (folder / "deep/a.txt").write_text("A dog barks .\n")
+    (folder / "b.conllu.gz").write_bytes(gzip.compress((data / "test.conllu").read_bytes()))
+    (folder / "empty.txt").touch()
+    (folder / ".hidden").write_bytes(b"\xff")
+    return folder
+
+
+def test_a_bad_file_costs_only_itself(mbtag, model, inputs, data, tmp_path):
+    out = tmp_path / "out"
+    (inputs / "bad.txt").write_bytes(b"fine .\nca\xfe .\n")
+    result = mbtag("tag", model, inputs, "--out-dir", out, status=1)
+    assert "bad.txt:2" in result.stderr and "1 failed" in result.stderr
+    names = {path.relative_to(out).as_posix() for path in out.rglob("*") if path.is_file()}
+    assert names == {JOURNAL, "a.txt", "deep/a.txt", "b.conllu.gz", "empty.txt"}
+    expected = mbtag("tag", model, data / "test.conllu", input=b"").stdout
+    assert gzip.decompress((out / "b.conllu.gz").read_bytes()) == expected
+    (inputs / "bad.txt").write_text("The dog .\n")
+    (out / "a.txt").write_text("corrected")
+    result = mbtag("tag", model, inputs, "--out-dir", out)
+    assert "tagged 1 file" in result.stderr and "skipped 4" in result.stderr
+    assert (out / "a.txt").read_text() == "corrected"
+
+
+def test_what_is_due(tagger, chunker, inputs):
+    out = inputs / "out"  # and its files are no input to the next run
+
+    def due(model=tagger.model, force=False, **options):
+        job = FolderJob(model, [inputs], out, Options(**options), force)
+        return [task.name for task in job.tasks], job
+
+    everything, job = due()
+    steps = job.run()
+    next(steps)
+    steps.close()
+    with (out / JOURNAL).open("a") as journal:
+        journal.write('["half a li')
+    assert due()[0] == everything[1:]
+    assert not any(due()[1].run())
+    assert due()[0] == []
+    assert due(chunker.model)[0] == due(extras=Extras(True))[0] == due(force=True)[0] == everything
+    (out / "empty.txt").unlink()
+    (inputs / "a.txt").write_text("The cat sleeps well .\n")
+    assert due()[0] == ["a.txt", "empty.txt"]
+
+
+def test_refusals_change_nothing(tagger, inputs, tmp_path):
+    (tmp_path / "link").symlink_to(inputs)
+    before = {path: path.read_bytes() for path in inputs.rglob("*") if path.is_file()}
+    for paths, folder, force, message in [
+        ([inputs / "a.txt"], tmp_path / "link", True, "also an input"),
+        ([inputs / "a.txt", inputs / "deep/a.txt"], tmp_path / "out", True, "would both"),
+        ([inputs / "a.txt"], inputs / "deep", False, "--force"),
+        ([inputs / "a.txt"], inputs / "empty.txt", False, "takes a folder"),
+        ([], tmp_path / "out", False, "needs files"),
+    ]:
+        with pytest.raises(UsageError, match=message):
+            FolderJob(tagger.model, paths, folder, Options(), force)
+    assert before == {path: path.read_bytes() for path in inputs.rglob("*") if path.is_file()}
+    assert not (tmp_path / "out").exists()
