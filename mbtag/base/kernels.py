@@ -23,7 +23,7 @@ import threading
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache, update_wrapper
+from functools import cache, partial, update_wrapper
 from pathlib import Path
 from types import CodeType, FunctionType
 from typing import Any, Generic, ParamSpec, TypeVar
@@ -39,6 +39,7 @@ R = TypeVar("R")
 
 # Numba's calling convention: status = function(&result, &exception, argument).
 _Entry = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_char_p, ctypes.c_char_p, ctypes.c_char_p)
+_Word = ctypes.c_char * 8
 _lock = threading.RLock()
 
 
@@ -51,15 +52,24 @@ class Kernel(Generic[P, R]):
         self._entry: Any = None
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        return self._run(self._packed(args), args)
+
+    def bound(self, *args: P.args, **kwargs: P.kwargs) -> Callable[[], R]:
+        """The call, with its arguments checked once, to make again as the arrays' items change."""
+        return partial(self._run, self._packed(args), args)
+
+    def _packed(self, args: Any) -> bytes:
         if self._entry is None:
             self._load()
         words: list[Any] = []
         _flatten(self._plan, args, words)
-        outcome = ctypes.create_string_buffer(8)
-        exception = ctypes.create_string_buffer(8)
-        if self._entry(outcome, exception, self._arguments.pack(*words)):
+        return self._arguments.pack(*words)
+
+    def _run(self, block: bytes, _kept_alive: Any) -> R:
+        outcome = _Word()
+        if self._entry(outcome, _Word(), block):
             raise IndexError(f"kernel {self.function.__name__} went out of bounds")
-        return self._result.unpack(outcome.raw)[0]
+        return self._result.unpack(outcome)[0]
 
     def _load(self) -> None:
         with _lock:
