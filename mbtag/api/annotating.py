@@ -79,6 +79,8 @@ class Annotator:
         """The annotated files as pieces of UTF-8, each as soon as it is ready."""
         write = {"columns": write_columns, "jsonl": write_json_lines, "xml": _write_xml}[to]
         request = Request(format, encoding, (), tuple(self._inputs.values()), self._tags)
+        learnt = (model.load_tokeniser for model, _ in self._steps if model.tokeniser is not None)
+        request = request._replace(tokeniser=next(learnt, None))
 
         def annotate(job: Job) -> U8 | bytes:
             sentences = job.scan().sentences
