@@ -58,4 +58,6 @@ def splits_for(token: str, words: Sequence[str]) -> Iterator[Split]:
 
 def _folded(text: str) -> str:
     """In lower case with plain quotes, letter for letter."""
+    if text.isascii():
+        return text.lower()
     return "".join(letter.lower()[0] for letter in text.translate(_PLAIN))

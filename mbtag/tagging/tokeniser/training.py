@@ -1,12 +1,13 @@
 """Learn a tokeniser from a corpus's own spacing and multiword tokens."""
 
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from mbtag.base.arrays import I32, I64, U8, Flags
+from mbtag.base.arrays import I32, I64, U8, Flags, offsets_of, ranges
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, Symbols, gather
 from mbtag.corpus.batches import SPACE
@@ -74,8 +75,9 @@ def _choose_splits(
     tokens = np.flatnonzero(np.diff(offsets) > 1)
     starts = units.starts[np.append(0, lasts[:-1] + 1)]
     forms = gather(text, starts[tokens], units.ends[lasts[tokens]]).tolist()
-    spans = zip(offsets[tokens].tolist(), offsets[tokens + 1].tolist(), strict=True)
-    spelled = words.tolist()
+    sizes = np.diff(offsets)[tokens]
+    spelled = words.take(ranges(offsets[tokens], sizes)).tolist()
+    spans = pairwise(offsets_of(sizes).tolist())
     cases = [(form, tuple(spelled[a:b])) for form, (a, b) in zip(forms, spans, strict=True)]
     options = {case: list(splits_for(*case)) for case in dict.fromkeys(cases)}
     shared = Counter(split for splits in set(map(tuple, options.values())) for split in splits)
