@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from mbtag.base.arrays import I64, Array, Flags, owners_of
+from mbtag.base.arrays import I64, U8, Array, Flags, owners_of
 from mbtag.base.symbols import Column, Symbols
-from mbtag.corpus.splice import joined
+from mbtag.corpus.splice import Edit, joined, splice
 
 
 def formatted(numbers: Array, spell: Callable[[Any], str]) -> Column:
@@ -26,6 +26,13 @@ def either(flags: Flags, no: str, yes: str) -> Column:
 def join(parts: Sequence[tuple[str, Column]]) -> Column:
     """For each row, the prefix and the value of each part, run together. Types may repeat."""
     return _column(joined(parts))
+
+
+def text_of(parts: Sequence[tuple[str, Column]]) -> U8:
+    """All rows of `join`, which is much quicker without their bounds."""
+    start = np.zeros(len(parts[0][1].ids), np.int64)
+    edits = [Edit(start, start, column, prefix) for prefix, column in parts]
+    return splice(np.empty(0, np.uint8), edits)
 
 
 def listed(items: Column, offsets: I64, separator: str = "") -> Column:
