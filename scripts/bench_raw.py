@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 from measure import MBTAG, ROOT, measure, unpacked
+from udtools import udeval
 from ufal import udpipe
 
 CACHE = ROOT / "build" / "udpipe"
@@ -53,3 +54,80 @@ def udpipe_model(name, train, dev, tokeniser, tagger="none"):
         CACHE.mkdir(parents=True, exist_ok=True)
         path.write_bytes(model)
     return path
+
+
+def scorable(path):
+    """The scorer insists on a tree, so every word is hung on the first."""
+    lines = []
+    for line in path.read_text(encoding="utf-8").split("\n"):
+        fields = line.split("\t")
+        if len(fields) == 10 and fields[0].isdecimal():
+            fields[6:9] = "0" if fields[0] == "1" else "1", "dep", "_"
+        if len(fields) < 10 or "." not in fields[0]:
+            lines.append("\t".join(fields))
+    return udeval.load_conllu(io.StringIO("\n".join(lines)), str(path), {})
+
+
+def prose_of(gold):
+    """The `# text` lines, run together into the paragraphs that the treebank marks."""
+    parts = []
+    for line in gold.read_text(encoding="utf-8").split("\n"):
+        if line.startswith(("# newpar", "# newdoc")):
+            parts.append("\n\n")
+        elif line.startswith("# text = "):
+            parts.append(line.removeprefix("# text = ") + " ")
+    return "".join(parts).lstrip() + "\n\n"
+
+
+def print_scores(name, gold, answer):
+    scores = udeval.evaluate(scorable(gold), scorable(answer))
+    metrics = ("Tokens", "Words", "Sentences", "UPOS")[: 3 + (name == "mbtag")]
+    print(f"  {name:8}", *(f"{metric} {100 * scores[metric].f1:.2f} " for metric in metrics))
+
+
+def compare(treebank, folder, epochs, split):
+    train, dev, gold = (
+        unpacked(f"corpora/{treebank}-{part}.conllu.gz", folder) for part in ("train", "dev", split)
+    )
+    model, prose, answer = folder / "model.mbt", folder / "prose.txt", folder / "answer.conllu"
+    prose.write_text(prose_of(gold), encoding="utf-8")
+    print(f"{treebank} {split}, F1 from raw text (UDPipe: {epochs} epochs)")
+    measure([*MBTAG, "train", train, "-o", model], 1)
+    ours = [*MBTAG, "tag", model, "--format", "raw"]
+    measure(ours, 1, prose, answer)
+    print_scores("mbtag", gold, answer)
+    name = f"{treebank}-{epochs}-epochs"
+    tokeniser = udpipe_model(name, train, dev, f"epochs={epochs}")
+    measure([sys.executable, "-c", RUN_UDPIPE, tokeniser, "none"], 1, prose, answer)
+    print_scores("UDPipe", gold, answer)
+    if treebank == TREEBANKS[0]:
+        both = udpipe_model(
+            f"{name}-tagger", train, dev, f"from_model=file:{tokeniser}", UDPIPE_TAGGER
+        )
+        print_speed(ours, [sys.executable, "-c", RUN_UDPIPE, both, ""], prose)
+
+
+def print_speed(ours, theirs, prose):
+    text = prose.read_bytes()
+    for copies in (1, COPIES):
+        prose.write_bytes(text * copies)
+        own, peer = measure(ours, 3, prose), measure(theirs, 1, prose)
+        print(
+            f"  raw text to tags, {copies * len(text) / 1e6:.1f} MB: mbtag {own.seconds:.2f} s, "
+            f"UDPipe {peer.seconds:.2f} s, {peer.seconds / own.seconds:.1f} times as fast "
+            f"({peer.cpu_seconds / own.cpu_seconds:.1f} by CPU time)"
+        )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--epochs", type=int, default=30, help="UDPipe's own default is 100")
+    parser.add_argument("--split", choices=["dev", "test"], default="test")
+    arguments = parser.parse_args()
+    for treebank in TREEBANKS:
+        with tempfile.TemporaryDirectory() as folder:
+            compare(treebank, Path(folder), arguments.epochs, arguments.split)
+
+
+if __name__ == "__main__":
+    main()

@@ -34,7 +34,7 @@ _CONLLU_WORD = re.compile(r"[0-9]+([-.][0-9]+)?\s")
 # A full stop counts after a word at a line's end, or after one that is too long for `Mr.` or `etc.`
 _GLUED = re.compile(
     r"""[^\s!-/:-@](?:[,;:!?…،؟।)»”"]++|\.[)»”"]++)(?!\S)|\w[。，、！？]"""
-    r"""|(?<![^\s'’-])(?:[^\s.]*[^\s!-/:-@]\.+$|[^\W\dA-Z]{4,}\.+ )""",
+    r"""|(?<= )(?:[^\s.]*[^\s!-/:-@]\.+$|[^\W\dA-Z]{4,}\.+ )|^\w{5,}\.+(?!\S)""",
     re.MULTILINE,
 )
 _FREE = re.compile(r"""(?<!\S)[.,…،؟।()"。，、！？]+(?!\S)|(?<!\S)[;:!?]+$""", re.MULTILINE)

@@ -35,7 +35,7 @@ def learn_tokeniser(sentences: Sentences) -> LearntTokeniser | None:
         if np.count_nonzero(_where(tokens.forms, lambda form: " " in form)) < 0.02 * len(closes):
             return None
         tokens = _with_usual_spacing(tokens, closes)
-    if tokens.spaced[~closes].mean() > 0.5 > tokens.spaced[closes].mean():
+    if 2 * tokens.spaced[~closes].sum() > (~closes).sum() and tokens.spaced[closes].mean() < 0.5:
         # Some corpora say SpaceAfter=No of every sentence's end, having no text after it.
         tokens = tokens._replace(spaced=tokens.spaced | closes)
     text, _, ends = tokens.running_text()

@@ -1,0 +1,273 @@
+"""Raw text: the learnt tokeniser, the library's, and the CoNLL-U that comes out."""
+
+import random
+import re
+import subprocess
+import sys
+import unicodedata
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mbtag.api.tokenising import tokenise
+from mbtag.api.training import train
+from mbtag.base.errors import DataError, ModelError
+from mbtag.corpus.reading import read_corpus, rewrite
+from mbtag.corpus.request import Request
+from mbtag.corpus.spacing import Tokens
+from mbtag.tagging.tokeniser.splits import splits_for
+from mbtag.tagging.tokeniser.training import learn_tokeniser
+from mbtag.tagging.tokeniser.units import units_of
+
+DATA = Path(__file__).parents[2] / "data"
+PROSE = "We didn't book a table, but the cook\nfound one. The owl sleeps.\n\nOwls hunt at night.\n"
+WORDS = [
+    "We did n't book a table , but the cook found one .",
+    "The owl sleeps .",
+    "Owls hunt at night .",
+]
+
+
+@pytest.fixture(scope="module")
+def model():
+    return train([DATA / "train.conllu"])
+
+
+@pytest.fixture(scope="module")
+def model_file(model, tmp_path_factory):
+    path = tmp_path_factory.mktemp("raw") / "en.mbt"
+    model.save(path)
+    return path
+
+
+@pytest.fixture(scope="module")
+def answer(model, tmp_path_factory):
+    path = tmp_path_factory.mktemp("prose") / "prose.txt"
+
+    def run(text, **changes):
+        path.write_bytes(text.encode())
+        request = model.request("raw")._replace(**changes)
+        return b"".join(map(bytes, rewrite(model.label, [path], request))).decode()
+
+    return run
+
+
+def rebuilt(conllu):
+    """The text, from the token lines alone. Each `# text` must agree with them."""
+    text = ""
+    for block in conllu.split("\n\n")[:-1]:
+        sentence, covered, n_words = "", 0, 0
+        for row in (line.split("\t") for line in block.split("\n") if line[0] != "#"):
+            assert len(row) == 10 and all(row)
+            first, _, last = row[0].partition("-")
+            assert int(first) == n_words + 1
+            n_words += not last
+            if int(first) > covered:
+                sentence += row[1] + " " * ("SpaceAfter=No" not in row[9])
+                covered = int(last or first)
+        assert f"\n# text = {sentence.rstrip(' ')}\n" in block
+        text += sentence
+    return text
+
+
+def treebank(path, sentences):
+    """Tokens are parted by `|`, end in `~` if no space follows, and may be `du=de+le`."""
+    lines = []
+    for sentence in sentences:
+        number = 1
+        for token in sentence.split("|"):
+            form, _, parts = token.removesuffix("~").partition("=")
+            misc = "SpaceAfter=No" if token.endswith("~") else "_"
+            words = parts.split("+") if parts else [form]
+            if parts:
+                lines.append(
+                    f"{number}-{number + len(words) - 1}\t{form}" + "\t_" * 7 + f"\t{misc}"
+                )
+            for word in words:
+                lines.append(f"{number}\t{word}\t_\tX" + "\t_" * 5 + f"\t{'_' if parts else misc}")
+                number += 1
+        lines.append("")
+    path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    return train([path], recipe="igtree")
+
+
+def test_prose_is_split_as_the_corpus_is(model):
+    assert tokenise(model, PROSE) == list(map(str.split, WORDS))
+    assert tokenise(model, "We didn’t book a table.")[0][1:3] == ["did", "n’t"]
+    assert tokenise(model, " \n\n") == []
+
+
+def test_signs_that_the_corpus_lacks_stand_alone_and_addresses_stay_whole(model):
+    words = tokenise(model, "«Owls» (see http://a.org/b?c=1, or ann.b@c.org)")[0]
+    assert "|".join(words) == "«|Owls|»|(|see|http://a.org/b?c=1|,|or|ann.b@c.org|)"
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: "\ufeff" + text,
+        lambda text: text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", "\r"),
+        lambda text: text.replace(" ", " \t\xa0").replace("\n", " \n"),
+        str.rstrip,
+    ],
+)
+def test_files_as_people_save_them(answer, saved):
+    assert answer(saved(PROSE)) == answer(PROSE)
+
+
+def test_the_size_of_chunks_changes_nothing(answer):
+    text = (PROSE + "\n\n") * 30
+    assert answer(text, batch_size=50) == answer(text)
+    ids = re.findall("sent_id = (.*)", answer(text))
+    assert len(set(ids)) == len(ids) == 90 and ids[:3] == ["1-1", "2-1", "4-1"]
+
+
+PIECES = [*"aB1.,'’#_|\\@ \n\t\xa0語。😀\u0301\u200d\u2028", "\n\n", "didn't", "http://", "İ"]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join), st.booleans())
+def test_the_text_can_be_rebuilt(answer, text, learnt):
+    output = answer(text) if learnt else answer(text, tokeniser=None)
+    assert rebuilt(output).split() == text.split()
+
+
+def test_units():
+    text = "Zoe\u0308's 12km 你好👍🏽..\n".encode()
+    units = units_of(np.frombuffer(text, np.uint8))
+    found = [text[start:end].decode() for start, end in zip(units.starts, units.ends, strict=True)]
+    assert found == ["Zoe\u0308", "'", "s", "12", "km", "你", "好", "👍🏽", ".", "."]
+    assert units.cases.words.tolist()[1:5] == ["'_a", "s 0", "00_a", "km o"]
+
+
+@pytest.mark.parametrize(
+    ("token", "words", "other", "expected"),
+    [
+        ("didn't", ["did", "n't"], "WOULDN’T", ["WOULD", "N’T"]),
+        ("didn't", ["did", "n't"], "cat", ["cat"]),
+        ("didn't", ["did", "n't"], "n't", ["n't"]),
+        ("du", ["de", "le"], "Du", ["De", "le"]),
+        ("du", ["de", "le"], "dune", ["dune"]),
+    ],
+)
+def test_splits(token, words, other, expected):
+    assert next(splits_for(token, words)).apply(other) == expected
+
+
+def test_contractions_depend_on_their_context(tmp_path):
+    sentences = ["Il|voit|des|chats~|.", "La|vie|des=de+les|chats~|.", "Le|prix|du=de+le|café~|."]
+    model = treebank(tmp_path / "fr.conllu", sentences * 20)
+    text = unicodedata.normalize("NFD", "La vie des chats. Il voit des chats. Le prix du café.")
+    assert [" ".join(words) for words in tokenise(model, text)] == [
+        "La vie de les chats .",
+        "Il voit des chats .",
+        "Le prix de le cafe\u0301 .",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("vocabulary", "stop", "touching"),
+    [
+        (["我们", "喜欢", "猫", "图书馆", "在", "学习"], "。", "~"),
+        (["ฉัน", "ชอบ", "แมว", "โรงเรียน", "ไป"], "ฯ", "~"),
+        (["Hà Nội", "đẹp", "sinh viên", "đi", "thư viện"], ".", ""),
+    ],
+)
+def test_scripts_without_spaces_and_words_with_them(tmp_path, vocabulary, stop, touching):
+    draw = random.Random(0)
+    sentences = [[*draw.choices(vocabulary, k=5), stop] for _ in range(210)]
+    lines = ["|".join(word + touching for word in words) for words in sentences[:200]]
+    space = "" if touching else " "
+    text = space.join(space.join(words[:-1]) + stop for words in sentences[200:])
+    assert tokenise(treebank(tmp_path / "x.conllu", lines), text) == sentences[200:]
+
+
+def test_sentence_ends_marked_as_touching_still_teach_spaced_prose(tmp_path):
+    model = treebank(tmp_path / "x.conllu", ["The|owl|flies|home~|.~", "A|fox|runs|off~|.~"] * 20)
+    assert len(tokenise(model, "A fox flies home. The owl runs off.")) == 2
+
+
+@pytest.mark.parametrize("sentences", [["a"], ["a~|b"], ["a b"], ["a~|.", "b=c+d"]])
+def test_tiny_corpora(tmp_path, sentences):
+    assert tokenise(treebank(tmp_path / "x.conllu", sentences), "x") == [["x"]]
+
+
+def test_a_corpus_without_spacing_leaves_it_to_the_library(tmp_path):
+    model = treebank(tmp_path / "x.conllu", ["Owls|fly|."])
+    assert model.tokeniser is None
+    expected = [["😀", "Owls", ",", "fly", "!"], ["Go", "."]]
+    assert tokenise(model, "😀 Owls, fly! Go.") == expected
+
+
+def test_an_overlong_token_and_a_damaged_tokeniser_are_refused(model, answer):
+    with pytest.raises(DataError, match=":2: a token may hold 64 KiB"):
+        answer("Fine.\n" + "a" * 70_000)
+    with pytest.raises(ModelError, match="damaged"):
+        replace(model, tokeniser=model.tokeniser[:-9]).load_tokeniser()
+
+
+@pytest.mark.parametrize(
+    ("text", "format"),
+    [
+        ("The owl sleeps.\n", "raw"),
+        ("Hello, world\n", "raw"),
+        ('He said "stop"\n', "raw"),
+        ("It costs 15.\n", "raw"),
+        ("Owls hunt. Foxes run\n", "raw"),
+        ("我们喜欢猫。\n他在学习。\n", "raw"),
+        ("The owl sleeps .\n", "text"),
+        ("Mr. Smith of the U.S. left\n", "text"),
+        ("Owls , foxes etc.\n", "text"),
+        ("owl\netc.\n" + "fox\n" * 30, "columns"),
+        ("Mr.\nSmith\nleft\n", "columns"),
+        ("Inc. NNP\nsaid: VBD\n", "columns"),
+    ],
+)
+def test_prose_is_recognised(model, tmp_path, text, format):
+    (tmp_path / "input").write_text(text, encoding="utf-8")
+    assert read_corpus([tmp_path / "input"], model.request()).format == format
+
+
+def test_tag_says_that_it_splits_prose_and_writes_valid_conllu(mbtag, model_file, tmp_path):
+    result = mbtag("tag", model_file, "--confidence", input=PROSE)
+    assert "--format raw" in result.stderr
+    assert "\n2-3\tdidn't\t_\t_\t" in result.stdout
+    assert re.search(r"\n3\tsleeps\t_\tVERB\t.*\tSpaceAfter=No\|Confidence=", result.stdout)
+    (tmp_path / "out.conllu").write_text(result.stdout, encoding="utf-8")
+    validator = Path(sys.executable).with_name("udvalidate")
+    subprocess.run([validator, "--lang", "ud", "--level", "1", tmp_path / "out.conllu"], check=True)
+
+
+def test_other_commands_read_prose_or_say_why_not(mbtag, model_file, tmp_path):
+    assert "\ndid\tAUX\nn't\tPART\n" in mbtag("annotate", model_file, input=PROSE).stdout
+    refusal = mbtag("train", "--format", "raw", "-o", tmp_path / "m", input=PROSE, status=2)
+    assert "has no tags" in refusal.stderr
+
+
+def test_a_pipe_is_answered_at_each_paragraph_end(model_file):
+    command = [sys.executable, "-m", "mbtag", "tag", model_file, "--format", "raw"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        for text in (b"The owl sleeps.", b"Owls hunt."):
+            process.stdin.write(text + b"\n\n")
+            process.stdin.flush()
+            assert b"# text = " + text + b"\n" in list(iter(process.stdout.readline, b"\n"))
+        process.stdin.close()
+
+
+@pytest.mark.parametrize(("name", "floor"), [("en_ewt", 0.99), ("fr_sequoia", 0.99)])
+def test_treebanks(shared, name, floor):
+    """A word is right if it has its spelling and its token's place."""
+    corpus, gold = (
+        read_corpus([shared / f"corpora/{name}-{part}.conllu.gz"], Request(spacing=True)).sentences
+        for part in ("train", "dev")
+    )
+    tokens = Tokens.of(gold)
+    text, starts, _ = tokens.running_text()
+    found = learn_tokeniser(corpus)(text)
+    right = set(zip(starts.repeat(np.diff(tokens.words)), gold.words.tolist(), strict=True))
+    own = set(zip(found.starts.repeat(found.n_words), found.words.tolist(), strict=True))
+    assert 2 * len(right & own) / (len(right) + len(own)) > floor
