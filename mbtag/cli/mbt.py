@@ -25,6 +25,7 @@ def command(arguments: list[str]) -> None:
     -k, -u     the model
     -l, -L     files with the ambiguity classes and the frequent words
     -D LEVEL   LogSilent leaves out the summary
+    --encoding NAME  the encoding of the input, if not UTF-8
     -V         show the version
 
     \b

@@ -28,6 +28,7 @@ def command(arguments: list[str]) -> None:
     -t FILE    also write the tags with their counts
     -X         also write the cases; -K and -U name their files
     -D LEVEL   LogSilent leaves out the log
+    --encoding NAME  the encoding of the input, if not UTF-8
     -V         show the version
 
     \b

@@ -55,6 +55,14 @@ def test_a_corpus_as_windows_saves_it_from_a_pipe(mbtag, folder):
     assert model == (folder / "C.settings.mbt").read_bytes()
 
 
+def test_other_encodings_and_line_ends(mbtag, folder):
+    tag, text = ("mbt", "-s", folder / "C.settings"), "The owl".encode("utf-16")
+    assert b"--encoding" in mbtag(*tag, input=text, status=1).stderr
+    assert mbtag(*tag, "--encoding", "utf-16", input=text).stdout == b"The/D owl/N <utt>\n"
+    old_mac = CORPUS.replace("\n", "\r").encode()
+    assert b"carriage" in mbtag("mbtg", "-E", "-", input=old_mac, status=1, cwd=folder).stderr
+
+
 def test_the_model_is_a_native_one(mbtag, folder):
     tagged = mbtag("tag", folder / "C.settings.mbt", "--format", "text", input="A owl\n")
     assert tagged.stdout == "A/D owl/N\n"

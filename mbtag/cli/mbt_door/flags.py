@@ -40,9 +40,9 @@ class OwnFlags(click.Command):
 def read_flags(arguments: list[str], with_value: str, switches: str = "") -> Flags:
     from mbtag.memory.timbl_flags import refuse_flag, split_flags
 
-    known = {"--tabbed", *(f"-{letter}" for letter in with_value + switches)}
+    known = {"--tabbed", "--encoding", *(f"-{letter}" for letter in with_value + switches)}
     flags: Flags = {}
-    for flag, value in split_flags(arguments, with_value, ()):
+    for flag, value in split_flags(arguments, with_value, ["--encoding"]):
         name = flag.lstrip("-")
         if flag not in known or (value and name in ("tabbed", *switches)):
             refuse_flag(flag, value)

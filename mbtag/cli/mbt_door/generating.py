@@ -48,7 +48,7 @@ def generate(arguments: list[str]) -> None:
         count(flags, "M", 100), count(flags, "n", 5),
     )  # fmt: skip
     paths = _output_paths(flags, source, recipe)
-    corpus = _read(source, Layout(flags["e"], "tabbed" in flags, 2 if "T" in flags else 0))
+    corpus = _read(source, flags)
     extras = [name for name in corpus.sentences.columns if name != GOLD]
     request = Request(labels=(Field.named(None),), features=tuple(map(Field.named, extras)))
     model = fit(corpus, request, recipe, Evidence())
@@ -111,8 +111,9 @@ def _spare_own_list(flags: Flags, paths: dict[str, Path], frequent_words: bytes)
         )
 
 
-def _read(path: str, layout: Layout) -> Corpus:
-    parts = list(layout.map(lambda batch: batch.sentences, path))
+def _read(path: str, flags: Flags) -> Corpus:
+    layout = Layout(flags["e"], "tabbed" in flags, 2 if "T" in flags else 0)
+    parts = list(layout.map(lambda batch: batch.sentences, path, flags.get("encoding")))
     if not parts:
         raise DataError("the corpus is empty; expected a word and its tag on each line", path)
     sentences = Sentences.concatenate(parts)

@@ -57,7 +57,7 @@ class Layout:
         match = self._last_end.match(text, max(start - 1, 0), stop)
         return match.end() if match else 0
 
-    def map(self, function: Callable[[Batch], R], path: str) -> Iterator[R]:
+    def map(self, function: Callable[[Batch], R], path: str, encoding: str | None) -> Iterator[R]:
         """`function` of each batch of a file that has tokens, in order and on threads."""
 
         def run(chunk: Chunk) -> list[R]:
@@ -65,7 +65,7 @@ class Layout:
             return [function(batch)] if batch.sentences.n_tokens else []
 
         reader: Any = self
-        with closing(Source(path)) as source:
+        with closing(Source(path, encoding)) as source:
             chunks = cut(source, b"", reader)
             # The first token's line fixes the width, before any thread needs it.
             while not self.n_fields and (chunk := next(chunks, None)):
@@ -74,6 +74,8 @@ class Layout:
 
     def scan(self, chunk: Chunk) -> Batch:
         decode(chunk.text, chunk.source, chunk.first_line)
+        if chunk.first_line == 1 and not chunk.n_lines and self.n_fields != 1:
+            Sample(chunk.text, chunk.source)  # refuses bare carriage returns as line ends
         text = _INNER_SPACES.sub(_filled, chunk.text) if self.tabbed else chunk.text
         lines = self._lines.scan(chunk._replace(text=text))
         bounds, items, _ = lines.sentences

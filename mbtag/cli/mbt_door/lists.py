@@ -8,9 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from mbtag.base.arrays import I64, Array, offsets_of, owners_of
+from mbtag.base.arrays import I64, offsets_of, owners_of
 from mbtag.base.errors import DataError
 from mbtag.base.symbols import Column, Symbols
+from mbtag.corpus.cells import constant, formatted, join, listed
 from mbtag.corpus.sources import read_text
 from mbtag.corpus.splice import joined
 from mbtag.features.attributes import FREQUENT_LIST
@@ -26,21 +27,9 @@ def each(strings: Symbols) -> Column:
     return Column(np.arange(strings.size, dtype=np.int32), strings)
 
 
-def formatted(numbers: Array, form: str = "") -> Column:
-    """Numbers as text. Each distinct one is formatted once."""
-    distinct, ids = np.unique(numbers, return_inverse=True)
-    return Column(ids.astype(np.int32), Symbols.of(format(n, form) for n in distinct.tolist()))
-
-
-def grouped(strings: Symbols, offsets: I64) -> Column:
-    """For each range of strings, those run together."""
-    return each(Symbols(strings.data, strings.offsets[offsets]))
-
-
 def lines(columns: Sequence[Column], separator: str = " ") -> bytes:
     parts = [(separator if i else "", column) for i, column in enumerate(columns)]
-    ends = Column(np.zeros(len(columns[0].ids), np.int32), Symbols.of(["\n"]))
-    return joined([*parts, ("", ends)]).data.tobytes()
+    return joined([*parts, ("", constant("\n", len(columns[0].ids)))]).data.tobytes()
 
 
 class Lists:
@@ -64,10 +53,13 @@ class Lists:
         classes, counts = trie.classes[first:].astype(np.int32), trie.counts[first:]
         places = np.argsort(self.order)[owners_of(trie.entries[1:])]
         entries = np.lexsort((np.argsort(_byte_order(tags))[classes], places))
-        parts = [("", Column(classes[entries], tags)), (":", formatted(counts[entries]))]
-        ends = Column(np.zeros(len(entries), np.int32), Symbols.of([" "]))
-        tallies = grouped(joined([*parts, ("", ends)]), offsets_of(np.bincount(places)))
-        return lines([formatted(self.frequencies[self.order]), self.words(self.order), tallies])
+        parts = [
+            ("", Column(classes[entries], tags)),
+            (":", formatted(counts[entries], "{} ".format)),
+        ]
+        tallies = listed(join(parts), offsets_of(np.bincount(places)))
+        frequencies = formatted(self.frequencies[self.order], str)
+        return lines([frequencies, self.words(self.order), tallies])
 
     def ambiguity_classes(self) -> bytes:
         words = self.words(self.order)

@@ -8,9 +8,9 @@ from mbtag.base.arrays import I32, I64, U8, Flags, I64x2
 from mbtag.base.errors import UsageError
 from mbtag.base.symbols import Column, Symbols
 from mbtag.cli.mbt_door.layouts import GOLD, Layout
-from mbtag.cli.mbt_door.lists import formatted, grouped
 from mbtag.corpus.batches import Batch
-from mbtag.corpus.splice import Edit, joined, splice
+from mbtag.corpus.cells import constant, formatted, join, listed
+from mbtag.corpus.splice import Edit, splice
 from mbtag.memory.answers import Answers, Votes
 from mbtag.memory.timbl_flags import Normalization
 from mbtag.tagging.pattern.tagger import Decoding, PatternTagger
@@ -73,8 +73,7 @@ class Printer:
         starts, ends = batch.starts, batch.ends
         edits = [Edit(ends[0], starts[1] if self.is_tagged else ends[0], slashes)]
         for field in range(2, len(starts)):
-            separator = Symbols.of("\t" if field == len(starts) - 1 else " ")
-            values = Column(np.zeros_like(slashes.ids), separator)
+            values = constant("\t" if field == len(starts) - 1 else " ", len(slashes.ids))
             edits.append(Edit(ends[field - 1], starts[field], values))
         return edits
 
@@ -85,14 +84,17 @@ class Printer:
         if answers.votes is not None:
             votes = self._normalized(answers, unknown)
             if "cf" in self.additions:
-                confidence = formatted(votes.normalized().of_class(decoding.tags), "g")
-                spelled = confidence.types.tolist()
-                form = " [{}]" if self.is_tagged else "/{}"
-                parts.append(("", confidence._replace(types=Symbols.of(map(form.format, spelled)))))
+                form = " [{:g}]" if self.is_tagged else "/{:g}"
+                parts.append(
+                    ("", formatted(votes.normalized().of_class(decoding.tags), form.format))
+                )
             if "db" in self.additions:
-                parts.append((" { ", self._distributions(votes)))
+                tags = Column(votes.classes, self.tagger.tags)
+                items = join([("", tags), (" ", formatted(votes.weights, "{:#g}".format))])
+                parts.append((" { ", listed(items, votes.offsets, ", ")))
+                parts.append(("", constant(" }", len(unknown))))
         if "di" in self.additions:
-            parts.append((" ", formatted(answers.distances, "g")))
+            parts.append((" ", formatted(answers.distances, "{:g}".format)))
         return parts
 
     def _normalized(self, answers: Answers, unknown: Flags) -> Votes:
@@ -110,18 +112,6 @@ class Printer:
         merged = Answers.concatenate(parts).take(np.argsort(np.concatenate(tokens))).votes
         assert merged is not None
         return merged
-
-    def _distributions(self, votes: Votes) -> Column:
-        is_last = np.zeros(len(votes.classes), np.int32)
-        is_last[votes.offsets[1:][np.diff(votes.offsets) > 0] - 1] = 1
-        parts = [
-            ("", Column(votes.classes, self.tagger.tags)),
-            (" ", formatted(votes.weights, "#g")),
-            ("", Column(is_last, Symbols.of([", ", " }"]))),
-        ]
-        ids, strings = grouped(joined(parts), votes.offsets)
-        ids[np.diff(votes.offsets) == 0] = strings.size
-        return Column(ids, Symbols.concatenate([strings, Symbols.of("}")]))
 
     def _score(self, tally: I64x2, tags: I32, gold: Column, answers: Answers, rows: Flags) -> None:
         ids = {tag: i for i, tag in enumerate(self.tagger.tags.tolist())}

@@ -47,7 +47,7 @@ def tag(arguments: list[str]) -> None:
     inputs = [source, *(flags[key] for key in "skulL" if key in flags)]
     total = np.zeros(TALLY_SHAPE, np.int64)
     with open_output(flags.get("o"), inputs) as file:
-        for piece, tally in layout.map(printer.render, source):
+        for piece, tally in layout.map(printer.render, source, flags.get("encoding")):
             file.write(piece.data)
             file.flush()
             total += tally
