@@ -60,7 +60,7 @@ def test_other_encodings_and_line_ends(mbtag, folder):
     assert b"--encoding" in mbtag(*tag, input=text, status=1).stderr
     assert mbtag(*tag, "--encoding", "utf-16", input=text).stdout == b"The/D owl/N <utt>\n"
     old_mac = CORPUS.replace("\n", "\r").encode()
-    assert b"carriage" in mbtag("mbtg", "-E", "-", input=old_mac, status=1, cwd=folder).stderr
+    assert b"6 words processed" in mbtag("mbtg", "-E", "-", input=old_mac, cwd=folder).stdout
 
 
 def test_the_model_is_a_native_one(mbtag, folder):

@@ -16,7 +16,7 @@ from mbtag.corpus.chunks import cut
 from mbtag.corpus.pipeline import in_order
 from mbtag.corpus.request import Request
 from mbtag.corpus.sample import Sample
-from mbtag.corpus.sources import Source, decode
+from mbtag.corpus.sources import LineSource, decode
 from mbtag.corpus.text import Text
 
 R = TypeVar("R")
@@ -65,7 +65,7 @@ class Layout:
             return [function(batch)] if batch.sentences.n_tokens else []
 
         reader: Any = self
-        with closing(Source(path, encoding)) as source:
+        with closing(LineSource(path, encoding)) as source:
             chunks = cut(source, b"", reader)
             # The first token's line fixes the width, before any thread needs it.
             while not self.n_fields and (chunk := next(chunks, None)):
@@ -74,8 +74,6 @@ class Layout:
 
     def scan(self, chunk: Chunk) -> Batch:
         decode(chunk.text, chunk.source, chunk.first_line)
-        if chunk.first_line == 1 and not chunk.n_lines and self.n_fields != 1:
-            Sample(chunk.text, chunk.source)  # refuses bare carriage returns as line ends
         text = _INNER_SPACES.sub(_filled, chunk.text) if self.tabbed else chunk.text
         lines = self._lines.scan(chunk._replace(text=text))
         bounds, items, _ = lines.sentences
