@@ -15,6 +15,7 @@ from mbtag.base.errors import ModelError, UsageError, require
 from mbtag.base.files import PathLike
 from mbtag.base.sentences import Labeller, Sentences
 from mbtag.base.symbols import Column
+from mbtag.corpus.batches import without
 from mbtag.corpus.request import Field, Request
 from mbtag.tagging.tagger import Tagger
 
@@ -84,12 +85,11 @@ class Model:
         """The model for text in that format. In any but its own, one of letters labels words."""
         if self.format != "letters" or format in (None, "letters"):
             return self
-        if self.features or len(self.outputs) > 1:
-            raise UsageError("this model has several columns of letters, so it reads only those")
-        from mbtag.tagging.whole_words import WholeWords
-
-        output = Output(self.outputs[0].field, WholeWords(self.labeller))
-        return replace(self, outputs=(output,), format="")
+        outputs = (
+            Output(output.field, WholeWords(replace(self, outputs=self.outputs[: i + 1])))
+            for i, output in enumerate(self.outputs)
+        )
+        return replace(self, outputs=tuple(outputs), format="")
 
     def label(
         self, sentences: Sentences, first: Column | None = None
@@ -146,15 +146,45 @@ class Model:
 
     def describe_word(self, word: str) -> dict[str, Any]:
         word = unicodedata.normalize("NFC", word)
+        model = self.suited_to("text")
         if len(self.outputs) == 1:
-            return (self if self.features else self.suited_to("text")).labeller.describe_word(word)
-        return {field.name: labeller.describe_word(word) for field, labeller in self.outputs}
+            return model.labeller.describe_word(word)
+        return {field.name: labeller.describe_word(word) for field, labeller in model.outputs}
 
     def save(self, path: PathLike) -> None:
         container.save(self, path)
 
     def check(self) -> None:
         require(self.outputs, "model")
+
+
+@dataclass(frozen=True)
+class WholeWords:
+    """Labels each word with its answer, such as `hy-phen`, from a model of letters. Not stored."""
+
+    kind: ClassVar[str] = "letters"
+
+    model: Model  # the answer is in its last column
+
+    def label(self, sentences: Sentences) -> Column:
+        from mbtag.corpus.letter_labels import folded, spell, split
+
+        if self.model.features:
+            raise UsageError("this model reads further columns of letters, so it needs a word list")
+        words = without(sentences.words, "")
+        if not words.types.size:
+            return words
+        letters = split(words.types)
+        return words.retyped(spell(letters, self.model.label(folded(letters))[-1][1]).types)
+
+    def describe(self) -> dict[str, Any]:
+        return self.model.describe()
+
+    def describe_word(self, word: str) -> dict[str, Any]:
+        return {"word": word, "answer": self.label(Sentences.of([[word]])).tolist()[0]}
+
+    def check(self) -> None:
+        self.model.check()
 
 
 def class_of_kind(kind: str) -> type:

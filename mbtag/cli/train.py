@@ -87,21 +87,24 @@ def command(
     mbtag train train.conllu --column upos,xpos,feats,lemma -o treebank.mbt
     mbtag train hyphenated.tsv --format letters -o hyphens.mbt
     """
-    from mbtag.api.evidence import Evidence
-    from mbtag.api.training import choose_recipe, train
+    from mbtag.api.public import train
 
     others = filter(None, (recipe, lexicon, *raw, *clusters))
     options.check_output(output, [*(corpus or ["-"]), *others])
     model = train(
-        corpus,
-        recipe=choose_recipe(recipe, **pattern_settings),
+        corpus or ["-"],
+        recipe=recipe,
         column=column,
         features=features,
-        evidence=Evidence(lexicon, clusters, raw, seed),
+        lexicon=lexicon,
+        raw=raw,
+        clusters=clusters,
+        seed=seed,
         format=format,
         encoding=encoding,
         tokeniser=not no_tokeniser,
-    )
+        **pattern_settings,
+    ).model
     model.save(output)
     if as_json:
         print_json({"model": output, **model.training})
