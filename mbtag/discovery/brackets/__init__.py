@@ -60,7 +60,7 @@ class Brackets:
     kind: ClassVar[str] = "brackets"
 
     units: Units
-    steps: F64x2  # [unit, state * 4 + next state] the chunker's probabilities
+    steps: F64x2  # [unit, state * 4 + next state] the chunker's weights
     branching: Literal["right", "left"]
     pairs: I32x2  # [rank] the two units that are most often joined, and how often; for `inspect`
 

@@ -37,7 +37,7 @@ def joined(steps: F64x2, units: I32, offsets: I64) -> Flags:
 
 @kernel
 def _forward_backward(steps: F64x2, stream: I32, before: F64x2, counts: F64x2, inside: F64) -> None:
-    """`steps[unit, state * 4 + next state]` is the chance of both, given the state."""
+    """`steps[unit, state * 4 + next state]` weighs the unit and the next state, given the state."""
     for i in range(len(stream)):
         now = before[i]
         now[:] = 0

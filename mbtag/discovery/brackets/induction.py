@@ -6,17 +6,27 @@ from mbtag.base.arrays import F64, I32, F64x2, I32x2
 from mbtag.base.progress import progress
 from mbtag.discovery import pos
 from mbtag.discovery.brackets import Brackets, Units
-from mbtag.discovery.brackets.chunker import ALLOWED, N_STATES, STOP, expect, stream_of
+from mbtag.discovery.brackets.chunker import (
+    ALLOWED,
+    BEGIN,
+    INSIDE,
+    N_STATES,
+    OUTSIDE,
+    STOP,
+    expect,
+    stream_of,
+)
 from mbtag.discovery.brackets.punctuation import WORD, marks_of
 from mbtag.discovery.text import RawText
 from mbtag.graphs.counting import count_pairs
 
-_N_CLASSES = 22
+_N_CLASSES = 24
 _MOST_WORDS = 100  # that stand for themselves
 _TOKENS_FOR_A_WORD = 1000
 _SAMPLED_TOKENS = 400_000  # the chunker has few parameters
-_ROUNDS = 120
+_ROUNDS = 60
 _SMOOTHING = 0.1
+_PERSISTENCE = 0.4  # the power of the initial preferences that stays in the model
 _SHOWN_PAIRS = 50
 
 
@@ -31,12 +41,13 @@ def induce(text: RawText, seed: int, tagger: pos.PosTagger | None) -> Brackets:
     stream = stream_of(units.of(sample.whole)[0], sample.whole.offsets)
     commonness = np.log(lowered.frequencies)[lowered.whole.words.ids]
     rightward = _branches_right(stream, stream_of(commonness, sample.whole.offsets))
-    steps = np.tile((ALLOWED / ALLOWED.sum(axis=1, keepdims=True)).ravel(), (units.size, 1))
+    preferences = _preferences(stream, units.size)
+    steps = (ALLOWED / ALLOWED.sum(axis=1, keepdims=True)).ravel() * preferences
     for _ in progress(range(_ROUNDS), "chunking"):
         counts, inside = expect(steps, stream)
-        steps = _maximised(counts)
+        steps = _maximised(counts) * preferences**_PERSISTENCE
     pairs = _commonest_joins(stream, inside, units.size)
-    return Brackets(units, steps, "right" if rightward else "left", pairs)
+    return Brackets(units, steps / steps.max(), "right" if rightward else "left", pairs)
 
 
 def _branches_right(stream: I32, commonness: F64) -> bool:
@@ -46,6 +57,23 @@ def _branches_right(stream: I32, commonness: F64) -> bool:
     """
     changes = np.diff((stream != STOP).astype(np.int8))
     return bool(commonness[1:][changes > 0].sum() >= commonness[:-1][changes < 0].sum())
+
+
+def _preferences(stream: I32, n_units: int) -> F64x2:
+    """Chunks begin and end as stretches do: the separation values of Haenig et al. (2008).
+
+    Without this bias, learning often settles on chunks like "of the" instead.
+    """
+    stops = stream == STOP
+    expected = np.bincount(stream, minlength=n_units) * stops.sum() / max((~stops).sum(), 1)
+
+    def preference(units: I32) -> F64x2:
+        return ((np.bincount(units, minlength=n_units) + 1) / (expected + 1))[:, np.newaxis]
+
+    steps = np.ones((n_units, N_STATES, N_STATES))
+    steps[:, BEGIN] *= preference(stream[1:][stops[:-1]])
+    steps[:, INSIDE, [STOP, BEGIN, OUTSIDE]] *= preference(stream[:-1][stops[1:]])
+    return steps.reshape(n_units, -1)
 
 
 def _maximised(counts: F64x2) -> F64x2:
