@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from mbtag.base.cluster import on_cluster
 from mbtag.base.errors import UsageError
 from mbtag.base.progress import notify
 from mbtag.cli import options
@@ -20,6 +21,7 @@ from mbtag.models import DISCOVERED, Model
 @options.seed_option
 @options.format_option
 @options.encoding_option
+@options.scheduler_option
 @options.json_option
 def command(
     texts: tuple[str, ...],
@@ -27,6 +29,7 @@ def command(
     seed: int,
     format: str | None,
     encoding: str | None,
+    scheduler: str | None,
     as_json: bool,
 ) -> None:
     """Run every kind in order, and leave DIR/KIND.mbt for `mbtag annotate`.
@@ -48,9 +51,10 @@ def command(
         options.check_output(path, job.texts)
     # All are learnt before any is written, so that a failure leaves no mix of old and new models.
     labellers = []
-    for labeller in discover_all(text, seed=seed):
-        labellers.append(labeller)
-        notify(f"learnt {labeller.kind} ({len(labellers)} of {len(paths)})")
+    with on_cluster(scheduler):
+        for labeller in discover_all(text, seed=seed):
+            labellers.append(labeller)
+            notify(f"learnt {labeller.kind} ({len(labellers)} of {len(paths)})")
     for labeller in labellers:
         Model.of(labeller, **job.training).save(paths[labeller.kind])
     if as_json:
