@@ -1,16 +1,20 @@
 """Dense vectors from sparse counts, and clusters of vectors."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from mbtag.base.arrays import F32, F64, I32, F32x2
 from mbtag.base.kernels import kernel
 from mbtag.base.machine import loose_sum
+from mbtag.base.threads import parallel_map, slices
 from mbtag.graphs.graph import Graph, Sparse
 from mbtag.graphs.similarity import unit_rows
 
 _SMOOTHING = 0.75  # of the contexts' counts, or PMI would favour the rarest (Levy et al. 2015)
 _SPARE_DIMENSIONS = 10
 _DIFFUSION_STEPS = 40
+_ROWS_AT_ONCE = 2048
 
 
 def positive_pmi(counts: Sparse) -> Sparse:
@@ -30,11 +34,18 @@ def reduced(matrix: Sparse, n_dimensions: int, seed: int, power: float = 1.0) ->
     matrix.data /= np.repeat(matrix.power(2).sum(axis=1) ** 0.25, np.diff(matrix.indptr))
     shape = matrix.shape[0], n_dimensions + _SPARE_DIMENSIONS
     basis = np.random.default_rng(seed).standard_normal(shape, np.float32)
+    times, transposed_times = _multiplier(matrix), _multiplier(matrix.T.tocsr())
     for _ in range(2):
-        basis = _principal(matrix @ (matrix.T @ basis))[0]
-    axes, values = _principal(matrix.T @ basis)
+        basis = _principal(times(transposed_times(basis)))[0]
+    axes, values = _principal(transposed_times(basis))
     scales = np.maximum(values[:n_dimensions], np.float32(1e-6)) ** (power - 1)
-    return (matrix @ np.ascontiguousarray(axes[:, :n_dimensions])) * scales
+    return times(np.ascontiguousarray(axes[:, :n_dimensions])) * scales
+
+
+def _multiplier(matrix: Sparse) -> Callable[[F32x2], F32x2]:
+    """`matrix @ dense`, on threads."""
+    blocks = [matrix[rows] for rows in slices(matrix.shape[0], _ROWS_AT_ONCE)]
+    return lambda dense: np.vstack(parallel_map(lambda block: block @ dense, blocks))
 
 
 def _principal(vectors: F32x2) -> tuple[F32x2, F32]:

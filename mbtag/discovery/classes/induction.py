@@ -20,11 +20,11 @@ from mbtag.graphs.graph import Sparse
 from mbtag.graphs.similarity import cosine_graph, unit_rows
 from mbtag.graphs.whispers import by_size, chinese_whispers
 
-_TOPICS, _ROLES = 200, 100  # dimensions, for clustering
+_TOPICS, _ROLES = 200, 50  # dimensions, for clustering
 _KEPT_TOPICS, _KEPT_ROLES = 64, 16  # and for telling a word's classes apart in context
 _ROLE_WEIGHT = 0.7
-_MOST_NODES = 10_000  # the graph takes quadratic time; rarer words join the nearest class
-_N_NEAREST = 10
+_MOST_NODES = 16_000  # the graph takes quadratic time; rarer words join the nearest class
+_N_NEAREST = 8
 _MOST_SPECTRAL = 100  # dimensions; beyond, the words' own vectors do as well
 _N_CANDIDATES = 3
 _MARGIN = 0.1  # a further class is a candidate if its cosine is no more than this below the first
@@ -36,8 +36,8 @@ def induce(
     text: RawText, seed: int, n_classes: int | None, named: Collection[str] | None
 ) -> Chooser:
     lexicon = Lexicon.of(text, named)
-    topics = lexicon.topics(_TOPICS, seed, 1)
-    roles = lexicon.roles([1, 2], _ROLES, seed, 1, add_up(_count_frames, lexicon.text))
+    topics = lexicon.topics(_TOPICS, seed, 0.5)
+    roles = lexicon.roles([1], _ROLES, seed, 1, add_up(_count_frames, lexicon.text))
     vectors = _vectors(lexicon, topics, roles[:-2])
     nodes = np.arange(min(len(vectors), _MOST_NODES))
     clusters = _clusters(vectors[nodes], n_classes, seed)
@@ -61,7 +61,7 @@ def _count_frames(batch: Sentences) -> Sparse:
 
 def _vectors(lexicon: Lexicon, topics: F32x2, roles: F32x2) -> F32x2:
     """Unit vectors of the wanted words. The forms of a word pool what they say of its topic."""
-    heads = heads_of(lexicon.text.words, topics)
+    heads = heads_of(lexicon.text.words, topics, lexicon.content)
     pooled = (membership(heads, np.sqrt(lexicon.text.frequencies)).T @ topics)[heads]
     vectors = np.hstack([unit_rows(pooled), _ROLE_WEIGHT * roles])[lexicon.wanted]
     return unit_rows(vectors - vectors.mean(axis=0))
@@ -70,7 +70,7 @@ def _vectors(lexicon: Lexicon, topics: F32x2, roles: F32x2) -> F32x2:
 def _clusters(vectors: F32x2, n_classes: int | None, seed: int) -> I32:
     graph = cosine_graph(vectors, _N_NEAREST)
     if n_classes is None:
-        sizes = np.bincount(chinese_whispers(graph.strongest(3).undirected(), seed))
+        sizes = np.bincount(chinese_whispers(graph, seed))
         n_classes = int(np.clip((sizes > 1).sum(), 1, MAX_CLASSES))
     n_classes = min(n_classes, len(vectors))
     if n_classes <= _MOST_SPECTRAL:
@@ -85,8 +85,11 @@ def _candidates(vectors: F32x2, centres: F32x2, clusters: I32) -> tuple[Array, I
     words, main = np.arange(len(vectors)), cosines.argmax(axis=1)
     main[: len(clusters)] = clusters
     cosines[words, main] = cosines.max(axis=1) + _MARGIN / 4
-    nearest = np.argsort(-cosines, axis=1, kind="stable")[:, :_N_CANDIDATES]
-    behind = np.take_along_axis(cosines, nearest, 1) - cosines[words, main][:, np.newaxis]
+    nearest, behind = np.empty((2, len(vectors), _N_CANDIDATES), np.float32)
+    for rank in range(_N_CANDIDATES):
+        nearest[:, rank] = best = cosines.argmax(axis=1)
+        behind[:, rank], cosines[words, best] = cosines[words, best], -np.inf
+    behind -= behind[:, :1].copy()
     kept = behind >= -_MARGIN
     return (
         offsets_of(kept.sum(axis=1)),

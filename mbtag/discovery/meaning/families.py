@@ -5,28 +5,32 @@ from itertools import combinations
 
 import numpy as np
 
-from mbtag.base.arrays import I32, F32x2, I64x2
+from mbtag.base.arrays import I32, F32x2, Flags, I64x2
 from mbtag.base.symbols import Symbols
 
 _SHORTEST_STEM = 3
 _LONGEST_ENDING = 3
 _MOST_FORMS = 30  # of one stem; pairs are quadratic in them
 _LEAST_STEMS = 5  # that take both endings of an alternation
-_USUAL_COSINE = 0.2  # between the two forms, on average over those stems
-_LEAST_COSINE = 0.1  # between the two forms of one stem
+# Cosines grow with the text, so these are shares of the mean for the most productive alternation.
+_USUAL_COSINE = 0.45  # between the two forms, on average over the stems
+_LEAST_COSINE = 0.2  # between the two forms of one stem
 
 
-def heads_of(words: Symbols, vectors: F32x2) -> I32:
+def heads_of(words: Symbols, vectors: F32x2, eligible: Flags) -> I32:
     """For each word, the first word of its family. Words come commonest first, with unit vectors.
 
     Two endings alternate if, over many stems, the forms that they make occur in similar contexts.
     """
-    first, second, rules = _pairs(words.tolist()).T
+    first, second, rules = _pairs(words.tolist(), eligible).T
     cosines = np.einsum("ij,ij->i", vectors[first], vectors[second])
     n_stems = np.bincount(rules)[rules]
     # A mean over few stems may be luck, so it is shrunk.
     usual = np.bincount(rules, cosines)[rules] / (n_stems + _LEAST_STEMS)
-    kin = (n_stems >= _LEAST_STEMS) & (usual >= _USUAL_COSINE) & (cosines >= _LEAST_COSINE)
+    scale = max(usual[np.bincount(rules, cosines)[rules].argmax()], 0.05) if len(rules) else 1
+    # A word without a vector goes by its ending alone.
+    alike = (cosines >= _LEAST_COSINE * scale) | ~vectors.any(axis=1)[first]
+    kin = (n_stems >= _LEAST_STEMS) & (usual >= _USUAL_COSINE * scale) & alike
     heads = np.arange(words.size, dtype=np.int32)
     np.minimum.at(heads, second[kin], first[kin].astype(np.int32))
     while (heads[heads] != heads).any():
@@ -34,11 +38,11 @@ def heads_of(words: Symbols, vectors: F32x2) -> I32:
     return heads
 
 
-def _pairs(words: list[str]) -> I64x2:
+def _pairs(words: list[str], eligible: Flags) -> I64x2:
     """Rows of a word, a later word with the same stem, and a number for their pair of endings."""
     forms = defaultdict(list)
     for number, word in enumerate(words):
-        if not any(map(str.isdigit, word)):
+        if eligible[number] and not any(map(str.isdigit, word)):
             for cut in range(max(len(word) - _LONGEST_ENDING, _SHORTEST_STEM), len(word) + 1):
                 forms[word[:cut]].append((number, word[cut:]))
     rules: dict[frozenset[str], int] = {}

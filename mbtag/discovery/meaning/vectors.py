@@ -22,9 +22,9 @@ from mbtag.graphs.similarity import unit_rows
 _MOST_WORDS = 30_000
 _MOST_COMMON = 100  # words that say nothing of the topic
 _BY_DISTANCE = (60, 30, 20, 15, 12)  # 1 / distance, in whole numbers so that sums are exact
-_HALF_WEIGHT = 1e-3  # a word with this share of the text counts half in a context (Arora 2017)
-_WINDOW = 20
-_ROLE_WEIGHTS = (0.2, 0.45, 0.5, 0.45, 0.2)
+_HALF_WEIGHT = 2e-4  # a word with this share of the text counts half in a context (Arora 2017)
+_WINDOW = 25
+_ROLE_WEIGHTS = (0.15, 0.4, 0.5, 0.4, 0.15)
 
 
 class Lexicon(NamedTuple):
@@ -32,22 +32,20 @@ class Lexicon(NamedTuple):
 
     text: RawText  # in lower case; other words are MISSING
     n_common: int  # the first so many are left out of topics
+    content: Flags  # [word] whether it is a content word
     wanted: Flags  # [word] whether to label it
-    named: bool  # the user chose the wanted words
 
     @staticmethod
     def of(text: RawText, named: Collection[str] | None = None) -> "Lexicon":
         text = text.lowered()
         words, n_common = text.words, min(_MOST_COMMON, text.words.size // 20)
         kept = np.arange(words.size) < min(max((text.frequencies > 1).sum(), 100), _MOST_WORDS)
-        if named is None:
-            wanted = _content_words(words.take(np.flatnonzero(kept)).tolist(), n_common)
-        else:
-            found = _found(text, named)
-            kept[found] = True
-            wanted = np.isin(np.flatnonzero(kept), found)
+        found = np.empty(0, np.int32) if named is None else _found(text, named)
+        kept[found] = True
+        content = _content_words(words.take(np.flatnonzero(kept)).tolist(), n_common)
+        wanted = content if named is None else np.isin(np.flatnonzero(kept), found)
         ids = np.where(kept, np.arange(words.size), MISSING).astype(np.int32)
-        return Lexicon(text.respelled(Column(ids, words))[0], n_common, wanted, named is not None)
+        return Lexicon(text.respelled(Column(ids, words))[0], n_common, content, wanted)
 
     def topics(self, n_dimensions: int, seed: int, power: float) -> F32x2:
         """Unit vectors from the five content words on either side."""

@@ -44,7 +44,7 @@ def induce(
     whole, words = lexicon.text.whole, lexicon.text.words
     topics = lexicon.topics(_TOPICS, seed, 0.5)
     space = lexicon.space(topics, lexicon.roles([1], _ROLES, seed, 0.5))
-    heads = heads_of(words, topics)
+    heads = heads_of(words, topics, lexicon.content)
     families = numbered(heads, np.isin(heads, heads[lexicon.wanted]))
     samples = _samples(whole.words.mapped(families), seed)
 
