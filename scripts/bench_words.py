@@ -96,19 +96,15 @@ def time_mbtg(folder):
     return measure(["mbtg", "-T", columns.name], repeats=1, cwd=folder)
 
 
-def speed(folder, raw):
+def speed(folder, raw, jobs):
+    """A job is a kind and what it learns from. Its model is left as `folder / kind`."""
     mbtg = time_mbtg(folder)
     tagger, treebank = folder / "tagger", unpacked("corpora/en_ewt-train.conllu.gz", folder)
     output_of("train", treebank, "--column", "xpos", "-o", tagger)
     tagging = measure([*MBTAG, "tag", tagger, raw], repeats=2)
-    n_tokens, table, model = len(raw.read_bytes().split()), [], folder / "model"
-    for kind, *source in (
-        ("morphs", raw),
-        ("morphs", "--counts", folder / "freq_cs.tsv"),
-        ("compounds", raw),
-        ("compounds", "--counts", folder / "freq_nl.tsv"),
-        ("phrases", raw),
-    ):
+    n_tokens, table = len(raw.read_bytes().split()), []
+    for kind, *source in jobs:
+        model = folder / kind
         learning = measure([*MBTAG, "discover", kind, *source, "-o", model], repeats=1)
         applying = measure([*MBTAG, "tag", model, raw], repeats=1)
         costs = learning.seconds, learning.seconds / mbtg.seconds, round(learning.megabytes)
@@ -141,7 +137,14 @@ def main():
         folder = Path(name)
         raw = unpacked("discovery/raw_en.txt.gz", folder)
         accuracy(folder, raw)
-        speed(folder, raw)
+        jobs = (
+            ("morphs", raw),
+            ("morphs", "--counts", folder / "freq_cs.tsv"),
+            ("compounds", raw),
+            ("compounds", "--counts", folder / "freq_nl.tsv"),
+            ("phrases", raw),
+        )
+        speed(folder, raw, jobs)
         against_morfessor(folder)
 
 
