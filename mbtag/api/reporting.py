@@ -55,6 +55,7 @@ def audit_page(findings: "Findings", paths: Sequence[PathLike]) -> str:
     figures = {"tokens": report["tokens"], "disagreements": len(tokens)}
     return page._replace(
         figures=figures | {"agreement": report["accuracy"]},
+        charts=[chart._replace(y_label="agreement") for chart in page.charts[1:]],
         order="The likeliest annotation errors come first.",
         sides=("present", "proposed"),
     ).html()

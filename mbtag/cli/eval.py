@@ -47,6 +47,7 @@ def command(
     mbtag eval en.mbt test.conllu --report errors.html
     mbtag eval --tagged output.conllu test.conllu --json
     """
+    from mbtag.api.public import evaluate
     from mbtag.api.scoring import try_file, try_model
     from mbtag.models import checksum_of, load_model
 
@@ -58,6 +59,8 @@ def command(
         report = trial.report()
     elif not paths or tagged_column:
         raise click.UsageError("Name a MODEL, or a tagged file with --tagged.")
+    elif not page:
+        report = evaluate(paths[0], texts or ["-"], features=features, **reading)
     else:
         trial = try_model(load_model(paths[0]), paths[1:], features=features, **reading)
         report = trial.report(checksum_of(paths[0]))

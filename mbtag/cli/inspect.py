@@ -46,12 +46,11 @@ def command(
     mbtag inspect en.mbt --tree "lower-1 capital" --draw tree.svg
     mbtag inspect graph.tsv --word bank --draw bank.svg
     """
-    from mbtag.api.viewing import is_edge_list
     from mbtag.models import load_model, load_stored
 
     if (word is not None) + (tree is not None or bool(draw and word is None)) + recipe > 1:
         raise UsageError("give only one of --word, --tree and --recipe")
-    if draw or tree is not None or (word is not None and is_edge_list(model)):
+    if draw or tree is not None or (word is not None and _is_edge_list(model)):
         _show_shape(model, word, tree or "", depth, top, draw, as_json)
     elif word is not None:
         print_report(load_model(model).describe_word(word), as_json)
@@ -63,6 +62,12 @@ def command(
         print_json({"recipe": stored.to_text()})
     else:
         click.echo(stored.to_text().rstrip("\n"))
+
+
+def _is_edge_list(path: str) -> bool:
+    from mbtag.api.viewing import is_edge_list
+
+    return is_edge_list(path)
 
 
 def _show_shape(

@@ -78,7 +78,8 @@ class Canvas:
         with self._axes(9, 7) as (axes, image):
             networkx.draw_networkx_edges(graph, places, ax=axes, edge_color="0.8")
             for node, (word, cluster) in enumerate(zip(found.words, found.clusters, strict=True)):
-                box = {"boxstyle": "round", "fc": "white", "ec": f"C{cluster}", "lw": 1.5}
+                colour = f"C{cluster}" if found.clusters.count(cluster) > 1 else "0.8"
+                box = {"boxstyle": "round", "fc": "white", "ec": colour, "lw": 1.5}
                 axes.text(*places[node], _label(word), ha="center", va="center", bbox=box)
             axes.set(xlim=(-1.1, 1.1), ylim=(-1.1, 1.1))
             axes.set_title(f"The neighbours of “{_label(found.word)}”, coloured by cluster")

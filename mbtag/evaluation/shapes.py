@@ -36,7 +36,7 @@ class Branch(NamedTuple):
         total = sum(self.counts.values())
         shares = [f"{tag} {n / max(total, 1):.0%}" for tag, n in self.counts.items()]
         hidden = self.n_branches - len(self.branches)
-        more = f" ({hidden:,} {'more ' * bool(self.branches)}below)" if hidden else ""
+        more = f" (+{hidden:,} {'branch' if hidden == 1 else 'branches'})" if hidden else ""
         return f"{total:,}× {', '.join(shares[:_TAGS_SHOWN])}{more}"
 
     def as_json(self) -> dict[str, Any]:

@@ -69,9 +69,14 @@ def part_confusions(aligned: Aligned) -> list[dict[str, Any]]:
     def features(tag: str) -> dict[str, str]:
         return dict(part.split("=", 1) for part in parts_of(tag) if "=" in part[1:])
 
+    def rest(tag: str) -> list[str]:
+        return [part for part in parts_of(tag)[::2] if "=" not in part[1:] and part != "_"]
+
     counts: Counter[tuple[str, str, str]] = Counter()
     for row in confusions(aligned):
         gold, predicted = features(row["gold"]), features(row["predicted"])
+        if rest(row["gold"]) != rest(row["predicted"]):  # then every feature differs
+            continue
         for name in sorted(gold.keys() | predicted.keys()):
             if gold.get(name) != predicted.get(name):
                 counts[name, gold.get(name, "none"), predicted.get(name, "none")] += row["count"]
