@@ -46,6 +46,7 @@ class Explainer:
                 "try `mbtag inspect MODEL --word W`"
             )
         self.tagger, self._names = tagger, tagger.tags.tolist()
+        self._unit = "letter" if model.format == "letters" else "word"
         self._sources = _Sources(model, corpus, encoding) if corpus else None
 
     @property
@@ -128,7 +129,7 @@ class Explainer:
         pair = found.answer, rivals[0] if rivals else found.answer
         steps = [Condition(f, value) for f, value, _ in found.path if f and value is not None]
         path = [
-            {"step": in_words(steps[:depth][-1:])}
+            {"step": in_words(steps[:depth][-1:], self._unit)}
             | self._pattern(base, steps[:depth], step.counts, pair)
             for depth, step in enumerate(found.path)
         ]
@@ -138,7 +139,11 @@ class Explainer:
             other = [c for c in own if c.value != found.values[features.index(c.feature)]]
             quoted = [tag] if len(neighbours) < _MOST_QUOTED_NEIGHBOURS else []
             neighbours.append(
-                {"tag": tag, "distance": distance, "differs": in_words(other) if other else None}
+                {
+                    "tag": tag,
+                    "distance": distance,
+                    "differs": in_words(other, self._unit) if other else None,
+                }
                 | self._pattern(base, own, {tag: n_cases}, quoted)
             )
         return {
@@ -160,7 +165,7 @@ class Explainer:
         self, base: Any, conditions: list[Condition], counts: dict[str, int], quoted: Sequence[Any]
     ) -> dict[str, Any]:
         row = {
-            "pattern": in_words(conditions),
+            "pattern": in_words(conditions, self._unit),
             "features": {str(feature): value for feature, value in conditions},
             "counts": counts,
         }
@@ -178,7 +183,7 @@ class _Sources:
         self._inputs, columns = self._corpus.inputs(request), self._corpus.sentences.columns
         for field in fields[:-1]:
             self._inputs = self._inputs.with_column(field.name, columns[field.name])
-        self._tags = columns[fields[-1].name].normalized()
+        self._tags = columns[fields[-1].name]
         if isinstance(model.outputs[-1].labeller, Lemmatiser):
             self._tags = edit_scripts(self._inputs.words, self._tags)[0]
         self.differ = False

@@ -10,7 +10,7 @@ import numpy as np
 from mbtag.base.arrays import I64, offsets_of, owners_of
 from mbtag.base.errors import DataError, UsageError
 from mbtag.corpus.batches import Chunk
-from mbtag.corpus.formats import open_reader
+from mbtag.corpus.formats import detect, open_reader
 from mbtag.corpus.reading import Corpus, Job
 from mbtag.corpus.request import Request
 from mbtag.corpus.sample import Sample
@@ -36,9 +36,12 @@ def tagger_of(model: Model) -> Any:
 
 
 def read_argument(text: str, request: Request) -> Corpus:
-    """Text from the command line, read as a file would be."""
+    """Text from the command line, with spaces between its tokens unless it is plainly prose."""
     data = os.fsencode(text) + b"\n"
-    name, reader = open_reader(Sample(data, _NAME, ended=True), request)
+    sample = Sample(data, _NAME, ended=True)
+    if request.format is None and detect(sample, request) != "raw":
+        request = request._replace(format="text")
+    name, reader = open_reader(sample, request)
     batch = Job(Chunk(data, _NAME, 1, data.count(b"\n")), name, reader).scan()
     offsets = offsets_of([batch.sentences.n_tokens])
     return Corpus(batch.sentences, batch.lines(), (_NAME,), offsets, name)
@@ -82,6 +85,6 @@ def _spelled(corpus: Corpus, tokens: I64, word: str) -> I64:
         if len(found := tokens[fits[column.ids[tokens]]]):
             return found
     raise UsageError(
-        f"the sentence has no word {word!r}; put spaces around punctuation, "
+        f"the sentence has no word {word!r}; check how it is tokenised, "
         "or give the word's number with --position"
     )

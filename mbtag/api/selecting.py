@@ -1,6 +1,7 @@
 """Choose the sentences to annotate next."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from mbtag.base.files import PathLike
 from mbtag.base.sentences import Sentences
 from mbtag.corpus.batches import Chunk
 from mbtag.corpus.reading import Job, map_jobs
+from mbtag.corpus.request import Request
 from mbtag.evaluation.scores import predict
 from mbtag.evaluation.selection import choose
 from mbtag.models import Model
@@ -44,7 +46,11 @@ def select(
     if not model.is_supervised:
         raise UsageError(f"a {model.labeller.kind} model has no doubts; use one from `mbtag train`")
     request = model.request(format, encoding, features)
-    parts = [part for part in map_jobs(_scan, paths, request) if part.sentences.n_tokens]
+    parts = [
+        part
+        for part in map_jobs(partial(_scan, request), paths, request)
+        if part.sentences.n_tokens
+    ]
     if not parts:
         raise DataError("there are no sentences to choose from", ", ".join(map(str, paths)) or "-")
     pool = Sentences.concatenate([part.sentences for part in parts])
@@ -72,15 +78,17 @@ def select(
             return
 
 
-def _scan(job: Job) -> _Part:
+def _scan(request: Request, job: Job) -> _Part:
     batch = job.scan()
     firsts, lasts = batch.sentences.offsets[:-1], batch.sentences.offsets[1:] - 1
     spans = np.column_stack([batch.starts[0, firsts], batch.starts[0, lasts]])
-    return _Part(batch.sentences, job.chunk, job.format, spans, batch.lines()[firsts])
+    columns = {field.name: batch.sentences.columns[field.name] for field in request.features}
+    sentences = batch.sentences._replace(columns=columns)
+    return _Part(sentences, job.chunk, job.format, spans, batch.lines()[firsts])
 
 
 def _excerpt(part: _Part, sentence: int, words: str) -> bytes:
-    if part.format not in ("conllu", "columns", "vertical", "text", "letters"):
+    if part.format == "raw":  # tokenised, since sentences of prose have no lines of their own
         return f"{words}\n".encode()
     text, (first, last) = part.chunk.text, part.spans[sentence].tolist()
 

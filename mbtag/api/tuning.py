@@ -10,6 +10,7 @@ import numpy as np
 
 from mbtag.api.study import Study
 from mbtag.base.arrays import I64
+from mbtag.base.errors import DataError
 from mbtag.base.progress import progress
 from mbtag.base.symbols import MISSING, Index
 from mbtag.evaluation.crossvalidation import Split, split
@@ -64,7 +65,11 @@ def tune(
 
 
 def _keep_back(study: Study) -> Split:
-    folds = split(study.gold, study.offsets, _PARTS * _STRETCHES)
+    try:
+        folds = split(study.gold, study.offsets, _PARTS * _STRETCHES)
+    except DataError:
+        message = f"tuning needs {_PARTS * _STRETCHES} tagged sentences or more"
+        raise DataError(f"{message}; are their ends marked?", study.corpus.sources[0]) from None
     test = np.concatenate([fold.test for fold in folds[_PARTS - 1 :: _PARTS]])
     return Split(np.setdiff1d(folds[-1].train, test), test)
 

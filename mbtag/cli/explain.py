@@ -53,7 +53,7 @@ def command(
 ) -> None:  # fmt: skip
     """Show why a model gives a word its tag.
 
-    The SENTENCE has spaces between its tokens. Without one, standard input is read.
+    Without a SENTENCE or --at, standard input is read.
 
     \b
     mbtag explain en.mbt "We book a table ." --word book
@@ -72,7 +72,6 @@ def command(
         raise click.UsageError("This model reads further columns; use standard input or --at.")
     explainer = Explainer(loaded, corpus, encoding, column)
     if sentence:
-        format = format or ("letters" if loaded.format == "letters" else "text")
         text = read_argument(" ".join(sentence), loaded.request(format))
     else:
         text = read_corpus([path], loaded.request(format, encoding, features))
@@ -113,7 +112,8 @@ def _of_forest(report: Report, top: int) -> Iterator[str]:
     yield f"A plus is for {winner} and a minus for {rival}."
     patterns = [pattern for pattern in report["patterns"] if pattern["margin"]]
     for pattern in sorted(patterns[:top], key=lambda pattern: -pattern["margin"]):
-        among = " among rare words" * pattern["rare_words_only"]
+        among = " among hard or rare cases" * (pattern["pass"] > 1)
+        among = " among rare words" if pattern["rare_words_only"] else among
         yield f"{pattern['margin']:+7.2f}  {pattern['pattern']}"
         yield f"{'':11}{_counts(pattern['counts'], pair)}{among}"
         yield from _examples(pattern, 11)

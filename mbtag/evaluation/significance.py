@@ -44,7 +44,7 @@ class Difference(NamedTuple):
     low: float
     high: float
     p_value: float  # two-sided
-    significant: bool  # whether the interval leaves out 0
+    significant: bool
 
 
 def paired_bootstrap(
@@ -68,6 +68,9 @@ def paired_bootstrap(
     low, high = map(float, result.confidence_interval)
     drawn = result.bootstrap_distribution
     tail = min(int((drawn <= 0).sum()), int((drawn >= 0).sum()))
-    p_value = min(2 * (tail + 1) / (resamples + 1), 1.0)
+    p_value = 2 * (tail + 1) / (resamples + 1)
+    # The bootstrap is too bold when few sentences differ: k of them agree by chance this often.
+    n_differing = int((np.array(baseline) != np.array(other)).any(axis=0).sum())
+    p_value = min(max(p_value, 0.5 ** (n_differing - 1)), 1.0)
     difference = float(other.score() - baseline.score())
-    return Difference(difference, low, high, p_value, low > 0 or high < 0)
+    return Difference(difference, low, high, p_value, p_value < 1 - CONFIDENCE)

@@ -45,7 +45,7 @@ class Condition(NamedTuple):
         """Such as `ends in “ing”`."""
         name, value = self.feature.name, self.value
         if value == _PADDING and self.feature.offset:
-            return "is outside the sentence"
+            return "is beyond the edge"
         if name.startswith("@"):
             return f"has {value} in column {name[1:]}"
         if name in _FLAGS:
@@ -66,8 +66,8 @@ class Condition(NamedTuple):
         return f"has “{letters}” as {form}" if letters else f"lacks {form}"
 
 
-def in_words(conditions: Sequence[Condition]) -> str:
-    """Such as `the word ends in “ing”, and the word before is “the”`."""
+def in_words(conditions: Sequence[Condition], unit: str = "word") -> str:
+    """Such as `the word ends in “ing”; the word before is “the”`. `unit` is what a token is."""
     by_offset: dict[int, dict[str, str]] = {}
     for condition in conditions:
         feature = condition.feature
@@ -75,16 +75,16 @@ def in_words(conditions: Sequence[Condition]) -> str:
         kind = feature.name[:6] if feature.name[:6] in ("prefix", "suffix") else feature.name
         by_offset.setdefault(feature.offset, {})[kind] = condition.predicate()
     clauses = [
-        f"{_subject(offset)} {' and '.join(dict.fromkeys(predicates.values()))}"
+        f"{_subject(offset).format(unit)} {' and '.join(dict.fromkeys(predicates.values()))}"
         for offset, predicates in by_offset.items()
     ]
-    return "; ".join(clauses) or "any word"
+    return "; ".join(clauses) or f"any {unit}"
 
 
 def _subject(offset: int) -> str:
     if abs(offset) < 2:
-        return ("the word", "the next word", "the word before")[offset]
-    return f"the word {abs(offset)} {'after' if offset > 0 else 'before'}"
+        return ("the {}", "the next {}", "the {} before")[offset]
+    return f"the {{}} {abs(offset)} {'after' if offset > 0 else 'before'}"
 
 
 class StoredCases(NamedTuple):

@@ -113,6 +113,12 @@ def test_the_interval_is_paired_and_as_wide_as_theory_says():
     assert paired_bootstrap(Tally(shared, sizes), Tally(shared, sizes)) == (0, 0, 0, 1, False)
 
 
+def test_four_lucky_sentences_prove_nothing():
+    sizes = np.full(25, 10)
+    found = paired_bootstrap(Tally(sizes - (np.arange(25) < 4), sizes), Tally(sizes, sizes))
+    assert (found.p_value, found.significant) == (0.125, False)
+
+
 def test_a_model_and_its_output_are_the_same_system(mbtag, data, tmp_path):
     gold, model, output = data / "test.conllu", tmp_path / "x.mbt", tmp_path / "out.conllu"
     mbtag("train", data / "train.conllu", "--column", "xpos", "-o", model)

@@ -85,12 +85,22 @@ def test_features_and_a_lexicon_are_part_of_the_explanation(toy_sentences, colum
     assert not explainer.corpus_differs
 
 
+def test_chunk_tags_are_explained_as_they_are_given(toy_sentences, columns):
+    names = {"D": "B-NP", "N": "I-NP", "V": "B-VP", "P": "O"}
+    corpus = columns([[(word, names[tag]) for word, tag in one] for one in toy_sentences])
+    model = train([corpus])
+    explainer, text = Explainer(model, [corpus]), read_argument("owl fish .", model.request())
+    tags = [explainer.explain(text, token)["tag"] for token in range(3)]
+    assert tags == model.labeller.label(text.sentences).tolist()
+    assert tags[0] != "I-NP" and not explainer.corpus_differs
+
+
 def test_conditions_read_as_english():
     pairs = [("suffix1", "g"), ("suffix3", "ing"), ("capital", "_0"), ("tag-1", "DET")]
     conditions = [Condition(Feature.parse(f), v) for f, v in [*pairs, ("lower+2", "==")]]
     assert in_words(conditions) == (
         "the word ends in “ing” and starts with no capital; the word before is taken for DET; "
-        "the word 2 after is outside the sentence"
+        "the word 2 after is beyond the edge"
     )
 
 
@@ -117,6 +127,7 @@ def test_ways_to_point_at_a_word(mbtag, models, data):
 
     assert words("--position", 2, input=SENTENCE) == [("book", 2)]
     assert words("the owl sees the fox", "--word", "The") == [("the", 1), ("the", 4)]
+    assert words("We book a table.", "--word", "table") == [("table", 4)]
     assert words("the xqzt .") == [("xqzt", 2)]
     assert words("--at", f"{data / 'train.conllu'}:4") == [("owl", 2)]
 

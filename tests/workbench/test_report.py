@@ -126,7 +126,9 @@ def test_heat_maps_lose_no_error():
 
 
 def test_errors_by_feature():
-    aligned = Aligned.of(Column.of(["N+Case=Nom|Num=Sg"] * 3), Column.of(["N+Num=Sg", "N+Num=Sg", "V+_"]))
+    aligned = Aligned.of(
+        Column.of(["N+Case=Nom|Num=Sg"] * 3), Column.of(["N+Num=Sg", "N+Num=Sg", "V+_"])
+    )
     assert part_confusions(aligned) == [
         {"feature": "Case", "gold": "Nom", "predicted": "none", "count": 2}
     ]

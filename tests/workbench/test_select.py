@@ -41,6 +41,7 @@ def test_the_budget_is_met_with_whole_sentences_copied_from_the_pool(mbtag, mode
     ("name", "text", "expected"),
     [
         ("a.txt", "\ufeffZork blims xa .\r\nThe owl sleeps .", "Zork blims xa .\n"),
+        ("a.txt", "The owl sleeps. Zork\nblims xa. We sleep.", "Zork blims xa .\n"),
         ("a.tsv", "The\nowl\n\nZork\nblims", "Zork\nblims\n\n"),
         (
             "a.vrt",
