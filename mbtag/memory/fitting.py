@@ -19,7 +19,7 @@ from mbtag.memory.forest import N_BUCKETS, VOTE_UNIT, Evidence
 _START = 0.05  # the weight of a vote before fitting, to which the penalties draw it back
 # For a bucket's departure from its level, for a level's weight, and for a bias:
 _PENALTIES = (300.0, 15.0, 4.0)
-_RATES = (0.015, 0.03, 0.2)
+_RATES = (0.01, 0.015, 0.2)
 _MOST_STEPS = 100_000
 _MOST_EPOCHS = 20
 _BATCH = 16

@@ -113,10 +113,13 @@ class Ballots(NamedTuple):
         _index_nodes(ballots)
         return ballots
 
-    def without(self, nodes: I32x2, classes: I32, fewest: int) -> "Ballots":
+    def without(self, levels: I32x2, nodes: I32x2, classes: I32, fewest: int) -> "Ballots":
         """The ballots as they would be without the cases that matched `nodes[level, case]`."""
         trie = self.trie._replace(counts=self.trie.counts.copy())
-        _forget(self, nodes, classes, trie.counts)
+        # A case was also counted at the root of each tree, above the tree's first level.
+        roots = np.maximum(trie.parents[nodes[levels[:, ABOVE] == TOP]], ROOT)
+        for matched in (roots, nodes):
+            _forget(self, matched, classes, trie.counts)
         votes = np.zeros(len(trie.counts), np.uint8)
         _weigh(trie, trie.counts, fewest, np.empty(len(votes), np.float32), votes)
         return Ballots.of(trie, votes)

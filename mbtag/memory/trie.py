@@ -146,8 +146,8 @@ def join(tries: Sequence[Trie]) -> tuple[Trie, I64]:
         np.concatenate([np.array([NO_NODE], np.int32), *parents]),
         np.concatenate([np.zeros(1, np.int32), *(trie.values for trie in tries)]),
         offsets_of(np.concatenate([[0], *widths])).astype(np.int32),
-        np.concatenate([trie.classes for trie in tries]),
-        np.concatenate([trie.counts for trie in tries]),
+        np.concatenate([np.empty(0, np.uint16), *(trie.classes for trie in tries)]),
+        np.concatenate([np.empty(0, np.int32), *(trie.counts for trie in tries)]),
     )
     joined.parents[starts[:-1]] = ROOT
     joined.values[starts[:-1]] = np.arange(len(tries))

@@ -9,7 +9,7 @@ import numpy as np
 from mbtag.base.arrays import I32, I64, Flags, I32x2, are_within, offsets_of
 from mbtag.base.errors import require
 from mbtag.base.sentences import Sentences
-from mbtag.base.symbols import MISSING, Column, Symbols
+from mbtag.base.symbols import Column, Symbols
 from mbtag.base.threads import slices
 from mbtag.features.vocabulary import PADDING, Vocabulary
 from mbtag.features.window import Windowing
@@ -85,18 +85,20 @@ class ForestTagger:
         return Column(self._choose(self._elect(sentences, 1), sentences.offsets), self.tags)
 
     def rank(self, sentences: Sentences, n_best: int) -> Ranking:
-        if self.scheme == "none":
-            return Ranking(*self._elect(sentences, n_best).table(n_best))
         candidates = self._elect(sentences, n_best)
-        ranking = Ranking(*candidates.table(max(n_best, _GRAMMAR_WIDTH)))
-        ranking = ranking.led_by(self._choose(candidates, sentences.offsets))
-        return Ranking(*(np.ascontiguousarray(table[:, :n_best]) for table in ranking))
+        if n_best == 1 and self.scheme == "none":
+            return Ranking(*candidates.table(1))
+        # A tag that dropped out early may end up likelier than one that stayed in the running.
+        ranking = Ranking(*candidates.table(int(np.diff(candidates.offsets).max(initial=1))))
+        return ranking.led_by(self._choose(candidates, sentences.offsets), n_best)
 
     def knows(self, words: Column) -> Flags:
         words = words.normalized()
         return self.lexicon.has(self.vocabulary.index.find(words.types))[words.ids]
 
     def _elect(self, sentences: Sentences, n_best: int) -> Candidates:
+        if self.scheme != "none":
+            n_best = max(n_best, _GRAMMAR_WIDTH)
         batch, candidates = self.first_pass(sentences, n_best)
         for stage in self.stages[1:]:
             self.later_pass(stage, batch, candidates)
@@ -138,10 +140,7 @@ class ForestTagger:
     def _choose(self, candidates: Candidates, offsets: I64) -> I32:
         if self.scheme == "none":
             return candidates.classes[candidates.offsets[:-1]]
-        tags, probabilities = candidates.table(_GRAMMAR_WIDTH)
-        # Tags that the first pass listed only for the sake of `rank` must not sway the choice.
-        tags[probabilities < self.recipe.passes[0].cutoff * probabilities[:, :1]] = MISSING
-        return self._grammar.best(tags, probabilities, offsets)
+        return self._grammar.best(*candidates.table(_GRAMMAR_WIDTH), offsets)
 
     def describe(self) -> dict[str, Any]:
         from mbtag.tagging.forest.description import describe_levels

@@ -132,7 +132,9 @@ class _Jury:
     def without(self, fold: Fold, counted: I64) -> Ballots:
         cases = fold.batch.window.cases(self.features, counted)
         nodes = self.matcher.match(cases, 1 + fold.rare[counted].astype(np.int32))
-        return self._ballots.without(nodes, fold.answers[counted], self._fewest_cases)
+        return self._ballots.without(
+            self.matcher.levels, nodes, fold.answers[counted], self._fewest_cases
+        )
 
 
 class _Trial:

@@ -1,0 +1,120 @@
+"""The forest's kernels against the formulas, written out with dicts."""
+
+import math
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from mbtag.base.arrays import offsets_of
+from mbtag.memory.election import Rules, add_votes, narrow, nominate
+from mbtag.memory.fitting import Weights, fit
+from mbtag.memory.forest import (
+    BUCKET_STARTS,
+    N_BUCKETS,
+    VOTE_UNIT,
+    Ballots,
+    Evidence,
+    Matcher,
+    grow,
+    plan_levels,
+)
+
+PATHS = [(0,), (0, 1), (0, 1, 2), (0, 2), (2,)]
+LEVELS = plan_levels([(0, (0, 1, 2)), (0, (0, 2)), (0, (2,))])
+
+
+def random_cases(n_cases, n_classes, seed):
+    random = np.random.RandomState(seed)
+    cases = random.randint(5, size=(3, n_cases)).astype(np.int32)
+    return cases, ((cases[0] * 17 + random.geometric(0.1, n_cases)) % n_classes).astype(np.int32)
+
+
+def slow_votes(cases, classes, query, path, fewest):
+    """A node's votes by class, and its number of cases."""
+    shares = {label: count / len(classes) for label, count in Counter(classes.tolist()).items()}
+    for depth in range(1, len(path) + 1):
+        features = list(path[:depth])
+        counts = Counter(classes[(query[features] == cases[features].T).all(axis=1)].tolist())
+        n, k = counts.total(), 2 * len(counts)
+        if n < (fewest if depth > 1 else 1):
+            return {}, 0
+        votes = {label: math.log(1 + c / (k * shares[label])) for label, c in counts.items()}
+        shares = {label: (c + k * shares[label]) / (n + k) for label, c in counts.items()}
+    return votes, n
+
+
+def evidence_on_all_classes(ballots, nodes, n_classes):
+    n_cases = nodes.shape[1]
+    labels = np.tile(np.arange(n_classes, dtype=np.int32), n_cases)
+    return Evidence.gather(ballots, nodes, offsets_of([n_classes] * n_cases), labels)
+
+
+def ones(n):
+    return np.ones(n, np.int32)
+
+
+@pytest.mark.parametrize(("n_classes", "fewest"), [(3, 1), (40, 2), (150, 1)])
+@pytest.mark.parametrize("n_left_out", [0, 100])
+def test_votes_follow_the_formula_with_and_without_a_fold(n_classes, fewest, n_left_out):
+    cases, classes = random_cases(400, n_classes, seed=1)
+    forest = grow(LEVELS, [(cases, classes)], n_classes, fewest)
+    matcher, ballots = Matcher.of(forest), Ballots.of(forest.trie, forest.votes)
+    if n_left_out:
+        fold = matcher.match(cases[:, :n_left_out].copy(), ones(n_left_out))
+        ballots = ballots.without(LEVELS, fold, classes[:n_left_out], fewest)
+    queries = random_cases(30, n_classes, seed=2)[0] - np.int32(1)
+    evidence = evidence_on_all_classes(ballots, matcher.match(queries, ones(30)), n_classes)
+    found = evidence.votes.reshape(30, n_classes, len(PATHS)) * VOTE_UNIT
+    kept = cases[:, n_left_out:], classes[n_left_out:]
+    for case, query in enumerate(queries.T):
+        for level, path in enumerate(PATHS):
+            votes, n = slow_votes(*kept, query, path, fewest)
+            expected = [votes.get(label, 0) for label in range(n_classes)]
+            assert found[case, :, level] == pytest.approx(expected, abs=0.51 * VOTE_UNIT)
+            if votes:
+                assert evidence.buckets[case, level] == sum(n >= s for s in BUCKET_STARTS)
+
+
+def softmax(scores):
+    return np.exp(scores - scores.max()) / np.exp(scores - scores.max()).sum()
+
+
+@pytest.mark.parametrize("n_classes", [5, 150])
+def test_an_election_is_a_softmax_of_the_weighted_votes(n_classes):
+    cases, classes = random_cases(600, n_classes, seed=3)
+    forest = grow(LEVELS, [(cases, classes)], n_classes, 1)
+    ballots, random = Ballots.of(forest.trie, forest.votes), np.random.RandomState(4)
+    nodes = Matcher.of(forest).match(cases[:, :50].copy(), ones(50))
+    groups = random.randint(2, size=50).astype(np.int32)
+    shapes = (2, len(PATHS) * N_BUCKETS), (2, n_classes)
+    fitted = [Weights(*(random.rand(*s).astype(np.float32) for s in shapes)) for _ in range(3)]
+    evidence = evidence_on_all_classes(ballots, nodes, n_classes)
+    scores = [weights.scores(evidence, groups).reshape(50, n_classes) for weights in fitted]
+
+    rules = Rules.of(fitted, 0, 0, len(PATHS), 0.1)
+    candidates = nominate(ballots, rules, nodes, groups, 4, 1)
+    running = candidates.running.copy()
+    add_votes(ballots, rules, nodes, np.arange(50), groups, candidates)
+    narrow(candidates, np.arange(50), 2, 0.5)
+    labels, probabilities = candidates.table(4)
+    for case in range(50):
+        first = softmax(scores[0][case])
+        nominees = [c for c in np.argsort(-first)[:4] if first[c] >= 0.1 * first.max()]
+        last = softmax(scores[2][case, nominees]) * first[nominees].sum()
+        assert running[case] == len(nominees)
+        assert labels[case, : len(nominees)].tolist() == [nominees[i] for i in np.argsort(-last)]
+        assert probabilities[case, : len(nominees)] == pytest.approx(-np.sort(-last), abs=0.02)
+        assert candidates.running[case] == (last >= 0.5 * last.max()).sum()
+
+
+def test_fitting_recovers_the_weights_that_made_the_answers():
+    random, n = np.random.RandomState(5), 30_000
+    votes = random.randint(48, size=(3 * n, 3)).astype(np.uint8)
+    true = np.array([0.8, 0.3, 0.0])
+    scores = (votes * VOTE_UNIT @ true).reshape(n, 3)
+    answers = (scores + random.gumbel(size=scores.shape)).argmax(axis=1).astype(np.int32)
+    labels = np.tile(np.arange(3, dtype=np.int32), n)
+    evidence = Evidence(offsets_of([3] * n), labels, votes, np.zeros((n, 3), np.uint8))
+    weights = fit(evidence, np.arange(n), ones(n) - 1, answers, np.zeros((1, 3), np.float32))
+    assert weights.votes[0, ::N_BUCKETS] == pytest.approx(true, abs=0.04)
