@@ -53,7 +53,11 @@ class Tagger:
     def tag(self, sentence: Sentence, column: str | None = None) -> list[str]:
         """A tag for each token. `column` is one of `columns`, by default the first."""
         number = 0 if column is None else self._number_of(column)
-        return self._tags([checked(sentence)], number)
+        sentence, names = checked(sentence), self._spellings[0]
+        quick = self._sentence_tagger if number == 0 else None
+        if quick and names is not None and (ids := quick.label(sentence)) is not None:
+            return names[ids].tolist()
+        return self._tags([sentence], number)
 
     def tag_many(self, sentences: Iterable[Sentence], column: str | None = None) -> list[list[str]]:
         """`tag` for each sentence, many times as fast as a loop."""
@@ -143,6 +147,15 @@ class Tagger:
 
     def __repr__(self) -> str:
         return f"<mbtag.Tagger: {self.model.labeller.kind}, for {', '.join(self.columns)}>"
+
+    @cached_property
+    def _sentence_tagger(self) -> Any:
+        labeller: Any = self._on_tokens.labeller
+        if labeller.kind != "forest" or labeller.columns:
+            return None
+        from mbtag.tagging.forest.sentence import SentenceTagger
+
+        return SentenceTagger(labeller)
 
     def _number_of(self, column: str) -> int:
         if column not in self.columns:

@@ -1,0 +1,226 @@
+"""Tag one short sentence in one kernel call.
+
+`ForestTagger.label` makes some twenty calls with numpy between them, which for a dozen tokens
+costs five times the work itself. Here the same kernels run in the same order, on buffers that a
+thread keeps. Each token is its own word type.
+"""
+
+import threading
+import unicodedata
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mbtag.base.arrays import F32, I32, I64, U8, I32x2, I64x2
+from mbtag.base.kernels import kernel
+from mbtag.base.sentences import Sentences
+from mbtag.base.symbols import Symbols
+from mbtag.features.attributes import _describe, _Plan
+from mbtag.features.forms import MOST_EXTRA_BYTES
+from mbtag.features.letters import character_table
+from mbtag.features.vocabulary import PADDING
+from mbtag.features.window import Window, _fill_cases, _lay_out
+from mbtag.memory.election import Candidates, Rules, _add_votes, _nominate, narrow
+from mbtag.memory.forest import _BLOCK, Ballots, Matcher, _match
+from mbtag.memory.trie import Trie
+from mbtag.tagging.forest.layout import _N_BASES, _note_decisions
+from mbtag.tagging.forest.tagger import ForestTagger
+
+_MOST_TOKENS = 100  # in a longer sentence the calls no longer matter
+_MOST_BYTES = 4000
+
+
+class _Stage(NamedTuple):
+    features: I32
+    matcher: Matcher
+    ballots: Ballots
+    rules: Rules
+
+
+class _Stages(NamedTuple):
+    """A loop over these inlines each kernel once. The last may be fillers."""
+
+    first: _Stage
+    second: _Stage
+    third: _Stage
+
+
+class _Model(NamedTuple):
+    plan: _Plan
+    characters: I32x2
+    reach: int
+    n_passes: int
+    most_candidates: int
+    n_bases: I32  # [group]
+    tag_values: I32x2
+    listed: Trie
+    listed_nodes: I32  # [word id + 1]
+
+
+class _Words(NamedTuple):
+    """Room to spell the words and their forms."""
+
+    text: U8  # the input: each word and a NUL, then a byte that UTF-8 never has
+    words: Symbols
+    lower: U8
+    forms: Symbols
+    form_ids: I32
+
+
+class _Work(NamedTuple):
+    """Room for the passes. `tokens` and the four vectors after it are by case."""
+
+    window: Window
+    candidates: Candidates
+    tags: I32  # the output
+    sentence: I64
+    types: I32
+    tokens: I64
+    positions: I32
+    groups: I32
+    n_bases: I32
+    places: I32
+    cases: I32x2
+    nodes: I32x2
+    paths: I32x2
+    matched: I64x2
+    totals: F32
+
+
+class SentenceTagger(threading.local):
+    """For a forest that reads no further columns. Each thread gets buffers of its own."""
+
+    def __init__(self, tagger: ForestTagger) -> None:
+        self._tagger = tagger
+        self._run: Callable[[], int] | None = None
+
+    def label(self, words: Any) -> I32 | None:
+        """The ids that the forest's `label` gives, or None for a sentence that needs that."""
+        if not 0 < len(words) <= _MOST_TOKENS:
+            return None
+        try:
+            text = unicodedata.normalize("NFC", "\0".join(words))
+            data = text.encode() + b"\0\xff"
+        except (TypeError, UnicodeError):
+            return None
+        if len(data) > _MOST_BYTES or text.count("\0") >= len(words):
+            return None
+        if not text.isascii():
+            character_table(np.frombuffer(data[:-1], np.uint8))
+        run = self._run or self._prepare()
+        self._text[: len(data)] = data
+        n = run()
+        if self._tagger.scheme == "none":
+            return self._work.tags[:n].copy()
+        offsets, running, *rest = self._work.candidates
+        candidates = Candidates(offsets[: n + 1], running[:n], *rest)
+        return self._tagger._choose(candidates, self._work.sentence)
+
+    def _prepare(self) -> Callable[[], int]:
+        tagger = self._tagger
+        stages = [_Stage(np.array(stage.features, np.int32), *stage[1:]) for stage in tagger.stages]
+        model = _Model(
+            tagger.windowing.attributes._plan,
+            character_table(np.empty(0, np.uint8)),
+            tagger.windowing._reach,
+            len(stages),
+            tagger.recipe.candidates,
+            _N_BASES,
+            tagger.tag_values,
+            tagger.listed.trie,
+            tagger.listed.nodes(np.arange(-1, tagger.vocabulary.strings.size, dtype=np.int32)),
+        )
+        words = _room_for_words(len(model.plan.speller.forms))
+        self._text, self._work = words.text.data, _room_for_work(tagger)
+        self._run = _tag.bound(model, _Stages(*(stages * 3)[:3]), words, self._work)
+        return self._run
+
+
+def _room_for_words(n_forms: int) -> _Words:
+    room = 2 * _MOST_BYTES + MOST_EXTRA_BYTES * (_MOST_TOKENS + 1)
+    return _Words(
+        np.zeros(_MOST_BYTES, np.uint8),
+        Symbols(np.zeros(_MOST_BYTES, np.uint8), np.zeros(_MOST_TOKENS + 1, np.int64)),
+        np.zeros(room, np.uint8),
+        Symbols(np.zeros(room * n_forms, np.uint8), np.zeros(_MOST_TOKENS * n_forms + 1, np.int64)),
+        np.zeros(_MOST_TOKENS * n_forms, np.int32),
+    )
+
+
+def _room_for_work(tagger: ForestTagger) -> _Work:
+    n, n_tags = _MOST_TOKENS, tagger.tags.size
+    n_levels = max(len(forest.levels) for forest in tagger.forests)
+    return _Work(
+        tagger.windowing.window(Sentences.of([list(map(str, range(n)))])),
+        Candidates.allocate(np.arange(n + 1) * min(tagger.recipe.candidates, n_tags)),
+        np.zeros(n, np.int32),
+        np.zeros(2, np.int64),
+        np.arange(n, dtype=np.int32),
+        np.zeros(n, np.int64),
+        np.zeros(n, np.int32),
+        np.zeros(n, np.int32),
+        np.zeros(n, np.int32),
+        np.zeros(n, np.int32),
+        np.zeros((max(len(stage.features) for stage in tagger.stages), n), np.int32),
+        np.zeros((n_levels, n), np.int32),
+        np.zeros((3, 2 * _BLOCK), np.int32),
+        np.zeros((4, n_levels + 1), np.int64),
+        np.zeros(n_tags, np.float32),
+    )
+
+
+@kernel
+def _tag(model: _Model, stages: _Stages, words: _Words, work: _Work) -> int:
+    """Returns the number of tokens."""
+    window, candidates = work.window, work.candidates
+    n_tokens = work.sentence[1] = _describe_words(model, words, window.table)
+    _lay_out(window, work.sentence, work.types, model.reach)
+    for number in range(model.n_passes):
+        features, matcher, ballots, rules = stages[number]
+        n = _list_cases(model, work, n_tokens, number == 0)
+        tokens, cases, nodes = work.tokens[:n], work.cases[:, :n], work.nodes[: len(matcher.levels)]
+        _fill_cases(window, features, work.positions[:n], cases)
+        _match(matcher, cases, work.n_bases, nodes, work.paths)
+        if number == 0:
+            _nominate(
+                ballots, rules, nodes, work.groups[:n], model.most_candidates, 1, model.listed,
+                work.places, work.totals, candidates,
+            )  # fmt: skip
+        _add_votes(ballots, rules, nodes, tokens, work.groups, work.matched, candidates)
+        if number > 0:
+            narrow(candidates, tokens, rules.number, rules.cutoff)
+        _note_decisions(window.tape, window.positions, candidates, tokens, model.tag_values)
+    for token in range(n_tokens):
+        work.tags[token] = candidates.classes[candidates.offsets[token]]
+    return n_tokens
+
+
+def _describe_words(model: _Model, room: _Words, table: I32x2) -> int:
+    text, (data, offsets), n, at = room.text, room.words, 0, 0
+    while text[at] != 0xFF:
+        data[at - n] = text[at]
+        if text[at] == 0:
+            offsets[n + 1] = at - n
+            n += 1
+        at += 1
+    n_forms = n * len(model.plan.speller.forms)
+    words = Symbols(data, offsets[: n + 1])
+    forms = Symbols(room.forms.data, room.forms.offsets[: n_forms + 1])
+    _describe(
+        model.plan, model.characters, words, room.lower, forms, room.form_ids[:n_forms], table
+    )
+    return n
+
+
+def _list_cases(model: _Model, work: _Work, n_tokens: int, is_first: bool) -> int:
+    """The tokens on which a pass votes: all for the first, and then those that are still open."""
+    n, table = 0, work.window.table
+    for token in range(n_tokens):
+        if is_first or work.candidates.running[token] > 1:
+            group = max(table[token, 0] - PADDING, 0)
+            work.tokens[n], work.positions[n] = token, work.window.positions[token]
+            work.groups[n], work.n_bases[n] = group, model.n_bases[group]
+            work.places[n] = model.listed_nodes[table[token, 1] + 1]
+            n += 1
+    return n
