@@ -1,6 +1,6 @@
 """The Python API beside NLTK's perceptron, on lists of strings. Both learn EWT's XPOS.
 
-Each figure is the best of some rounds over the test split, in CPU time over all threads. Every
+Each figure is the best of some rounds over a text, in CPU time over all threads. Every
 round has a freshly loaded model, so none profits from words that an earlier round looked up.
 """
 
@@ -17,7 +17,7 @@ from nltk.tag.perceptron import PerceptronTagger
 sys.path.insert(0, str(ROOT))
 
 import mbtag
-from mbtag.corpus.reading import read_tagged
+from mbtag.corpus.reading import read_corpus, read_tagged
 from mbtag.corpus.request import Field, Request
 from mbtag.integrations.nltk import MemoryBasedTagger
 
@@ -40,18 +40,7 @@ def seconds(work: Callable[[Words], object], sentences: Words) -> float:
     return time.process_time() - start
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--iterations", type=int, default=5, help="of NLTK's training")
-    parser.add_argument("--rounds", type=int, default=5)
-    options = parser.parse_args()
-    train, test = tagged("train"), tagged("test")
-    sentences = [[word for word, _ in sentence] for sentence in test]
-    random.seed(0)
-    peer = PerceptronTagger(load=False)
-    peer.train(train, nr_iter=options.iterations)
-    model = mbtag.train(train).to_bytes()
-
+def compare(peer: PerceptronTagger, model: bytes, sentences: Words, n_rounds: int) -> None:
     def fresh() -> mbtag.Tagger:
         tagger = mbtag.Tagger.from_bytes(model)
         tagger.tag(["Ready", "?"])  # builds the look-up tables, which is part of loading
@@ -64,13 +53,30 @@ def main() -> None:
         "NLTK adapter, tag": lambda: partial(one_by_one, MemoryBasedTagger(fresh()).tag),
         "NLTK adapter, tag_sents": lambda: MemoryBasedTagger(fresh()).tag_sents,
     }
-    rounds = [[seconds(way(), sentences) for way in ways.values()] for _ in range(options.rounds)]
+    rounds = [[seconds(way(), sentences) for way in ways.values()] for _ in range(n_rounds)]
     best = list(map(min, zip(*rounds, strict=True)))
     n_tokens = sum(map(len, sentences))
+    print(f"{n_tokens:,} tokens in {len(sentences):,} sentences")
     for name, time_taken in zip(ways, best, strict=True):
-        print(f"{name:25} {n_tokens / time_taken:11,.0f} tokens/s {best[0] / time_taken:6.1f}x")
-    ours = MemoryBasedTagger(fresh()).accuracy(test)
-    print(f"accuracy: mbtag {ours:.4f}, NLTK {peer.accuracy(test):.4f}")
+        print(f"  {name:25} {n_tokens / time_taken:11,.0f} tokens/s {best[0] / time_taken:6.1f}x")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--iterations", type=int, default=5, help="of NLTK's training")
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    train, test = tagged("train"), tagged("test")
+    random.seed(0)
+    peer = PerceptronTagger(load=False)
+    peer.train(train, nr_iter=options.iterations)
+    tagger = mbtag.train(train)
+    ours = MemoryBasedTagger(tagger).accuracy(test)
+    print(f"accuracy on EWT test: mbtag {ours:.4f}, NLTK {peer.accuracy(test):.4f}")
+    for name in "en_ewt-test.conllu.gz", "conll2000-train.txt.gz":
+        text = read_corpus([SHARED / "corpora" / name], Request()).sentences
+        print(name, end=": ")
+        compare(peer, tagger.to_bytes(), text.split(text.words.tolist()), options.rounds)
 
 
 if __name__ == "__main__":
