@@ -1,16 +1,15 @@
 """`mbtag.train`, `mbtag.evaluate` and `mbtag.discover`, for files and for lists of sentences."""
 
 import inspect
+import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from importlib import import_module
 from typing import Any
 
-from mbtag.api import scoring, training
-from mbtag.api.evidence import Evidence
 from mbtag.api.tagger import Tagger, load
 from mbtag.base.cluster import on_cluster
-from mbtag.base.errors import UsageError
+from mbtag.base.errors import DataError, UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.sentences import Labeller
 from mbtag.corpus.counts import WordCounts, read_counts
@@ -46,6 +45,9 @@ def train(
     `corpus` is a path, several paths, or sentences. A token of a sentence is a tuple such as
     (word, tag), whose items `column` and `features` count from 1.
     """
+    from mbtag.api import training
+    from mbtag.api.evidence import Evidence
+
     name = None if recipe is None else os.fspath(recipe)
     model = training.train(
         _source(corpus),
@@ -70,6 +72,8 @@ def evaluate(
     encoding: str | None = None,
 ) -> dict[str, Any]:
     """Score a tagger on files or on tagged sentences. The result is that of `mbtag eval --json`."""
+    from mbtag.api import scoring
+
     tagger = _loaded(tagger)
     trial = scoring.try_model(
         tagger.model,
@@ -110,8 +114,7 @@ def discover(
     settings |= {model.kind: model for model in earlier if model.kind in accepted}
     paths, sentences = paths_or_sentences(text)
     if counts is not None:
-        is_listed = isinstance(counts, Mapping)
-        listed = WordCounts.of(counts.items()) if is_listed else read_counts(counts, encoding)  # type: ignore[union-attr, arg-type]
+        listed = _word_counts(counts, encoding)
         if not paths and sentences == ():
             return Tagger(Model.of(procedure(listed, seed=seed, **settings)))
         settings["counts"] = listed
@@ -131,6 +134,17 @@ def discovered(model: Tagger | PathLike) -> Labeller:
     if labeller.kind not in DISCOVERED:
         raise UsageError(f"--using takes a model from `mbtag discover`, and {model} is not one")
     return labeller
+
+
+def _word_counts(counts: PathLike | Mapping[str, float], encoding: str | None) -> WordCounts:
+    if not isinstance(counts, Mapping):
+        return read_counts(counts, encoding)
+    for word, count in counts.items():
+        if not isinstance(word, str) or not 0 <= count < math.inf:
+            raise DataError(f"expected a word and a count from 0, found {word!r}: {count!r}")
+    if not any(counts.values()):
+        raise DataError("expected words with counts, found none")
+    return WordCounts.of(counts.items())
 
 
 def _source(text: Text) -> Sequence[PathLike]:

@@ -101,7 +101,8 @@ def _cluster_faults() -> Iterator[None]:
     except (CancelledError, ClosedClientError, CommClosedError):
         raise ClusterError("the Dask scheduler went away; start it again, and rerun") from None
     except (RuntimeError, ImportError) as error:
+        cause = str(error).strip().partition("\n")[0]
         raise ClusterError(
-            f"the cluster cannot run the task ({str(error).strip().splitlines()[0]}); "
+            f"the cluster cannot run the task ({cause}); "
             "the scheduler and each worker need the same Python and mbtag as this machine"
         ) from None

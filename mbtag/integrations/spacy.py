@@ -4,13 +4,14 @@ spaCy finds the factory by its entry point, and imports this module whenever it 
 """
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import mbtag
 from mbtag.base.arrays import offsets_of
-from mbtag.base.errors import UsageError
+from mbtag.base.errors import ModelError, UsageError
 from mbtag.base.extras import require_extra
 from mbtag.base.files import PathLike
 from mbtag.base.symbols import Column
@@ -41,11 +42,14 @@ class Component:
     """
 
     def __init__(self, model: PathLike | None = None, attribute: str | None = None) -> None:
-        # Not read yet: a saved pipeline still names the file, but brings its own copy.
         self._path = None if model is None else Path(model).absolute()
         self._attribute = attribute
         self._tagger: mbtag.Tagger | None = None
         self._sentencizer = Sentencizer()
+        # A saved pipeline still names the file, but brings its own copy. So errors wait for a use.
+        if self._path is not None:
+            with suppress(OSError, ModelError):
+                self.tagger = mbtag.load(self._path)
 
     @property
     def tagger(self) -> "mbtag.Tagger":
@@ -59,6 +63,10 @@ class Component:
     @tagger.setter
     def tagger(self, tagger: "mbtag.Tagger") -> None:
         self._tagger = tagger
+        # Now, since with `n_process` only other processes would come to do it.
+        for number, output in enumerate(tagger.model.outputs):
+            for place in output.field.conllu.split("+"):
+                _declare((number == 0 and self._attribute) or _attribute_for(place))
 
     def __call__(self, doc: Doc) -> Doc:
         self._annotate([doc])
@@ -124,6 +132,11 @@ def _attribute_for(place: str) -> str:
     return _ATTRIBUTES.get(place) or f"mbtag_{place.lower()}"
 
 
+def _declare(attribute: str) -> None:
+    if attribute not in (*_ATTRIBUTES.values(), "ents") and not Token.has_extension(attribute):
+        Token.set_extension(attribute, default=None)
+
+
 def _cells(token: Token, features: list[str]) -> str | list[str]:
     if not features:
         return token.text
@@ -149,8 +162,7 @@ def _value(token: Token, place: str) -> str:
 
 def _fill(docs: list[Doc], tokens: list[Token], attribute: str, values: list[str]) -> None:
     if attribute not in _ATTRIBUTES.values():
-        if not Token.has_extension(attribute):
-            Token.set_extension(attribute, default=None)
+        _declare(attribute)
         for token, value in zip(tokens, values, strict=True):
             token._.set(attribute, value)
         return

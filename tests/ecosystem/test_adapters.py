@@ -73,3 +73,9 @@ def test_spacy_cascade(tagger, chunker):
     ]:
         with pytest.raises(library.UsageError, match=message):
             nlp("The dog sleeps.")
+
+
+def test_spacy_in_several_processes(tagger, words):
+    nlp = pipeline(tagger, attribute="elsewhere")
+    docs = nlp.pipe([" ".join(words[0])] * 4, n_process=2, batch_size=1)
+    assert [[token._.elsewhere for token in doc] for doc in docs] == [tagger.tag(words[0])] * 4

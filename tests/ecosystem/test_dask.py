@@ -4,6 +4,7 @@ import os
 import socket
 
 import dask
+import psutil
 import pytest
 from distributed import Client, LocalCluster, WorkerPlugin
 
@@ -25,6 +26,9 @@ def cluster():
         ) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
+        processes = [psutil.Process(), *map(psutil.Process, client.run(os.getpid).values())]
+        sockets = [one for process in processes for one in process.net_connections()]
+        assert {one.laddr.ip for one in sockets if one.status == "LISTEN"} == {"127.0.0.1"}
         yield client
 
 

@@ -1,11 +1,10 @@
 """Tag one short sentence in one kernel call.
 
 `ForestTagger.label` makes some twenty calls with numpy between them, which for a dozen tokens
-costs five times the work itself. Here the same kernels run in the same order, on buffers that a
-thread keeps. Each token is its own word type.
+costs five times the work itself. Here the same kernels run in the same order, on buffers that
+are kept. Each token is its own word type.
 """
 
-import threading
 import unicodedata
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -88,12 +87,20 @@ class _Work(NamedTuple):
     totals: F32
 
 
-class SentenceTagger(threading.local):
-    """For a forest that reads no further columns. Each thread gets buffers of its own."""
+class _Desk(NamedTuple):
+    """Buffers, and the call that works on them."""
+
+    text: memoryview
+    work: _Work
+    run: Callable[[], int]
+
+
+class SentenceTagger:
+    """For a forest that reads no further columns. Safe on several threads."""
 
     def __init__(self, tagger: ForestTagger) -> None:
         self._tagger = tagger
-        self._run: Callable[[], int] | None = None
+        self._free: list[_Desk] = []  # as many as there have been calls at once
 
     def label(self, words: Any) -> I32 | None:
         """The ids that the forest's `label` gives, or None for a sentence that needs that."""
@@ -108,16 +115,22 @@ class SentenceTagger(threading.local):
             return None
         if not text.isascii():
             character_table(np.frombuffer(data[:-1], np.uint8))
-        run = self._run or self._prepare()
-        self._text[: len(data)] = data
-        n = run()
+        try:
+            desk = self._free.pop()
+        except IndexError:
+            desk = self._new_desk()
+        desk.text[: len(data)] = data
+        n = desk.run()
         if self._tagger.scheme == "none":
-            return self._work.tags[:n].copy()
-        offsets, running, *rest = self._work.candidates
-        candidates = Candidates(offsets[: n + 1], running[:n], *rest)
-        return self._tagger._choose(candidates, self._work.sentence)
+            tags = desk.work.tags[:n].copy()
+        else:
+            offsets, running, *rest = desk.work.candidates
+            candidates = Candidates(offsets[: n + 1], running[:n], *rest)
+            tags = self._tagger._choose(candidates, desk.work.sentence)
+        self._free.append(desk)
+        return tags
 
-    def _prepare(self) -> Callable[[], int]:
+    def _new_desk(self) -> _Desk:
         tagger = self._tagger
         stages = [_Stage(np.array(stage.features, np.int32), *stage[1:]) for stage in tagger.stages]
         model = _Model(
@@ -131,10 +144,9 @@ class SentenceTagger(threading.local):
             tagger.listed.trie,
             tagger.listed.nodes(np.arange(-1, tagger.vocabulary.strings.size, dtype=np.int32)),
         )
-        words = _room_for_words(len(model.plan.speller.forms))
-        self._text, self._work = words.text.data, _room_for_work(tagger)
-        self._run = _tag.bound(model, _Stages(*(stages * 3)[:3]), words, self._work)
-        return self._run
+        words, work = _room_for_words(len(model.plan.speller.forms)), _room_for_work(tagger)
+        run = _tag.bound(model, _Stages(*(stages * 3)[:3]), words, work)
+        return _Desk(words.text.data, work, run)
 
 
 def _room_for_words(n_forms: int) -> _Words:
