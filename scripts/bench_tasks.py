@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -29,7 +30,7 @@ def against(cost: Cost, peer: Cost, name: str) -> str:
     return f"{cost.seconds:.2f} s, {wall:.1f} x as fast as {name} ({cpu:.1f} x in CPU time)"
 
 
-def write_windows(answers: list[str], path: Path) -> Path:
+def write_windows(answers: Sequence[str], path: Path) -> Path:
     """TiMBL's cases: seven letters, and whether a cut follows the middle one."""
     with path.open("w") as file:
         for answer in answers:
@@ -43,7 +44,9 @@ def hyphenation(folder: Path) -> list[list[str]]:
     source, model = unpacked("discovery/hyph_en_train.tsv.gz", folder), folder / "hyph.mbt"
     words, answers = zip(*map(str.split, source.read_text().splitlines()), strict=True)
     training = measure([*MBTAG, "train", source, "--format", "letters", "-o", model], 2)
-    timbl = measure(["timbl", "-a0", "-f", write_windows(list(answers), folder / "cases")], 2)
+    cases = write_windows(answers, folder / "cases")
+    one_word = write_windows(answers[:1], folder / "test")  # TiMBL wants something to test
+    timbl = measure(["timbl", "-a0", "-f", cases, "-t", one_word], 2)
     (folder / "words").write_text("\n".join(words) + "\n")
     tagging = measure([*MBTAG, "tag", model], stdin=folder / "words")
     pyphen = measure([sys.executable, "-c", PYPHEN], 2, stdin=folder / "words")

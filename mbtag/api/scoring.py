@@ -51,14 +51,13 @@ class Trial(NamedTuple):
         return str(field.number) if field.number > 0 else "last"
 
     def _scores(self) -> dict[str, Any]:
-        offsets = self.corpus.sentences.offsets
         if self.induced:
             from mbtag.evaluation.clusters import score_clusters
 
             return score_clusters(self.gold, self.prediction.tags)
         if self.corpus.format == "letters":
-            return score_letters(self.gold, self.prediction, offsets)
-        scores = score(self.gold, self.prediction, offsets)
+            return score_letters(self.gold, self.prediction, self.corpus.sentences)
+        scores = score(self.gold, self.prediction, self.corpus.sentences.offsets)
         if holds_lemmas(self.field, self.corpus.format):
             del scores["per_tag"]  # it would be a dictionary
             scores.pop("calibration_error", None)  # several scripts may give the same lemma

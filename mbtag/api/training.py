@@ -29,6 +29,8 @@ from mbtag.tagging.tokeniser.training import learn_tokeniser
 MOST_TAGS = 65_535
 LEMMA = "lemma"
 
+_SEVEN_LETTERS = "wwwFWwww"
+
 
 def train(
     paths: Sequence[PathLike],
@@ -95,8 +97,10 @@ def holds_lemmas(field: Field, format: str) -> bool:
 
 
 def suited(recipe: Recipe, corpus: Corpus, label: Field) -> Recipe:
-    """The default recipe stands for the forest that suits the task. Any other stays as it is."""
+    """A built-in recipe for words stands for its like that suits the task."""
     if corpus.format == "letters":
+        if recipe in (load_recipe("igtree"), load_recipe("mbt")):
+            return replace(recipe, known=_SEVEN_LETTERS, frequent_words=0)  # type: ignore[type-var]
         return _unless_chosen(recipe, "letters")
     return _unless_chosen(recipe, "lemmas") if holds_lemmas(label, corpus.format) else recipe
 

@@ -95,20 +95,28 @@ def are_cuts(labels: Collection[str]) -> bool:
     return bool(labels) and all(map(is_cut_label, labels))
 
 
+def writable_cuts(letters: Sentences, labels: Column) -> Column:
+    """The labels without cuts after a word's end, or beside its own spaces and hyphens."""
+    marks, join = _marks(labels.types), labels.types.size
+    is_gap = [letter in marks or letter.isspace() for letter in letters.words.types.tolist()]
+    gaps = np.flatnonzero(np.array(is_gap, bool)[letters.words.ids])
+    ids = labels.ids.copy()
+    ids[gaps] = ids[gaps - 1] = ids[letters.offsets[1:] - 1] = join
+    return Column(ids, Symbols.concatenate([labels.types, Symbols.of([JOIN])]))
+
+
+def _marks(labels: Symbols) -> list[str]:
+    return [match[1] if (match := _CUT.fullmatch(label)) else "" for label in labels.tolist()]
+
+
 def spell(letters: Sentences, labels: Column) -> Column:
     """Each word's answer. Symbols get spaces between them if any is longer than a letter."""
     names = labels.types.tolist()
     if not are_cuts(names):
         is_long = any(not all(map(_combines, name[1:])) for name in names)
         return listed(labels, letters.offsets, " " * is_long)
-    marks = [match[1] if (match := _CUT.fullmatch(name)) else "" for name in names]
-    ids, nothing = labels.ids.copy(), len(marks)
-    ids[letters.offsets[1:] - 1] = nothing
-    for i, letter in enumerate(letters.words.types.tolist()):
-        if letter in marks:  # the hyphen in `well-known` is not to be doubled
-            own = np.flatnonzero(letters.words.ids == i)
-            ids[own] = ids[own - 1] = nothing
-    text = joined([("", letters.words), ("", Column(ids, Symbols.of([*marks, ""])))])
+    ids, types = writable_cuts(letters, labels)
+    text = joined([("", letters.words), ("", Column(ids, Symbols.of(_marks(types))))])
     words = np.arange(letters.n_sentences, dtype=np.int32)
     return Column(words, Symbols(text.data, text.offsets[letters.offsets]))
 

@@ -1,5 +1,6 @@
 """The `letters` format: a word a line, whose letters are the tokens, and then its answers."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from mbtag.base.arrays import I64, U8, I64x2, offsets_of
 from mbtag.base.errors import DataError
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, Symbols, gather
-from mbtag.corpus.batches import Additions, Batch, Chunk
+from mbtag.corpus.batches import LONGEST_TOKEN, Additions, Batch, Chunk
 from mbtag.corpus.columns import places
 from mbtag.corpus.letter_labels import (
     Style,
@@ -21,7 +22,7 @@ from mbtag.corpus.letter_labels import (
     split,
 )
 from mbtag.corpus.request import Field, Request
-from mbtag.corpus.sample import Sample, usual_width, words_of
+from mbtag.corpus.sample import Sample, are_quoted, usual_width, words_of
 from mbtag.corpus.splice import Edit, splice
 from mbtag.corpus.token_lines import TokenLines
 
@@ -30,6 +31,7 @@ _EXPECTED: dict[Style, str] = {
     read_symbols: "a symbol for each of the {n} letters of {word!r} (- for a silent one)",
     read_spaced_symbols: "{n} symbols with spaces between them, one for each letter of {word!r}",
 }
+_CSV_ROW = re.compile(r"[^,;]+[,;].")
 _HYPHEN = ord("-")
 _FEWEST_ROWS = 20  # on which a list of symbols is recognised
 
@@ -44,6 +46,10 @@ class _Fit(NamedTuple):
 class Letters(TokenLines):
     def __init__(self, sample: Sample, request: Request) -> None:
         rows, tabs = _rows(sample)
+        n_csv = sum(bool(_CSV_ROW.match(row[0])) for row in rows if not tabs)
+        if 2 * n_csv > len(rows) or are_quoted(sample.rows):
+            message = "this looks like CSV; save the list as tab-separated text, without quotes"
+            raise DataError(message, sample.source)
         if not tabs and not request.fields and not is_word_list(sample):
             rows, tabs = [], True  # words alone, some perhaps with a space inside
         super().__init__(usual_width(rows)[0], tabs, False, False, ())
@@ -76,12 +82,13 @@ class Letters(TokenLines):
     def complaint(self, n_found: int) -> str:
         return (
             f"expected {self.layout.n_fields} columns as on the other lines, found {n_found}; "
-            "put one word on each line, and a tab before each of its answers"
+            "put a word on each line and a tab before each answer, or name another --format"
         )
 
     def scan(self, chunk: Chunk) -> Batch:
         _, starts, ends = self.fields(chunk)
-        chunk.column(*(side[0][ends[0] - starts[0] > 1000] for side in (starts, ends)))  # too long?
+        overlong = ends[0] - starts[0] > LONGEST_TOKEN
+        chunk.column(starts[0][overlong], ends[0][overlong])  # refuses them
         words = gather(chunk.data, starts[0], ends[0])
         letters = split(_without_hyphens(words) if self._bare else words)
         found = dict.fromkeys((field.name for field in self.request.fields), 0)

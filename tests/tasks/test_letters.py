@@ -90,6 +90,12 @@ def test_a_bad_line_is_named(write, line, message):
         read(write(f"ab\ta-b\n\ncd\tc-d\n{line}\nef\te-f\n"))
 
 
+@pytest.mark.parametrize("line", ["owlet,owl-et", "owlet;owl-et", '"owlet"\t"owl-et"'])
+def test_csv_is_not_taken_for_hyphenated_words(write, line):
+    with pytest.raises(DataError, match="tab-separated"):
+        read(write(f"{line}\n"))
+
+
 def test_a_symbol_too_few_is_not_shifted_onto_other_letters(write):
     with pytest.raises(DataError, match=r":3: expected a symbol for each of the 4 letters"):
         read(write("cat\tk@t\ndog\tdcg\nknee\tni\n"))
@@ -125,12 +131,12 @@ def test_lists_as_people_save_them_give_the_same_model(write, model):
 
 
 def test_tag_adds_the_answer_and_changes_nothing_else(mbtag, model):
-    text = "\ufeffButter\r\n\r\nwell-known\nbu\u0308tter\nI\n字字"
+    text = "\ufeffButter\r\n\r\nwell-known for butter\nbu\u0308tter\nI\n字字"
     found = mbtag("tag", model, input=text.encode()).stdout.decode()
     assert re.sub(r"\t[^\r\n]+", "", found) == text
     answers = re.findall(r"\t([^\r\n]+)", found)
     assert answers[0] == "But-ter"
-    assert "--" not in answers[1]
+    assert not re.search("--|- | -", answers[1])
     assert answers[2:4] == ["bu\u0308t-ter", "I"]
     assert mbtag("tag", model).stdout == ""
 
@@ -167,6 +173,10 @@ def test_the_wrong_kind_of_list_or_model_is_refused(write, model):
         api.train([TRAIN, symbols])
     with pytest.raises(UsageError, match="this model tags words"):
         api.evaluate(api.train(symbols, format="columns", recipe="igtree"), TEST, format="letters")
+
+
+def test_igtree_looks_at_a_window_of_letters():
+    assert api.train(TRAIN, recipe="igtree").model.labeller.recipe.known == "wwwFWwww"
 
 
 def test_phonemes_beat_timbl(shared):
