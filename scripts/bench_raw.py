@@ -15,7 +15,7 @@ from ufal import udpipe
 
 CACHE = ROOT / "build" / "udpipe"
 TREEBANKS = ("en_ewt", "fr_sequoia")
-COPIES = 20  # of the test text, for timing
+COPIES = 10  # of the test text, for timing
 
 # One column, no lemmas: the fastest that UDPipe's tagger can be. It is timed, not scored.
 UDPIPE_TAGGER = (

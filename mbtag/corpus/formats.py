@@ -32,12 +32,11 @@ _CONLLU_COMMENT = re.compile(r"# *(sent_id|text|newdoc id|global\.columns) *=|# 
 _CONLLU_WORD = re.compile(r"[0-9]+([-.][0-9]+)?\s")
 
 # A full stop counts after a word at a line's end, or after one that is too long for `Mr.` or `etc.`
-_GLUED = re.compile(
+_GLUED = (
     r"""[^\s!-/:-@](?:[,;:!?…،؟।)»”"]++|\.[)»”"]++)(?!\S)|\w[。，、！？]"""
-    r"""|(?<= )(?:[^\s.]*[^\s!-/:-@]\.+$|[^\W\dA-Z]{4,}\.+ )|^\w{5,}\.+(?!\S)""",
-    re.MULTILINE,
+    r"""|(?<= )(?:[^\s.]*[^\s!-/:-@]\.+$|[^\W\dA-Z]{4,}\.+ )|^\w{5,}\.+(?!\S)"""
 )
-_FREE = re.compile(r"""(?<!\S)[.,…،؟।()"。，、！？]+(?!\S)|(?<!\S)[;:!?]+$""", re.MULTILINE)
+_FREE = r"""(?<!\S)[.,…،؟।()"。，、！？]+(?!\S)|(?<!\S)[;:!?]+$"""
 
 
 def open_reader(sample: Sample, request: Request) -> tuple[str, Reader]:
@@ -93,11 +92,11 @@ def _is_vertical(sample: Sample) -> bool:
 
 def _is_prose(sample: Sample, request: Request) -> bool:
     """Whether punctuation stands against words more often than apart from them."""
-    if request.fields:
-        return False
     rows = list(map(words_of, sample.rows))
+    if request.fields or all(len(word) == 1 or word.isalnum() for row in rows for word in row):
+        return False
     text = "\n".join(row[:1000] for row in sample.rows)
-    n_glued, n_free = len(_GLUED.findall(text)), len(_FREE.findall(text))
+    n_glued, n_free = (len(re.findall(marks, text, re.MULTILINE)) for marks in (_GLUED, _FREE))
     # A list of words may have some, such as `etc.`, and so may text without other punctuation.
     return n_glued > n_free and 10 * n_glued >= len(rows) and not _has_tag_column(rows, request)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from mbtag.base.arrays import I64, U8, I64x2
 from mbtag.base.kernels import kernel
-from mbtag.base.machine import unsigned
+from mbtag.base.machine import count_ones, eight_bytes, unsigned
 from mbtag.base.symbols import Symbols
 from mbtag.corpus.batches import NEWLINE, SPACE, TAB, Chunk, after_mark, is_blank
 
@@ -16,6 +16,7 @@ DOCUMENT_START = "-DOCSTART-"
 
 _HASH, _LESS, _GREATER, _DASH, _DOT, _ZERO, _NINE = b"#<>-.09"
 _TOKEN, _OTHER, _BOUNDARY, _BAD_ID = range(4)  # kinds of line
+_EACH_BYTE = 0x0101010101010101
 
 
 class Layout(NamedTuple):
@@ -106,12 +107,46 @@ def _kind(data: U8, start: int, end: int, layout: Layout, has_tab: bool) -> int:
     return _OTHER if layout.markup and first == _LESS and end - start > 2 else _TOKEN
 
 
+def _next_blank(data: U8, at: int) -> int:
+    """The first space or control byte, sought eight bytes at a time. -1 near the data's end."""
+    while at + 8 <= len(data):
+        word = eight_bytes(data, at)
+        found = (((word - (SPACE + 1) * _EACH_BYTE) & ~word) >> 7) & _EACH_BYTE
+        if found != 0:
+            return at + (count_ones((found & -found) - 1) >> 3)
+        at += 8
+    return -1
+
+
+def _after_plain_token(
+    data: U8, at: int, layout: Layout, starts: I64x2, ends: I64x2, token: int
+) -> int:
+    """Read the usual line, with no blank but one between its fields. 0 if it may be any other."""
+    first = data[unsigned(at)]
+    if first == _LESS or first == _DASH or first == _HASH or first == 0xEF:
+        return 0
+    separator = TAB if layout.tabs else SPACE
+    for field in range(layout.n_fields):
+        end = _next_blank(data, at)
+        expected = separator if field + 1 < layout.n_fields else NEWLINE
+        if end <= at or data[unsigned(end)] != expected:
+            return 0
+        starts[unsigned(field), unsigned(token)], ends[unsigned(field), unsigned(token)] = at, end
+        at = end + 1
+    is_token = not layout.conllu or _kind_by_id(data, starts[0, token], ends[0, token]) == _TOKEN
+    return at if is_token else 0
+
+
 @kernel
 def _scan(data: U8, layout: Layout, starts: I64x2, ends: I64x2, offsets: I64, fault: I64) -> int:
     """Returns the number of sentences, or -1 with the place and field count of a bad line."""
     n_tokens = n_sentences = at = 0
     separator = TAB if layout.tabs else SPACE
     while at < len(data):
+        after = _after_plain_token(data, at, layout, starts, ends, n_tokens)
+        if after > 0:
+            at, n_tokens = after, n_tokens + 1
+            continue
         at = after_mark(data, at)
         while at < len(data) and is_blank(data[unsigned(at)]):
             at += 1
