@@ -38,11 +38,9 @@ def predict(labeller: Labeller, sentences: Sentences) -> Prediction:
     batches = np.split(np.arange(sentences.n_sentences), cuts)
     if isinstance(labeller, Chooser):
         choices = parallel_map(lambda batch: labeller.choose(sentences.take(batch)), batches)
-        return Prediction(
-            Column.concatenate([choice.labels for choice in choices]),
-            labeller.knows(sentences.words),
-            np.concatenate([choice.confidence() for choice in choices]),
-        )
+        chosen, confidence = zip(*choices, strict=True)
+        known = labeller.knows(sentences.words)
+        return Prediction(Column.concatenate(chosen), known, np.concatenate(confidence))
     if not isinstance(labeller, Tagger):
         labels = parallel_map(lambda batch: labeller.label(sentences.take(batch)), batches)
         return Prediction(Column.concatenate(labels))

@@ -7,15 +7,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from mbtag.base.arrays import I32, I64, Flags, are_within
+from mbtag.base.arrays import F32, I32, I64, Flags, are_within
 from mbtag.base.errors import DataError, require
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Index, Symbols, distinct
 from mbtag.corpus.splice import joined
-from mbtag.tagging.chooser import Choice
+from mbtag.tagging.chooser import first_fitting
 from mbtag.tagging.tagger import Tagger
-
-_N_TRIED = 16
 
 
 @dataclass(frozen=True)
@@ -49,22 +47,20 @@ class ConsistentTagger:
         return Index.of(self.contexts)
 
     def label(self, sentences: Sentences) -> Column:
-        return self.choose(sentences).labels
+        return self.choose(sentences)[0]
 
-    def choose(self, sentences: Sentences) -> Choice:
+    def choose(self, sentences: Sentences) -> tuple[Column, F32]:
         found = _contexts(sentences, self.given)
         contexts = found.mapped(self._index.find(found.types))
-        ranking = self.tagger.rank(sentences, _N_TRIED)
-        ranked = ranking.tags
-        chosen = np.where(contexts == MISSING, ranked[:, 0], self.defaults[contexts])
-        tokens = np.arange(len(contexts))
-        for rivals in ranked.T:
-            tags = rivals[tokens]
+        defaults = np.append(self.defaults, np.int32(MISSING))[contexts]
+
+        def agree(tokens: I64, tags: I32) -> Flags:
             keys = contexts[tokens].astype(np.int64) * self.tagger.tags.size + tags
-            agrees = self.pairs.take(self.pairs.searchsorted(keys), mode="clip") == keys
-            agrees &= tags != MISSING
-            chosen[tokens[agrees]], tokens = tags[agrees], tokens[~agrees]
-        return Choice(Column(chosen, self.tagger.tags), ranking, chosen)
+            seen = self.pairs.take(self.pairs.searchsorted(keys), mode="clip") == keys
+            return seen | (defaults[tokens] == MISSING)  # the corpus says nothing on those
+
+        tags, probabilities = first_fitting(self.tagger, sentences, agree)
+        return Column(np.where(tags == MISSING, defaults, tags), self.tagger.tags), probabilities
 
     def knows(self, words: Column) -> Flags:
         return self.tagger.knows(words)

@@ -1,7 +1,7 @@
 """Lemmas as edit scripts, which a tagger learns like any other tags.
 
 A script recases the word, then swaps a prefix and a suffix: `lower|>|ies>y` takes `Ponies` to
-`pony`. It fits only a word that has that prefix and that suffix, and something left over.
+`pony`. It fits only a word that has that prefix and that suffix, and never gives an empty lemma.
 """
 
 from dataclasses import dataclass
@@ -10,19 +10,18 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from mbtag.base.arrays import I32, I64, U8, Flags, I32x2, are_within
+from mbtag.base.arrays import F32, I32, I64, U8, Flags, are_within, offsets_of
 from mbtag.base.errors import require
 from mbtag.base.kernels import kernel
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Index, Symbols, copy_bytes, distinct
 from mbtag.features.attributes import form_of
-from mbtag.tagging.chooser import Choice
+from mbtag.tagging.chooser import first_fitting
 from mbtag.tagging.tagger import Tagger
 
 CASES = ("lower", "word", "title")  # forms, in order of preference
 
 _OLD_PREFIX, _NEW_PREFIX, _OLD_SUFFIX, _NEW_SUFFIX, _N_AFFIXES = range(5)
-_N_TRIED = 8  # if none of so many scripts fits, the word is its own lemma
 _SHORTEST_STEM = 3  # that is kept when the start of a word changes; less is chance
 _LONGEST_SEARCHED = 100  # the search for a stem is quadratic
 
@@ -84,7 +83,7 @@ def _affixes(word: str, lemma: str) -> tuple[str, str, str, str]:
 
 @dataclass(frozen=True)
 class Lemmatiser:
-    """Gives each word the lemma from the likeliest script that fits it."""
+    """Gives each word the lemma from the likeliest script that fits it, or else itself."""
 
     kind: ClassVar[str] = "lemmas"
 
@@ -100,18 +99,24 @@ class Lemmatiser:
         return getattr(self.tagger, "recipe", None)
 
     def label(self, sentences: Sentences) -> Column:
-        return self.choose(sentences).labels
+        return self.choose(sentences)[0]
 
-    def choose(self, sentences: Sentences) -> Choice:
+    def choose(self, sentences: Sentences) -> tuple[Column, F32]:
         words = sentences.words.normalized()
         forms = Symbols.concatenate([form_of(words.types, case) for case in CASES])
-        ranking = self.tagger.rank(sentences, _N_TRIED)
-        ranked = np.ascontiguousarray(ranking.tags)
-        chosen, offsets = np.empty(len(ranked), np.int32), np.zeros(len(ranked) + 1, np.int64)
-        _choose(self.scripts, forms, words.ids, ranked, chosen, offsets)
+
+        def sizes(tokens: I64 | slice, scripts: I32) -> I64:
+            found = np.empty(len(scripts), np.int64)
+            _measure(self.scripts, forms, words.ids[tokens], scripts, found)
+            return found
+
+        chosen, probabilities = first_fitting(
+            self.tagger, sentences, lambda *pair: sizes(*pair) > 0
+        )
+        offsets = offsets_of(sizes(slice(None), chosen))
         lemmas = Symbols(np.empty(offsets[-1], np.uint8), offsets)
         _apply(self.scripts, forms, words.ids, chosen, lemmas)
-        return Choice(distinct(lemmas), ranking, chosen)
+        return distinct(lemmas), probabilities
 
     def knows(self, words: Column) -> Flags:
         return self.tagger.knows(words)
@@ -142,31 +147,24 @@ def _holds(text: U8, at: int, affixes: Symbols, affix: int) -> bool:
 
 
 @kernel
-def _choose(
-    scripts: Scripts, forms: Symbols, words: I32, ranked: I32x2, chosen: I32, offsets: I64
-) -> None:
-    """Fill in each token's first script that fits, and the offsets of the lemmas."""
+def _measure(scripts: Scripts, forms: Symbols, words: I32, chosen: I32, sizes: I64) -> None:
+    """Fill in the bytes of each lemma, or 0 where the script does not fit."""
     affixes = scripts.affixes
     for token in range(len(words)):
-        start, end = _form(scripts, MISSING, forms, words[token])
-        chosen[token], size = MISSING, end - start
-        for script in ranked[token]:
-            if script == MISSING:
-                break
-            start, end = _form(scripts, script, forms, words[token])
+        script = chosen[token]
+        start, end = _form(scripts, script, forms, words[token])
+        sizes[token] = end - start
+        if script != MISSING:
             first = script * _N_AFFIXES
             at = affixes.offsets[first:]
             prefix, suffix = at[_NEW_PREFIX] - at[_OLD_PREFIX], at[_NEW_SUFFIX] - at[_OLD_SUFFIX]
             stem, added = end - start - prefix - suffix, at[_N_AFFIXES] - at[0] - prefix - suffix
-            if (
+            fits = (
                 stem >= 0
-                and stem + added > 0
                 and _holds(forms.data, start, affixes, first + _OLD_PREFIX)
                 and _holds(forms.data, end - suffix, affixes, first + _OLD_SUFFIX)
-            ):
-                chosen[token], size = script, stem + added
-                break
-        offsets[token + 1] = offsets[token] + size
+            )
+            sizes[token] = stem + added if fits else 0
 
 
 @kernel
