@@ -73,6 +73,9 @@ def read_corpus(paths: Sequence[PathLike], request: Request) -> Corpus:
         nothing = Sentences.of([])._replace(columns=columns)
         return Corpus(nothing, np.empty(0, np.int64), (), offsets_of([]), "")
     batches, lines, sources, formats = zip(*parts, strict=True)
+    if "letters" in formats and len(set(formats)) > 1:
+        message = "this is a word list, and not all the other files are; say which with --format"
+        raise DataError(message, sources[formats.index("letters")])
     if request.spacing and set(formats) != {"conllu"}:  # only some of the files have it
         names = [field.name for field in request.fields]
         batches = tuple(b._replace(columns={n: b.columns[n] for n in names}) for b in batches)

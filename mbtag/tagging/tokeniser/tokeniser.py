@@ -1,5 +1,6 @@
 """A trained tokeniser, and how a model file keeps it."""
 
+import re
 import zlib
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from mbtag.base import container
-from mbtag.base.arrays import I32, U8, offsets_of, ranges
+from mbtag.base.arrays import I32, I64, U8, offsets_of, ranges
 from mbtag.base.errors import ModelError, require
 from mbtag.base.symbols import Column
 from mbtag.corpus.batches import NEWLINE, SPACE
@@ -21,6 +22,8 @@ from mbtag.tagging.tokeniser.units import units_of
 JOIN, TOKEN_END, SENTENCE_END = range(3)
 N_ENDS = 3
 
+_LONGEST = 8  # units that a split may draw together
+
 
 @dataclass(frozen=True)
 class LearntTokeniser:
@@ -32,6 +35,13 @@ class LearntTokeniser:
     def _meanings(self) -> I32:
         return np.array(list(map(int, self.forest.tags.tolist())), np.int32)
 
+    @cached_property
+    def _reaches(self) -> I64:
+        """For each split, how many units its token has at least, before the last."""
+        endings = ("a" + split.back if split.has_stem else split.front for split in self.splits)
+        counts = [len(re.findall(r"[^\W\d_]+|\d+|\S", ending)[1:_LONGEST]) for ending in endings]
+        return np.array(counts, np.int64)
+
     def __call__(self, text: U8) -> Division:
         units = units_of(text)
         splits, ends = np.divmod(self._meanings[self.forest.label(units.cases).ids], N_ENDS)
@@ -39,6 +49,11 @@ class LearntTokeniser:
         apart = (units.signs > 0) & ~np.isin(units.signs, self.joiners)
         apart[:-1] |= apart[1:]
         gaps = text[units.ends]
+        # The tag for n't is on its last unit, and implies that the units before it join.
+        tokens = np.flatnonzero(splits)
+        reach = np.minimum(self._reaches[splits[tokens] - 1], tokens)
+        within = ranges(tokens - reach, reach)
+        ends[within[gaps[within] > SPACE]] = JOIN
         apart |= gaps == NEWLINE if SPACE in self.joiners else gaps <= SPACE
         lasts = np.flatnonzero(apart | (ends != JOIN))
         starts = units.starts[np.append(0, lasts[:-1] + 1)]
