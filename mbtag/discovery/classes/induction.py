@@ -22,13 +22,16 @@ from mbtag.graphs.whispers import by_size, chinese_whispers
 
 _TOPICS, _ROLES = 200, 50  # dimensions, for clustering
 _KEPT_TOPICS, _KEPT_ROLES = 64, 16  # and for telling a word's classes apart in context
+_NEIGHBOUR_WEIGHTS = (0.4, 0, 0.4)
 _ROLE_WEIGHT = 0.7
+_BROAD = 100  # words in a class; roles then count half, or the classes would be parts of speech
 _MOST_NODES = 16_000  # the graph takes quadratic time; rarer words join the nearest class
 _N_NEAREST = 8
 _MOST_SPECTRAL = 100  # dimensions; beyond, the words' own vectors do as well
 _N_CANDIDATES = 3
-_MARGIN = 0.1  # a further class is a candidate if its cosine is no more than this below the first
-_PRIOR_WEIGHT = 3
+_MARGIN = 0.2  # a further class is a candidate if its cosine is no more than this below the first
+_LEAD = 0.025  # of a word's own cluster, even if another centre is nearer
+_PRIOR_WEIGHT = 2
 _SAMPLED_TOKENS = 300_000
 
 
@@ -36,15 +39,17 @@ def induce(
     text: RawText, seed: int, n_classes: int | None, named: Collection[str] | None
 ) -> Chooser:
     lexicon = Lexicon.of(text, named)
-    topics = lexicon.topics(_TOPICS, seed, 0.5)
-    roles = lexicon.roles([1], _ROLES, seed, 1, add_up(_count_frames, lexicon.text))
-    vectors = _vectors(lexicon, topics, roles[:-2])
+    topics = lexicon.topics(_TOPICS, seed)
+    roles = lexicon.roles(_ROLES, seed, 1, add_up(_count_frames, lexicon.text))
+    broad = n_classes is not None and lexicon.wanted.sum() > _BROAD * n_classes
+    vectors = _vectors(lexicon, topics, roles[:-2] * (_ROLE_WEIGHT / (2 if broad else 1)))
     nodes = np.arange(min(len(vectors), _MOST_NODES))
     clusters = _clusters(vectors[nodes], n_classes, seed)
     centres = unit_rows(membership(clusters).T @ vectors[nodes])
     offsets, rows, priors = _candidates(vectors, centres, clusters)
     families = numbered(np.arange(len(topics), dtype=np.int32), lexicon.wanted)
-    space = lexicon.space(topics[:, :_KEPT_TOPICS], roles[:, :_KEPT_ROLES])
+    roles[-1] = 0  # so that a word on its own has no context, and gets its main class
+    space = lexicon.space(topics[:, :_KEPT_TOPICS], roles[:, :_KEPT_ROLES], _NEIGHBOUR_WEIGHTS)
     main_classes = np.append(rows[offsets[:-1]], np.int32(MISSING))[families]
     prototypes = _prototypes(space, lexicon.text.whole, main_classes, len(centres))
     candidates = Candidates(offsets, rows, priors, in_bytes(prototypes))
@@ -63,7 +68,7 @@ def _vectors(lexicon: Lexicon, topics: F32x2, roles: F32x2) -> F32x2:
     """Unit vectors of the wanted words. The forms of a word pool what they say of its topic."""
     heads = heads_of(lexicon.text.words, topics, lexicon.content)
     pooled = (membership(heads, np.sqrt(lexicon.text.frequencies)).T @ topics)[heads]
-    vectors = np.hstack([unit_rows(pooled), _ROLE_WEIGHT * roles])[lexicon.wanted]
+    vectors = np.hstack([unit_rows(pooled), roles])[lexicon.wanted]
     return unit_rows(vectors - vectors.mean(axis=0))
 
 
@@ -84,7 +89,7 @@ def _candidates(vectors: F32x2, centres: F32x2, clusters: I32) -> tuple[Array, I
     cosines = vectors @ centres.T
     words, main = np.arange(len(vectors)), cosines.argmax(axis=1)
     main[: len(clusters)] = clusters
-    cosines[words, main] = cosines.max(axis=1) + _MARGIN / 4
+    cosines[words, main] = cosines.max(axis=1) + _LEAD
     nearest, behind = np.empty((2, len(vectors), _N_CANDIDATES), np.float32)
     for rank in range(_N_CANDIDATES):
         nearest[:, rank] = best = cosines.argmax(axis=1)
@@ -99,7 +104,7 @@ def _candidates(vectors: F32x2, centres: F32x2, clusters: I32) -> tuple[Array, I
 
 
 def _prototypes(space: Space, text: Sentences, classes: I32, n_classes: int) -> F32x2:
-    """The mean context of each class, over tokens from all parts of the text."""
+    """What sets each class's mean context apart, over tokens from all parts of the text."""
     by_token = text.words.mapped(classes)
     tokens = np.flatnonzero(by_token != MISSING)
     tokens = tokens[:: len(tokens) // _SAMPLED_TOKENS + 1].copy()
@@ -108,4 +113,5 @@ def _prototypes(space: Space, text: Sentences, classes: I32, n_classes: int) -> 
         contexts = space.contexts(text.words.ids, text.offsets, tokens[block])
         part = membership(by_token[tokens[block]]).T @ contexts
         sums[: len(part)] += part
-    return unit_rows(sums)
+    usual = unit_rows(sums.sum(axis=0, keepdims=True))
+    return unit_rows(sums - sums @ usual.T * usual)

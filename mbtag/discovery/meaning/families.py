@@ -28,8 +28,7 @@ def heads_of(words: Symbols, vectors: F32x2, eligible: Flags) -> I32:
     # A mean over few stems may be luck, so it is shrunk.
     usual = np.bincount(rules, cosines)[rules] / (n_stems + _LEAST_STEMS)
     scale = max(usual[np.bincount(rules, cosines)[rules].argmax()], 0.05) if len(rules) else 1
-    # A word without a vector goes by its ending alone.
-    alike = (cosines >= _LEAST_COSINE * scale) | ~vectors.any(axis=1)[first]
+    alike = cosines >= _LEAST_COSINE * scale
     kin = (n_stems >= _LEAST_STEMS) & (usual >= _USUAL_COSINE * scale) & alike
     heads = np.arange(words.size, dtype=np.int32)
     np.minimum.at(heads, second[kin], first[kin].astype(np.int32))

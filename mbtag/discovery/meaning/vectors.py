@@ -21,10 +21,10 @@ from mbtag.graphs.similarity import unit_rows
 
 _MOST_WORDS = 30_000
 _MOST_COMMON = 100  # words that say nothing of the topic
+_SHORT = 3  # letters in a function word, at most
 _BY_DISTANCE = (60, 30, 20, 15, 12)  # 1 / distance, in whole numbers so that sums are exact
 _HALF_WEIGHT = 2e-4  # a word with this share of the text counts half in a context (Arora 2017)
 _WINDOW = 25
-_ROLE_WEIGHTS = (0.15, 0.4, 0.5, 0.4, 0.15)
 
 
 class Lexicon(NamedTuple):
@@ -47,22 +47,23 @@ class Lexicon(NamedTuple):
         ids = np.where(kept, np.arange(words.size), MISSING).astype(np.int32)
         return Lexicon(text.respelled(Column(ids, words))[0], n_common, content, wanted)
 
-    def topics(self, n_dimensions: int, seed: int, power: float) -> F32x2:
+    def topics(self, n_dimensions: int, seed: int) -> F32x2:
         """Unit vectors from the five content words on either side."""
         counts = add_up(partial(_count_topics, n_common=self.n_common), self.text)
-        return self.centred(reduced(positive_pmi(counts + counts.T), n_dimensions, seed, power))
+        common = np.flatnonzero(self.content[: self.n_common])
+        around = add_up(partial(_count_around, words=common, n_common=self.n_common), self.text)
+        pmi = positive_pmi(counts + counts.T + around)
+        return self.centred(reduced(pmi, n_dimensions, seed, 0.5))
 
-    def roles(
-        self, offsets: Sequence[int], n_dimensions: int, seed: int, power: float, *more: Sparse
-    ) -> F32x2:
-        """Unit vectors from the words at these distances, and any further counts by word.
+    def roles(self, n_dimensions: int, seed: int, power: float, *more: Sparse) -> F32x2:
+        """Unit vectors from the left and the right neighbours, and any further counts by word.
 
         The last two rows stand for an unknown word and for no word.
         """
         from scipy.sparse import hstack
 
-        following = [add_up(partial(_count_roles, offset=i), self.text) for i in offsets]
-        blocks = [*following, *(counts.T.tocsr() for counts in following), *more]
+        following = add_up(_count_roles, self.text)
+        blocks = [following, following.T.tocsr(), *more]
         pmi = hstack([positive_pmi(counts) for counts in blocks], format="csr")
         return self.centred(reduced(pmi, n_dimensions, seed, power))
 
@@ -72,7 +73,7 @@ class Lexicon(NamedTuple):
         mean = weights @ vectors[: len(weights)] / weights.sum()
         return unit_rows(vectors - mean * vectors.any(axis=1, keepdims=True))
 
-    def space(self, topics: F32x2, roles: F32x2) -> Space:
+    def space(self, topics: F32x2, roles: F32x2, role_weights: Sequence[float]) -> Space:
         shares = self.text.frequencies / self.text.whole.n_tokens
         weights = (_HALF_WEIGHT / (_HALF_WEIGHT + shares))[:, np.newaxis]
         weights[: self.n_common] = 0
@@ -80,7 +81,7 @@ class Lexicon(NamedTuple):
             in_bytes(unit_rows(topics) * weights / max(weights.max(), 1e-9)),
             in_bytes(unit_rows(roles)),
             _by_place(np.arange(1, _WINDOW + 1) ** -0.5),
-            np.array(_ROLE_WEIGHTS, np.float32),
+            np.array(role_weights, np.float32),
         )
 
 
@@ -101,7 +102,7 @@ def _content_words(words: list[str], n_common: int) -> Flags:
         raise DataError("the text has no words with letters; discovery needs running text")
     if len(common := np.flatnonzero(wanted[:n_common])):
         lengths = np.array([len(words[word]) for word in common])
-        wanted[common[lengths <= np.quantile(lengths, 0.4)]] = False
+        wanted[common[lengths <= min(np.median(lengths), _SHORT)]] = False
     return wanted if wanted.any() else ~wanted
 
 
@@ -129,10 +130,21 @@ def _count_topics(batch: Sentences, n_common: int) -> Sparse:
     )
 
 
-def _count_roles(batch: Sentences, offset: int) -> Sparse:
+def _count_around(batch: Sentences, words: Array, n_common: int) -> Sparse:
+    """The topics of words that are too common to be part of others' topics."""
+    ids, size = batch.words.ids, batch.words.types.size
+    tokens, others = np.flatnonzero(np.isin(ids, words)), np.where(ids < n_common, MISSING, ids)
+    return sum(
+        weight * count_pairs(ids[tokens], shifted(others, batch.offsets, i)[tokens], (size, size))
+        for distance, weight in enumerate(_BY_DISTANCE, 1)
+        for i in (-distance, distance)
+    )
+
+
+def _count_roles(batch: Sentences) -> Sparse:
     unknown = batch.words.types.size
     ids = np.where(batch.words.ids == MISSING, np.int32(unknown), batch.words.ids)
     firsts = np.append(ids, np.full(batch.n_sentences, unknown + 1, np.int32))
-    following = shifted(ids, batch.offsets, offset, unknown + 1)
-    opening = shifted(ids, batch.offsets, offset - 1, unknown + 1)[batch.offsets[:-1]]
-    return count_pairs(firsts, np.append(following, opening), (unknown + 2, unknown + 2))
+    following = shifted(ids, batch.offsets, 1, unknown + 1)
+    seconds = np.append(following, ids[batch.offsets[:-1]])
+    return count_pairs(firsts, seconds, (unknown + 2, unknown + 2))

@@ -23,6 +23,7 @@ from mbtag.graphs.counting import count_pairs, shifted
 from mbtag.graphs.embedding import k_means
 
 _TOPICS, _ROLES = 96, 24  # dimensions
+_ROLE_WEIGHTS = (0.15, 0.4, 0.5, 0.4, 0.15)  # by place; the topic has 1
 _MOST_TOKENS = 1500  # of one word; more are sampled
 _TOKENS_FOR_A_SENSE = 4  # n senses take n squared times as many
 _N_CUES = 8
@@ -42,8 +43,8 @@ def induce(
 ) -> tuple[Chooser, F32, I32x2]:
     lexicon = Lexicon.of(text, named)
     whole, words = lexicon.text.whole, lexicon.text.words
-    topics = lexicon.topics(_TOPICS, seed, 0.5)
-    space = lexicon.space(topics, lexicon.roles([1], _ROLES, seed, 0.5))
+    topics = lexicon.topics(_TOPICS, seed)
+    space = lexicon.space(topics, lexicon.roles(_ROLES, seed, 0.5), _ROLE_WEIGHTS)
     heads = heads_of(words, topics, lexicon.content)
     families = numbered(heads, np.isin(heads, heads[lexicon.wanted]))
     samples = _samples(whole.words.mapped(families), seed)
