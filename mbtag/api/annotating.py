@@ -54,7 +54,7 @@ class Annotator:
         self._steps: list[tuple[Model, dict[str, int]]] = []
         for given in map(Path, paths):
             for path in model_files(given):
-                self._add(load_model(path), path, path == given)
+                self._add(load_model(path).suited_to("text"), path, path == given)
 
     @property
     def names(self) -> list[str]:

@@ -131,12 +131,13 @@ def test_named_words_from_the_command_line(mbtag, lines, tmp_path):
     assert len(shown) == 2 and sum(sense["share"] for sense in shown) == pytest.approx(1)
     assert mbtag("tag", model, input="river1 of a bank\n").stdout.count("/_") == 3
 
-    words.write_text("river1\nriver2\nmoney1\nmoney2\n")
+    words.write_text("\n".join(TOPICS["river"] + TOPICS["money"]))
     result = mbtag(
         "discover", "classes", text, "--words", words, "--classes", 2, "-o", model, "--json"
     )
-    found = {frozenset(row["commonest"].split()) for row in json.loads(result.stdout)["classes"]}
-    assert found == {frozenset(["river1", "river2"]), frozenset(["money1", "money2"])}
+    rows = json.loads(result.stdout)["classes"]
+    found = [(row["words"], *{word[:5] for word in row["commonest"].split()}) for row in rows]
+    assert sorted(found) == [(100, "money"), (100, "river")]
 
     words.write_text("heron\n")
     result = mbtag("discover", "classes", text, "--words", words, "-o", model, status=1)

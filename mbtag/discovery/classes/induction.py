@@ -78,7 +78,8 @@ def _clusters(vectors: F32x2, n_classes: int | None, seed: int) -> I32:
         sizes = np.bincount(chinese_whispers(graph, seed))
         n_classes = int(np.clip((sizes > 1).sum(), 1, MAX_CLASSES))
     n_classes = min(n_classes, len(vectors))
-    if n_classes <= _MOST_SPECTRAL:
+    # Among a handful of words, each is a neighbour of most others, and the graph says little.
+    if n_classes <= _MOST_SPECTRAL and len(vectors) > 5 * _N_NEAREST:
         vectors = spectral(graph, n_classes, seed)
     tries = int(np.clip(1e8 // (vectors.size * n_classes), 1, 100))
     return by_size(k_means(vectors, n_classes, np.random.default_rng(seed), 20, tries)[0])
