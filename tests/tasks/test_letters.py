@@ -171,6 +171,8 @@ def test_the_wrong_kind_of_list_or_model_is_refused(write, model):
         api.evaluate(model, symbols)
     with pytest.raises(DataError, match="train on one kind"):
         api.train([TRAIN, symbols])
+    with pytest.raises(DataError, match="not all the other files are"):
+        api.train([write("owls\tNOUN\nsleep\tVERB\n\n", "tags.tsv"), TRAIN])
     with pytest.raises(UsageError, match="this model tags words"):
         api.evaluate(api.train(symbols, format="columns", recipe="igtree"), TEST, format="letters")
 
