@@ -92,6 +92,7 @@ def test_short_english_sentences_reach_the_target(treebank):
 def test_english_backward_branches_left(treebank):
     text = RawText.of(row[1].split()[::-1] for row in treebank[:300])
     assert brackets.discover(text).branching == "left"
+    assert brackets.discover(text, branching="right").branching == "right"
 
 
 @pytest.mark.parametrize("text", [[["owl"]], [[".", ","]], [["owl"] * 3]])

@@ -3,7 +3,7 @@
 `chunker` decides which neighbours belong together, `induction` learns it, and `trees` nests them.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
@@ -20,6 +20,8 @@ from mbtag.features.attributes import form_of
 
 if TYPE_CHECKING:
     from mbtag.discovery.text import RawText
+
+Branching = Literal["right", "left"]
 
 _SHOWN_WORDS = 4
 
@@ -61,7 +63,7 @@ class Brackets:
 
     units: Units
     steps: F64x2  # [unit, state * 4 + next state] the chunker's weights
-    branching: Literal["right", "left"]
+    branching: Branching
     pairs: I32x2  # [rank] the two units that are most often joined, and how often; for `inspect`
 
     def label(self, sentences: Sentences) -> Column:
@@ -102,8 +104,15 @@ class Brackets:
 LABELLER = Brackets
 
 
-def discover(text: "RawText", *, seed: int = 0, pos: PosTagger | None = None) -> Brackets:
-    """Learn to bracket sentences. Word classes are induced unless `pos` gives them."""
+def discover(
+    text: "RawText",
+    *,
+    seed: int = 0,
+    pos: PosTagger | None = None,
+    branching: Branching | None = None,
+) -> Brackets:
+    """Learn to bracket sentences. Word classes and direction are induced unless they are given."""
     from mbtag.discovery.brackets.induction import induce
 
-    return induce(text, seed, pos)
+    found = induce(text, seed, pos)
+    return replace(found, branching=branching or found.branching)
