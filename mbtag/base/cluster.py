@@ -32,6 +32,8 @@ def on_cluster(address: str | None) -> Iterator[None]:
         yield
         return
     require_extra("dask", "--scheduler")
+    import logging
+
     from distributed import Client
 
     # Given no address, Dask would start a cluster of its own.
@@ -44,6 +46,9 @@ def on_cluster(address: str | None) -> Iterator[None]:
             f"cannot reach a Dask scheduler at {address} ({error}); "
             "give the address that `dask scheduler` prints"
         ) from None
+    # Dask logs a lost scheduler with a traceback; `spread` says it in a line.
+    log = logging.getLogger("distributed.client")
+    log.addFilter(_has_no_traceback)
     token = _client.set(client)
     try:
         with client:
@@ -52,6 +57,11 @@ def on_cluster(address: str | None) -> Iterator[None]:
             yield
     finally:
         _client.reset(token)
+        log.removeFilter(_has_no_traceback)
+
+
+def _has_no_traceback(record: Any) -> bool:
+    return not record.exc_info
 
 
 def spread(function: Callable[[T], R], jobs: Iterable[T], per_thread: int = 2) -> Iterator[R]:

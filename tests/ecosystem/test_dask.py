@@ -2,6 +2,7 @@
 
 import os
 import socket
+import threading
 
 import dask
 import psutil
@@ -9,7 +10,7 @@ import pytest
 from distributed import Client, LocalCluster, WorkerPlugin
 
 import mbtag as library
-from mbtag.base.cluster import ClusterError, on_cluster
+from mbtag.base.cluster import ClusterError, on_cluster, spread
 from mbtag.discovery import text as raw_text
 
 
@@ -93,3 +94,18 @@ def test_no_scheduler():
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
         with pytest.raises(ClusterError, match="cannot reach"), on_cluster(address):
             pass
+
+
+def test_a_lost_scheduler_is_one_message(capfd):
+    quiet = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(
+            n_workers=0, host="127.0.0.1", dashboard_address=None, scheduler_kwargs=quiet
+        ) as idle,
+        pytest.raises(ClusterError, match="went away"),
+        on_cluster(idle.scheduler_address),
+    ):
+        threading.Timer(0.3, idle.close).start()
+        list(spread(abs, [1]))
+    messages = capfd.readouterr().err
+    assert "waiting for a worker" in messages and "Traceback" not in messages
