@@ -8,6 +8,8 @@ def main() -> None:
     # Both cost start-up time: BLAS threads are hardly used, and imports leave no garbage.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(200_000)
+    # Kernels are optimised once, whole. Numba would also optimise each part, at twice the cost.
+    os.environ.setdefault("NUMBA_OPT", "0")
     from mbtag.cli import run
 
     # Tearing down the interpreter and LLVM takes longer than tagging a sentence.

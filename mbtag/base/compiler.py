@@ -53,7 +53,7 @@ def _jit(function: Any, globals_used: GlobalsUsed) -> Any:
             if isinstance(value, FunctionType):
                 namespace[name] = _jit(value, globals_used)
         copy = FunctionType(function.__code__, namespace, argdefs=function.__defaults__)
-        _jitted[function] = numba.njit(forceinline=True, no_cfunc_wrapper=True, **_OPTIONS)(copy)
+        _jitted[function] = numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(copy)
     return _jitted[function]
 
 
@@ -109,9 +109,11 @@ def _emit(source: str, entry: str, symbol: str) -> bytes:
         reloc="static" if target.name.startswith("x86") else "default",
         jit=True,
     )
-    passes = llvm.create_new_module_pass_manager()
-    passes.add_global_dead_code_eliminate_pass()
-    passes.run(module, llvm.create_pass_builder(target_machine, llvm.PipelineTuningOptions()))
+    for function in module.functions:
+        if not function.is_declaration and function.name != symbol:
+            function.add_function_attribute("alwaysinline")
+    builder = llvm.create_pass_builder(target_machine, llvm.PipelineTuningOptions(speed_level=3))
+    builder.getModulePassManager().run(module, builder)
     _refuse_runtime_calls(module, symbol)
     return target_machine.emit_object(module)
 
