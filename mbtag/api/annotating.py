@@ -13,8 +13,8 @@ from mbtag.base.files import PathLike
 from mbtag.base.progress import notify
 from mbtag.base.sentences import Labeller, Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols
-from mbtag.corpus import nested_xml
-from mbtag.corpus.layers import Layer, Shape, write_columns, write_json_lines
+from mbtag.corpus.output import nested_xml
+from mbtag.corpus.output.layers import Layer, Shape, write_columns, write_json_lines
 from mbtag.corpus.reading import Job, map_jobs
 from mbtag.corpus.request import Field, Request
 from mbtag.evaluation.spans import are_chunk_tags, match_spans

@@ -9,9 +9,9 @@ from mbtag.base.errors import ModelError
 from mbtag.base.files import PathLike
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, Symbols
+from mbtag.corpus.lists.word_lists import read_brown_clusters, read_lexicon
 from mbtag.corpus.reading import read_batches
 from mbtag.corpus.request import Request
-from mbtag.corpus.word_lists import read_brown_clusters, read_lexicon
 from mbtag.features.vocabulary import WordList
 from mbtag.models import load_model
 

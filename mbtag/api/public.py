@@ -12,8 +12,8 @@ from mbtag.base.cluster import on_cluster
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.sentences import Labeller
-from mbtag.corpus.counts import WordCounts, read_counts
 from mbtag.corpus.listed import Listed, Text, in_batches, paths_or_sentences, sentences_of
+from mbtag.corpus.lists.counts import WordCounts, read_counts
 from mbtag.corpus.reading import read_batches
 from mbtag.corpus.request import Request
 from mbtag.discovery.text import RawText

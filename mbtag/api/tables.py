@@ -12,10 +12,10 @@ from mbtag.base.errors import DataError, ModelError, UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.progress import notify
 from mbtag.base.symbols import Column
-from mbtag.corpus.cells import formatted, join, listed
-from mbtag.corpus.numerals import looks_numeric, with_numbers
-from mbtag.corpus.sheets import Dialect, Sheet
-from mbtag.corpus.table import first_empty
+from mbtag.corpus.output.cells import formatted, join, listed
+from mbtag.corpus.tables.numerals import looks_numeric, with_numbers
+from mbtag.corpus.tables.sheets import Dialect, Sheet
+from mbtag.corpus.tables.table import first_empty
 from mbtag.evaluation.tags import Aligned, confusions, scores_by_label, share
 from mbtag.memory.answers import Neighbours, Votes
 from mbtag.memory.learner import Learner, Metric, MetricRange

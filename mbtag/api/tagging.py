@@ -13,10 +13,10 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols
 from mbtag.base.threads import n_threads
 from mbtag.corpus.batches import Additions
+from mbtag.corpus.output.sinks import writing
+from mbtag.corpus.output.splice import joined
 from mbtag.corpus.reading import rewrite
 from mbtag.corpus.request import Field
-from mbtag.corpus.sinks import writing
-from mbtag.corpus.splice import joined
 from mbtag.models import Model
 from mbtag.tagging.tagger import Ranking, Tagger
 

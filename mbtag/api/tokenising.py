@@ -2,7 +2,7 @@
 
 from mbtag.base.symbols import Symbols
 from mbtag.corpus.batches import Chunk
-from mbtag.corpus.raw import reader
+from mbtag.corpus.formats.raw import reader
 from mbtag.corpus.sample import Sample
 from mbtag.models import Model
 

@@ -13,7 +13,7 @@ from mbtag.base.files import PathLike
 from mbtag.base.progress import notify
 from mbtag.base.sentences import Labeller, Sentences
 from mbtag.base.symbols import MISSING, Column
-from mbtag.corpus.conllu import UNIVERSAL_TAGS
+from mbtag.corpus.formats.conllu import UNIVERSAL_TAGS
 from mbtag.corpus.letter_labels import is_cut_label
 from mbtag.corpus.reading import Corpus, read_corpus, read_tagged
 from mbtag.corpus.request import Field, Request

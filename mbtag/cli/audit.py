@@ -34,9 +34,9 @@ def command(
     mbtag audit train.conllu
     mbtag audit train.conllu --column feats --top 500 --json
     """
-    from mbtag.api.auditing import Findings, in_words
-    from mbtag.api.study import Study
     from mbtag.api.training import choose_recipe
+    from mbtag.api.workbench.auditing import Findings, in_words
+    from mbtag.api.workbench.study import Study
     from mbtag.evaluation.quotes import visible
 
     check_outputs([page], corpus, recipe, reading)
@@ -44,7 +44,7 @@ def command(
     findings = Findings(Study.read(corpus, **reading), chosen)
     rows = findings.rows(top)
     if page:
-        from mbtag.api.reporting import audit_page
+        from mbtag.api.workbench.reporting import audit_page
 
         write_file(page, audit_page(findings, corpus))
     if as_json:

@@ -9,7 +9,7 @@ from mbtag.base.errors import UsageError
 from mbtag.base.progress import notify
 from mbtag.cli import options
 from mbtag.cli.printing import print_json, print_report
-from mbtag.corpus.sheets import SEPARATORS, Dialect
+from mbtag.corpus.tables.sheets import SEPARATORS, Dialect
 from mbtag.memory.learner import LEARNER_HELP, Learner
 
 if TYPE_CHECKING:

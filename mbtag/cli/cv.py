@@ -47,9 +47,9 @@ def command(
     mbtag cv train.conllu
     mbtag cv train.conllu --recipe igtree --folds 5 --report cv.html
     """
-    from mbtag.api.crossvalidating import cross_validate
-    from mbtag.api.study import Study
     from mbtag.api.training import choose_recipe
+    from mbtag.api.workbench.crossvalidating import cross_validate
+    from mbtag.api.workbench.study import Study
     from mbtag.evaluation.charts import learning_curve
     from mbtag.evaluation.drawing import Canvas
 
@@ -58,7 +58,7 @@ def command(
     study = Study.read(corpus, **reading)
     validation = cross_validate(study, chosen, folds=folds, sizes=sizes, shuffle=shuffle, seed=seed)
     if page:
-        from mbtag.api.reporting import validation_page
+        from mbtag.api.workbench.reporting import validation_page
 
         write_file(page, validation_page(validation, corpus))
     if draw and canvas:

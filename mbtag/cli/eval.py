@@ -65,7 +65,7 @@ def command(
         trial = try_model(load_model(paths[0]), paths[1:], features=features, **reading)
         report = trial.report(checksum_of(paths[0]))
     if page:
-        from mbtag.api.reporting import trial_page
+        from mbtag.api.workbench.reporting import trial_page
 
         write_file(page, trial_page(trial, report, paths or texts))
     if as_json:

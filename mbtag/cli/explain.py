@@ -59,8 +59,8 @@ def command(
     mbtag explain en.mbt "We book a table ." --word book
     mbtag explain en.mbt --at test.conllu:120 --corpus train.conllu
     """
-    from mbtag.api.explaining import Explainer
-    from mbtag.api.pointing import find_tokens, read_argument
+    from mbtag.api.workbench.explaining import Explainer
+    from mbtag.api.workbench.pointing import find_tokens, read_argument
     from mbtag.corpus.reading import read_corpus
     from mbtag.evaluation.quotes import visible
     from mbtag.models import load_model

@@ -8,8 +8,8 @@ import numpy as np
 
 from mbtag.base.symbols import Column, Symbols
 from mbtag.cli import options
-from mbtag.corpus.edges import Edges, edge_lines, read_edges
-from mbtag.corpus.splice import joined
+from mbtag.corpus.lists.edges import Edges, edge_lines, read_edges
+from mbtag.corpus.output.splice import joined
 from mbtag.graphs.graph import Graph
 from mbtag.graphs.whispers import chinese_whispers
 

@@ -65,7 +65,7 @@ def command(
 
 
 def _is_edge_list(path: str) -> bool:
-    from mbtag.api.viewing import is_edge_list
+    from mbtag.api.workbench.viewing import is_edge_list
 
     return is_edge_list(path)
 
@@ -74,8 +74,8 @@ def _show_shape(
     path: str, word: str | None, tree: str, depth: int, top: int | None, draw: str | None,
     as_json: bool,
 ) -> None:  # fmt: skip
-    from mbtag.api.pointing import tagger_of, up_to
-    from mbtag.api.viewing import neighbourhood
+    from mbtag.api.workbench.pointing import tagger_of, up_to
+    from mbtag.api.workbench.viewing import neighbourhood
     from mbtag.cli.printing import table
     from mbtag.cli.study_options import write_file
     from mbtag.evaluation.drawing import Canvas

@@ -10,7 +10,7 @@ import click
 from mbtag.base.errors import UsageError
 from mbtag.base.files import refuse_overwriting
 from mbtag.corpus.formats import FORMATS
-from mbtag.corpus.sinks import writing
+from mbtag.corpus.output.sinks import writing
 
 
 def _split(_context: Any, _option: Any, names: str | None) -> tuple[str, ...]:

@@ -46,7 +46,7 @@ def command(
     mbtag select en.mbt pool.txt
     mbtag select en.mbt pool.conllu --tokens 2000 -o next.conllu
     """
-    from mbtag.api.selecting import select
+    from mbtag.api.workbench.selecting import select
     from mbtag.evaluation.quotes import visible
     from mbtag.models import load_model
 

@@ -47,9 +47,9 @@ def command(
     mbtag tune train.conllu --seconds 300 -o tuned.toml
     mbtag train train.conllu --recipe tuned.toml -o tuned.mbt
     """
-    from mbtag.api.study import Study
     from mbtag.api.training import choose_recipe
-    from mbtag.api.tuning import tune
+    from mbtag.api.workbench.study import Study
+    from mbtag.api.workbench.tuning import tune
 
     if seconds is not None and not math.isfinite(seconds):
         raise click.UsageError("--seconds must be a number of seconds.")

@@ -16,8 +16,8 @@ from mbtag.base.kernels import kernel
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, Symbols, intern
 from mbtag.corpus.batches import SPACE
-from mbtag.corpus.cells import listed
-from mbtag.corpus.splice import joined
+from mbtag.corpus.output.cells import listed
+from mbtag.corpus.output.splice import joined
 
 JOIN = "join"
 

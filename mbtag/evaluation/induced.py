@@ -4,7 +4,7 @@ import numpy as np
 
 from mbtag.base.arrays import I64, Array, Flags, offsets_of
 from mbtag.base.symbols import Column
-from mbtag.corpus.nested_xml import bracket_spans
+from mbtag.corpus.output.nested_xml import bracket_spans
 from mbtag.evaluation.tags import precision_recall
 
 

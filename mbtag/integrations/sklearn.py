@@ -10,8 +10,8 @@ from mbtag.base.arrays import Array, F64x2, owners_of
 from mbtag.base.errors import MbtagError
 from mbtag.base.extras import require_extra
 from mbtag.base.symbols import Column, Symbols
-from mbtag.corpus.cells import formatted
-from mbtag.corpus.numerals import spelling_of
+from mbtag.corpus.output.cells import formatted
+from mbtag.corpus.tables.numerals import spelling_of
 from mbtag.memory.learner import Learner, MetricRange
 from mbtag.memory.table_model import TableModel
 

@@ -93,7 +93,7 @@ class Component:
         return self
 
     def _annotate(self, docs: list[Doc]) -> None:
-        from mbtag.corpus.conllu import _parts
+        from mbtag.corpus.formats.conllu import _parts
 
         model = self.tagger.model
         sentences = [sentence for doc in docs for sentence in self._sentences(doc) if sentence]

@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from mbtag.base.errors import DataError
-from mbtag.corpus.counts import read_counts
+from mbtag.corpus.lists.counts import read_counts
 
 CLEAN = "über\t7\nHà Nội\t2.5\n12\t1\n"
 

@@ -8,10 +8,10 @@ import pytest
 
 from mbtag.base.errors import DataError, UsageError
 from mbtag.corpus.formats import detect
+from mbtag.corpus.lists.word_lists import read_brown_clusters, read_lexicon
 from mbtag.corpus.reading import read_corpus, read_tagged
 from mbtag.corpus.request import Field, Request
 from mbtag.corpus.sample import Sample
-from mbtag.corpus.word_lists import read_brown_clusters, read_lexicon
 
 OWLS = [[("Owls", "NOUN"), ("fly", "VERB")], [("Yes", "INTJ")]]
 

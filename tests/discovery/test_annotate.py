@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column
-from mbtag.corpus.layers import Layer, write_json_lines
-from mbtag.corpus.nested_xml import Elements, start_tags, write_xml
+from mbtag.corpus.output.layers import Layer, write_json_lines
+from mbtag.corpus.output.nested_xml import Elements, start_tags, write_xml
 from mbtag.models import DISCOVERED, load_model
 
 DATA = Path(__file__).parents[2] / "data"

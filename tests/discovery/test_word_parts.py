@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from mbtag.base.errors import DataError, ModelError
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column
-from mbtag.corpus.counts import WordCounts, read_counts
+from mbtag.corpus.lists.counts import WordCounts, read_counts
 from mbtag.discovery import compounds, morphs
 from mbtag.discovery.spelling import with_cuts
 from mbtag.discovery.text import RawText

@@ -6,8 +6,8 @@ import json
 import pytest
 
 from mbtag.base.errors import DataError
-from mbtag.corpus import edges
-from mbtag.corpus.edges import read_edges
+from mbtag.corpus.lists import edges
+from mbtag.corpus.lists.edges import read_edges
 
 CLEAN = "café\tb\t1.5\nb\t#\t2\n#\td\n"
 

@@ -11,8 +11,8 @@ import pytest
 from mbtag.api.tables import Roles, Task, classify_table, load_classifier, score_table
 from mbtag.base.errors import DataError, MbtagError, ModelError
 from mbtag.base.symbols import Symbols
-from mbtag.corpus.numerals import number_of
-from mbtag.corpus.sheets import Dialect
+from mbtag.corpus.tables.numerals import number_of
+from mbtag.corpus.tables.sheets import Dialect
 from mbtag.memory.learner import Learner
 
 DATA = Path(__file__).parents[2] / "data"

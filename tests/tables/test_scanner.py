@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mbtag.corpus import table
-from mbtag.corpus.table import BadLine, Layout, TableText, scan
+from mbtag.corpus.tables import table
+from mbtag.corpus.tables.table import BadLine, Layout, TableText, scan
 
 
 def rows_of(columns):

@@ -5,8 +5,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mbtag.api.auditing import Findings
-from mbtag.api.study import Study
+from mbtag.api.workbench.auditing import Findings
+from mbtag.api.workbench.study import Study
 from mbtag.base.symbols import Column
 from mbtag.evaluation.audit import NO_TOKEN, Occurrences
 from mbtag.tagging.recipes import load_recipe

@@ -12,10 +12,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mbtag.api import tuning
-from mbtag.api.comparing import compare
-from mbtag.api.crossvalidating import cross_validate
-from mbtag.api.study import Study
+from mbtag.api.workbench import tuning
+from mbtag.api.workbench.comparing import compare
+from mbtag.api.workbench.crossvalidating import cross_validate
+from mbtag.api.workbench.study import Study
 from mbtag.base.arrays import offsets_of
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.symbols import Column

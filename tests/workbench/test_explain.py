@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from mbtag.api.evidence import Evidence
-from mbtag.api.explaining import Explainer
-from mbtag.api.pointing import read_argument
 from mbtag.api.training import train
+from mbtag.api.workbench.explaining import Explainer
+from mbtag.api.workbench.pointing import read_argument
 from mbtag.corpus.reading import read_corpus
 from mbtag.features.window import Feature
 from mbtag.models import load_model

@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from mbtag.api.selecting import select
+from mbtag.api.workbench.selecting import select
 from mbtag.base.sentences import Sentences
 from mbtag.evaluation.selection import choose
 from mbtag.models import load_model

@@ -12,8 +12,8 @@ from mbtag.base.files import replacing
 from mbtag.cli.discover_kinds import Job, discovery_options
 from mbtag.corpus import reading
 from mbtag.corpus.formats import FORMATS
+from mbtag.corpus.output.sorting import sort_sentences
 from mbtag.corpus.pipeline import in_order
-from mbtag.corpus.sorting import sort_sentences
 from mbtag.discovery.languages import LanguageIdentifier, discover
 
 

@@ -4,7 +4,7 @@ import click
 
 from mbtag.cli.discover_kinds import Job, discovery_options
 from mbtag.cli.options import check_output
-from mbtag.corpus.counts import WordCounts, read_counts
+from mbtag.corpus.lists.counts import WordCounts, read_counts
 from mbtag.discovery.morphs import discover
 from mbtag.discovery.spelling import Counted
 

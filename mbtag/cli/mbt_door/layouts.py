@@ -13,11 +13,11 @@ from mbtag.base.errors import UsageError
 from mbtag.base.sentences import Sentences
 from mbtag.corpus.batches import NEWLINE, Batch, Chunk
 from mbtag.corpus.chunks import cut
+from mbtag.corpus.formats.text import Text
 from mbtag.corpus.pipeline import in_order
 from mbtag.corpus.request import Request
 from mbtag.corpus.sample import Sample
 from mbtag.corpus.sources import LineSource, decode
-from mbtag.corpus.text import Text
 
 R = TypeVar("R")
 

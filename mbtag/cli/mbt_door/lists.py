@@ -11,9 +11,9 @@ import numpy as np
 from mbtag.base.arrays import I64, offsets_of, owners_of
 from mbtag.base.errors import DataError
 from mbtag.base.symbols import Column, Symbols
-from mbtag.corpus.cells import constant, formatted, join, listed
+from mbtag.corpus.output.cells import constant, formatted, join, listed
+from mbtag.corpus.output.splice import joined
 from mbtag.corpus.sources import read_text
-from mbtag.corpus.splice import joined
 from mbtag.features.attributes import FREQUENT_LIST
 from mbtag.features.vocabulary import WordList
 from mbtag.tagging.pattern.patterns import AMBITAG_LIST

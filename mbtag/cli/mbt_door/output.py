@@ -9,8 +9,8 @@ from mbtag.base.errors import UsageError
 from mbtag.base.symbols import Column, Symbols
 from mbtag.cli.mbt_door.layouts import GOLD, Layout
 from mbtag.corpus.batches import Batch
-from mbtag.corpus.cells import constant, formatted, join, listed
-from mbtag.corpus.splice import Edit, splice
+from mbtag.corpus.output.cells import constant, formatted, join, listed
+from mbtag.corpus.output.splice import Edit, splice
 from mbtag.memory.answers import Answers, Votes
 from mbtag.memory.timbl_flags import Normalization
 from mbtag.tagging.pattern.tagger import Decoding, PatternTagger

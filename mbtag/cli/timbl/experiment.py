@@ -18,10 +18,10 @@ from mbtag.cli.timbl import log
 from mbtag.cli.timbl.flags import CROSS_VALIDATE, LEAVE_ONE_OUT, Settings
 from mbtag.cli.timbl.lines import output_lines
 from mbtag.cli.timbl.weights import weights_text
-from mbtag.corpus.cells import runs
+from mbtag.corpus.output.cells import runs
 from mbtag.corpus.sources import read_text
-from mbtag.corpus.table import TableText
-from mbtag.corpus.timbl_formats import Instances, read_instances
+from mbtag.corpus.tables.table import TableText
+from mbtag.corpus.tables.timbl_formats import Instances, read_instances
 from mbtag.memory.answers import Answers, Neighbours
 from mbtag.memory.table_model import TableModel, extend
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mbtag.base.errors import UsageError
 from mbtag.cli.timbl.weights import SECTIONS, read_weights, weights_file
-from mbtag.corpus.timbl_formats import SEPARATORS
+from mbtag.corpus.tables.timbl_formats import SEPARATORS
 from mbtag.memory.learner import Learner
 from mbtag.memory.timbl_flags import Normalization, learner_of, refuse_flag, split_flags
 

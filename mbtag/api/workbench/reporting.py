@@ -16,8 +16,8 @@ from mbtag.evaluation.report import Error, Page, shortlist
 from mbtag.evaluation.tags import Aligned
 
 if TYPE_CHECKING:
-    from mbtag.api.auditing import Findings
-    from mbtag.api.crossvalidating import Validation
+    from mbtag.api.workbench.auditing import Findings
+    from mbtag.api.workbench.crossvalidating import Validation
 
 _REACH = 25  # words on each side of an error
 _FIGURES = (*MEASURES, "many_to_one", "one_to_one", "v_measure", "classes", "tokens", "sentences")

@@ -1,6 +1,6 @@
 """The `vertical` format of CWB and Sketch Engine: columns, with XML on lines of its own."""
 
-from mbtag.corpus.columns import BOUNDARIES, Columns
+from mbtag.corpus.formats.columns import BOUNDARIES, Columns
 from mbtag.corpus.request import Request
 from mbtag.corpus.sample import Sample, is_markup
 

@@ -15,8 +15,8 @@ from mbtag.base.arrays import U8, Flags
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.symbols import Column
-from mbtag.corpus.splice import Edit, splice
-from mbtag.corpus.table import BadLine, Layout, Table, TableText, respelled, scan
+from mbtag.corpus.output.splice import Edit, splice
+from mbtag.corpus.tables.table import BadLine, Layout, Table, TableText, respelled, scan
 
 # Likeliest first: where tabs or semicolons fit, commas are text or decimal marks.
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}

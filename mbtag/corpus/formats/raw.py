@@ -11,11 +11,11 @@ from mbtag.base.errors import UsageError
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, intern
 from mbtag.corpus.batches import LONGEST_TOKEN, NEWLINE, SPACE, Additions, Batch, Chunk
-from mbtag.corpus.cells import formatted, join, runs
+from mbtag.corpus.output.cells import formatted, join, runs
+from mbtag.corpus.output.writing import as_conllu
 from mbtag.corpus.request import Request
 from mbtag.corpus.sample import Sample
 from mbtag.corpus.spacing import Tokens
-from mbtag.corpus.writing import as_conllu
 
 _WIDE_SPACES = "\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff"
 # A no-break space between digits, as in 10 000, belongs to the number.
@@ -86,7 +86,7 @@ def reader(sample: Sample, request: Request) -> Raw:
         )
     if tokeniser := request.tokeniser and request.tokeniser():
         return Raw(tokeniser)
-    from mbtag.corpus.unicode_breaks import load_tokeniser
+    from mbtag.corpus.formats.unicode_breaks import load_tokeniser
 
     return Raw(load_tokeniser())
 

@@ -6,8 +6,8 @@ from mbtag.base.arrays import I64, U8, owners_of
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, Symbols, gather
 from mbtag.corpus.batches import Additions, Chunk
-from mbtag.corpus.cells import constant, either, formatted, join, text_of
-from mbtag.corpus.conllu import Conllu
+from mbtag.corpus.formats.conllu import Conllu
+from mbtag.corpus.output.cells import constant, either, formatted, join, text_of
 from mbtag.corpus.request import Request
 from mbtag.corpus.sample import Sample
 from mbtag.corpus.spacing import Tokens

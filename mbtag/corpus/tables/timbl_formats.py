@@ -10,7 +10,15 @@ import numpy as np
 from mbtag.base.arrays import F64
 from mbtag.base.errors import DataError
 from mbtag.base.symbols import Column
-from mbtag.corpus.table import BadLine, Layout, Table, TableText, first_empty, respelled, scan
+from mbtag.corpus.tables.table import (
+    BadLine,
+    Layout,
+    Table,
+    TableText,
+    first_empty,
+    respelled,
+    scan,
+)
 
 SEPARATORS = {"C4.5": ",", "Columns": " ", "Tabbed": "\t", "ARFF": ","}
 

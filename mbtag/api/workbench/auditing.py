@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from mbtag.api.scoring import Trial
-from mbtag.api.study import Study
+from mbtag.api.workbench.study import Study
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.symbols import Column, Index
 from mbtag.evaluation.audit import NO_TOKEN, Audit

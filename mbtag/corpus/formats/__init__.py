@@ -6,6 +6,8 @@ from itertools import pairwise
 
 from mbtag.base.errors import DataError, UsageError
 from mbtag.corpus.batches import Reader
+from mbtag.corpus.formats.text import is_tagged
+from mbtag.corpus.formats.vertical import CLOSING_TAGS
 from mbtag.corpus.request import Request
 from mbtag.corpus.sample import (
     Sample,
@@ -15,8 +17,6 @@ from mbtag.corpus.sample import (
     usual_width,
     words_of,
 )
-from mbtag.corpus.text import is_tagged
-from mbtag.corpus.vertical import CLOSING_TAGS
 
 # A format is a module here with `reader(sample, request)`. Beside it are its file endings.
 FORMATS: dict[str, tuple[str, ...]] = {
@@ -44,7 +44,7 @@ def open_reader(sample: Sample, request: Request) -> tuple[str, Reader]:
     name = request.format or detect(sample, request)
     if name not in FORMATS:
         raise UsageError(f"unknown format {name!r}; the formats are {', '.join(FORMATS)}")
-    return name, import_module(f"mbtag.corpus.{name}").reader(sample, request)
+    return name, import_module(f"{__name__}.{name}").reader(sample, request)
 
 
 def detect(sample: Sample, request: Request) -> str:
@@ -58,7 +58,7 @@ def detect(sample: Sample, request: Request) -> str:
         return "vertical"
     # Only where answers are wanted, and no model of words has asked.
     learning = request.labels and not request.known_tags
-    if learning and import_module("mbtag.corpus.letters").is_word_list(sample):
+    if learning and import_module("mbtag.corpus.formats.letters").is_word_list(sample):
         return "letters"
     if named or "<utt>" in sample.lines or any(map(is_boundary, filter(None, sample.lines))):
         return "columns"

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from mbtag.api.evidence import _is_model as is_model
 from mbtag.base.errors import UsageError
-from mbtag.corpus.edges import read_edges
+from mbtag.corpus.lists.edges import read_edges
 from mbtag.evaluation.shapes import MOST_NODES, Neighbourhood
 from mbtag.graphs.graph import Graph
 

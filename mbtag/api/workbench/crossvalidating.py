@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mbtag.api.scoring import Trial
-from mbtag.api.study import Study
+from mbtag.api.workbench.study import Study
 from mbtag.base.progress import progress
 from mbtag.base.symbols import Column
 from mbtag.evaluation.crossvalidation import MEASURES, Split, split, summarize

@@ -10,7 +10,7 @@ from mbtag.base.errors import DataError
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, Symbols, gather
 from mbtag.corpus.batches import LONGEST_TOKEN, Additions, Batch, Chunk
-from mbtag.corpus.columns import places
+from mbtag.corpus.formats.columns import places
 from mbtag.corpus.letter_labels import (
     Style,
     are_cuts,
@@ -21,9 +21,9 @@ from mbtag.corpus.letter_labels import (
     spell,
     split,
 )
+from mbtag.corpus.output.splice import Edit, splice
 from mbtag.corpus.request import Field, Request
 from mbtag.corpus.sample import Sample, are_quoted, usual_width, words_of
-from mbtag.corpus.splice import Edit, splice
 from mbtag.corpus.token_lines import TokenLines
 
 _EXPECTED: dict[Style, str] = {

@@ -7,7 +7,7 @@ import numpy as np
 
 from mbtag.base.arrays import I64, U8, Array, Flags, owners_of
 from mbtag.base.symbols import Column, Symbols
-from mbtag.corpus.splice import Edit, joined, splice
+from mbtag.corpus.output.splice import Edit, joined, splice
 
 
 def formatted(numbers: Array, spell: Callable[[Any], str]) -> Column:

@@ -10,7 +10,7 @@ from mbtag.base.arrays import I64, U8
 from mbtag.base.extras import require_extra
 from mbtag.base.progress import notify
 from mbtag.corpus.batches import SPACE
-from mbtag.corpus.raw import Division, Tokeniser
+from mbtag.corpus.formats.raw import Division, Tokeniser
 
 
 @cache

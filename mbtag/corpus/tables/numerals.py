@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from mbtag.base.symbols import Column, Symbols
-from mbtag.corpus.sheets import Sheet
+from mbtag.corpus.tables.sheets import Sheet
 
 _ABSENT = {"", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
 _MOSTLY = 0.8  # with this share of numbers, a column's other cells are probably mistakes

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mbtag.api.study import Study
+from mbtag.api.workbench.study import Study
 from mbtag.base.arrays import I64
 from mbtag.base.errors import DataError
 from mbtag.base.progress import progress

@@ -15,8 +15,8 @@ from mbtag.base.symbols import MISSING, Column, Symbols
 from mbtag.base.threads import parallel_map, slices
 from mbtag.corpus.batches import NEWLINE, SPACE, TAB, Chunk, after_mark, is_blank
 from mbtag.corpus.chunks import CHUNK_SIZE
+from mbtag.corpus.output.splice import joined
 from mbtag.corpus.sources import Source, decode
-from mbtag.corpus.splice import joined
 
 _HEADING = re.compile(rb"(?:\xef\xbb\xbf)?(?:# [^\n]*\n)*")
 _LARGEST = float(np.finfo(np.float32).max)

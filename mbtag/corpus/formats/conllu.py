@@ -10,10 +10,10 @@ from mbtag.base.errors import DataError, UsageError
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols, distinct
 from mbtag.corpus.batches import Additions, Batch, Chunk, without
+from mbtag.corpus.output.splice import Edit, joined, splice
 from mbtag.corpus.request import CONLLU_FIELDS, Field, Request
 from mbtag.corpus.sample import Sample
 from mbtag.corpus.spacing import Tokens
-from mbtag.corpus.splice import Edit, joined, splice
 from mbtag.corpus.token_lines import TokenLines
 
 UNIVERSAL_TAGS = frozenset(

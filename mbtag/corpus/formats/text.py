@@ -7,10 +7,10 @@ from mbtag.base.kernels import kernel
 from mbtag.base.machine import unsigned
 from mbtag.base.sentences import Sentences
 from mbtag.corpus.batches import NEWLINE, SPACE, Additions, Batch, Chunk, after_mark, is_blank
-from mbtag.corpus.columns import places
+from mbtag.corpus.formats.columns import places
+from mbtag.corpus.output.splice import Edit, splice
 from mbtag.corpus.request import Request
 from mbtag.corpus.sample import Sample, look_like_tags, words_of
-from mbtag.corpus.splice import Edit, splice
 
 _SLASH = ord("/")
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mbtag.api.pointing import tagger_of, up_to
+from mbtag.api.workbench.pointing import tagger_of, up_to
 from mbtag.base.errors import UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.sentences import Sentences

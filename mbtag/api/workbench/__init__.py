@@ -1,0 +1,1 @@
+"""Study a corpus or a model: cross-validate, compare, tune, explain, audit and select."""

@@ -1,0 +1,1 @@
+"""Files that list things other than sentences: counts, lexicons, clusters and edges."""
