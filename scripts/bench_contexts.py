@@ -6,8 +6,8 @@ Their accuracy is measured by `make discovery`.
 import tempfile
 from pathlib import Path
 
-from bench_words import output_of, speed
-from measure import MBTAG, ROOT, measure, unpacked
+from bench_words import speed
+from measure import MBTAG, ROOT, measure, output_of, unpacked
 from tabulate import tabulate
 
 KINDS = ("senses", "classes", "brackets")

@@ -4,14 +4,13 @@ python scripts/bench_discovery.py [whispers] [languages] [classes] [raw]
 """
 
 import json
-import subprocess
 import sys
 import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from bench_words import time_mbtg
-from measure import MBTAG, ROOT, SHARED, measure, unpacked
+from mbt_peer import time_mbtg
+from measure import MBTAG, SHARED, measure, output_of, rows, unpacked
 from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import v_measure_score
 from sklearn.metrics.cluster import contingency_matrix
@@ -23,16 +22,6 @@ graph = networkx.read_weighted_edgelist(sys.argv[1], comments=None, delimiter="\
 chinese_whispers.chinese_whispers(graph, seed=0)
 sys.stdout.writelines(f"{node}\\t{label}\\n" for node, label in graph.nodes(data="label"))
 """
-
-
-def mbtag(*arguments):
-    command = [*MBTAG, *map(str, arguments)]
-    result = subprocess.run(command, capture_output=True, encoding="utf-8", cwd=ROOT)
-    return sys.exit(result.stderr) if result.returncode else result.stdout
-
-
-def rows(path):
-    return [line.split("\t") for line in path.read_text(encoding="utf-8").split("\n") if line]
 
 
 def write(path, lines):
@@ -53,7 +42,7 @@ def whispers(folder, raw):
     words = write(folder / "words", (" ".join(filter(str.isalpha, s.split())) for _, s in mix))
     edges, found, table = folder / "edges", folder / "found", []
     for name, text in (("langmix", words), ("raw_en", raw)):
-        mbtag("graph", "build", text, "--format", "text", "-o", edges)
+        output_of("graph", "build", text, "--format", "text", "-o", edges)
         graph, row, times = rows(edges), [], []
         for command, repeats in (
             ([*MBTAG, "graph", "cluster"], 3),
@@ -75,8 +64,8 @@ def whispers(folder, raw):
 def separation(folder, mix, seed):
     """The number of languages, and F with the best one-to-one match."""
     text, model = write(folder / "mix", (sentence for _, sentence in mix)), folder / "model"
-    mbtag("discover", "languages", text, "--format", "text", "--seed", seed, "-o", model)
-    tagged = mbtag("tag", model, text, "--format", "text").split("\n")
+    output_of("discover", "languages", text, "--format", "text", "--seed", seed, "-o", model)
+    tagged = output_of("tag", model, text, "--format", "text").split("\n")
     pairs = [(gold, line.rsplit("/", 1)[1]) for (gold, _), line in zip(mix, tagged, strict=False)]
     decided = [pair for pair in pairs if pair[1] != "_"]
     table = contingency_matrix(*zip(*decided, strict=True))
@@ -112,14 +101,14 @@ def classes(folder, raw):
     keys = "many_to_one", "one_to_one", "v_measure", "perplexity"
 
     def scores(gold):
-        report = json.loads(mbtag("eval", model, gold, "--json"))
+        report = json.loads(output_of("eval", model, gold, "--json"))
         return [report[key] for key in keys]
 
     table = [["brackets_en (targets 0.76 and, for V, 0.70)", *scores(gold)]]
     tagging = measure([*MBTAG, "tag", model, raw], repeats=2)
     for name in ("en_ewt", "fr_sequoia", "tr_imst"):
         treebank = SHARED / f"corpora/{name}-train.conllu.gz"
-        mbtag(*discover, treebank)
+        output_of(*discover, treebank)
         table.append([f"{name} UPOS, from its own words", *scores(treebank)])
     show(table, "45 classes", *keys)
     rate = round(len(raw.read_bytes().split()) / tagging.seconds)
@@ -134,8 +123,8 @@ def raw_text(folder, raw):
     for corpus in train, write(folder / "first-100.conllu", (f"{one}\n" for one in first)):
         row = []
         for options in (), ("--raw", raw):
-            mbtag("train", corpus, *options, "-o", model)
-            report = mbtag("eval", model, SHARED / "corpora/en_ewt-test.conllu.gz", "--json")
+            output_of("train", corpus, *options, "-o", model)
+            report = output_of("eval", model, SHARED / "corpora/en_ewt-test.conllu.gz", "--json")
             row.append(100 * json.loads(report)["accuracy"])
         table.append([corpus.stem, *row, 100 * (row[1] - row[0]) / (100 - row[0])])
     headers = "EWT UPOS", "without", "with --raw (96.0 on all)", "% fewer errors (25 on 100)"

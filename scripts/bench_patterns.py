@@ -1,11 +1,9 @@
 """The mbt and frog recipes, and the mbtg and mbt commands, against MBT with the same settings."""
 
-import shutil
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bench_tagging import MBT_IGTREE, ewt_xpos, write_for_mbt
+from mbt_peer import MBT_IGTREE, ewt_xpos, require_mbt, time_mbtg, write_brown, write_for_mbt
 from measure import MBTAG, measure, unpacked
 from tabulate import tabulate
 
@@ -14,8 +12,8 @@ FROG += ["-O+vS -G0 +D K: -w1 -a1 U: -a0 -w1 -mM -k9 -dIL"]
 # recipe: mbtg's flags, the sentences that MBT tags to save time, our runs, and the target
 SET_UPS = {
     "igtree": ([MBT_IGTREE], 12_000, 3, 50),
-    "mbt": ([], 3_000, 1, 20),
-    "frog": (FROG, 1_500, 1, 20),
+    "mbt": ([], 2_000, 1, 20),
+    "frog": (FROG, 800, 1, 20),
 }
 
 
@@ -51,11 +49,8 @@ def tagging(folder: Path) -> list[list[str]]:
 
 
 def training(folder: Path) -> list[list[str]]:
-    brown = unpacked("corpora/brown-train.txt.gz", folder)
-    lines = filter(str.strip, brown.read_text("utf-8").split("\n"))
-    sentences = [[" ".join(token.rsplit("/", 1)) for token in line.split()] for line in lines]
-    write_for_mbt(sentences, folder / "brown")
-    theirs = measure(["mbtg", "-T", "brown"], 1, cwd=folder).seconds
+    brown = write_brown(folder)
+    theirs = time_mbtg(folder).seconds
     commands = {
         "train on Brown, --recipe mbt": ["train", brown, "--recipe", "mbt", "-o", "brown.mbt"],
         "mbtg on Brown": ["mbtg", "-T", "brown"],
@@ -69,11 +64,12 @@ def training(folder: Path) -> list[list[str]]:
 
 
 def main() -> None:
-    if not shutil.which("mbtg"):
-        sys.exit("this benchmark needs MBT: apt-get install mbt")
+    require_mbt()
     with TemporaryDirectory() as folder:
         rows = tagging(Path(folder)) + training(Path(folder))
     print(tabulate(rows, ["", "MBT", "mbtag", "times as fast", "target", "MB"]))
+    counts = ", ".join(f"{n:,} for {recipe}" for recipe, (_, n, *_) in SET_UPS.items())
+    print(f"MBT's rate is taken without its start-up, on the first sentences: {counts}.")
 
 
 if __name__ == "__main__":

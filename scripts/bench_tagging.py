@@ -1,29 +1,14 @@
 """The paper's tagger against MBT: tagging rate by format, training, start-up and memory."""
 
-import shutil
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from mbt_peer import MBT_IGTREE, ewt_xpos, require_mbt, write_brown, write_for_mbt
 from measure import MBTAG, measure, unpacked
 from tabulate import tabulate
 
-MBT_IGTREE = "-O+vS K: -a1 U: -a1"
 PEER_SENTENCES = 15_000  # MBT tags only these, to save time; its start-up is negligible
-
-
-def write_for_mbt(sentences: list[list[str]], path: Path) -> Path:
-    path.write_text("".join("\n".join([*lines, "<utt>\n"]) for lines in sentences), "utf-8")
-    return path
-
-
-def ewt_xpos(conllu: Path) -> list[list[str]]:
-    blocks = conllu.read_text("utf-8").strip().split("\n\n")
-    tables = ([line.split("\t") for line in block.split("\n")] for block in blocks)
-    return [
-        [f"{row[1].replace(' ', '_')} {row[4]}" for row in rows if row[0].isdecimal()]
-        for rows in tables
-    ]
 
 
 def tagging(folder: Path) -> list[list[str]]:
@@ -59,10 +44,7 @@ def tagging(folder: Path) -> list[list[str]]:
 
 
 def training(folder: Path) -> list[list[str]]:
-    brown = unpacked("corpora/brown-train.txt.gz", folder)
-    lines = filter(str.strip, brown.read_text("utf-8").split("\n"))
-    sentences = [[" ".join(token.rsplit("/", 1)) for token in line.split()] for line in lines]
-    write_for_mbt(sentences, folder / "brown")
+    brown = write_brown(folder)
     peer = measure(["mbtg", "-T", "brown", MBT_IGTREE], 1, cwd=folder)
     cost = measure([*MBTAG, "train", brown, "--recipe", "igtree", "-o", folder / "brown.mbt"])
     speed = f"{peer.seconds / cost.seconds:.1f} x as fast as mbtg"
@@ -73,11 +55,11 @@ def training(folder: Path) -> list[list[str]]:
 
 
 def main() -> None:
-    if not shutil.which("mbtg"):
-        sys.exit("this benchmark needs MBT: apt-get install mbt")
+    require_mbt()
     with TemporaryDirectory() as folder:
         rows = tagging(Path(folder)) + training(Path(folder))
     print(tabulate(rows, ["recipe igtree", "measured", "ratio", "target"]))
+    print(f"MBT's rate is taken on the first {PEER_SENTENCES:,} sentences.")
 
 
 if __name__ == "__main__":

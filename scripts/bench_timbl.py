@@ -36,7 +36,7 @@ def main() -> None:
         for options in ROWS:
             flags = ["-f", "train", "-t", "test", *options.split(), "-o"]
             theirs = measure(["timbl", *flags, "theirs"], 1, cwd=folder)
-            ours = measure([*MBTAG, "timbl", *flags, "ours"], 4, cwd=folder)
+            ours = measure([*MBTAG, "timbl", *flags, "ours"], 3, cwd=folder)
             is_same = filecmp.cmp(folder / "theirs", folder / "ours", shallow=False)
             print(
                 f"{options}\t{theirs.seconds:.2f}\t{ours.seconds:.2f}",

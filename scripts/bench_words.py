@@ -5,7 +5,6 @@ Each gold set is halved by a hash. Settings were chosen on the first half, never
 
 import json
 import shutil
-import subprocess
 import sys
 import tempfile
 import zlib
@@ -13,7 +12,8 @@ from collections import Counter
 from itertools import pairwise
 from pathlib import Path
 
-from measure import MBTAG, ROOT, measure, unpacked
+from mbt_peer import time_mbtg
+from measure import MBTAG, ROOT, measure, output_of, rows, unpacked
 from sklearn.metrics import average_precision_score
 from tabulate import tabulate
 
@@ -27,22 +27,12 @@ CUTTERS = (
     ("compounds", "freq_nl", "compounds_nl", 0.76),
 )
 HALVES = ((0,), (1,), (0, 1))
-MORFESSOR_WORDS = 25_000  # it takes minutes on the whole list
+MORFESSOR_WORDS = 8_000  # it takes minutes on the whole list
 
 
 def half(text):
     # The lowest bit is taken: mwe_en holds only the expressions for which it is 0.
     return zlib.crc32(text.encode()) >> 1 & 1
-
-
-def rows(path):
-    return [line.split("\t") for line in path.read_text(encoding="utf-8").splitlines()]
-
-
-def output_of(*arguments, text=None):
-    command = [*MBTAG, *map(str, arguments)]
-    options = {"input": text, "stdout": subprocess.PIPE, "encoding": "utf-8", "cwd": ROOT}
-    return subprocess.run(command, check=True, **options).stdout
 
 
 def boundary_f(model, gold):
@@ -87,15 +77,6 @@ def accuracy(folder, raw):
     print(tabulate(table, headers, "github", floatfmt=".3f"), end="\n\n", flush=True)
 
 
-def time_mbtg(folder):
-    brown, columns = unpacked("corpora/brown-train.txt.gz", folder), folder / "brown.columns"
-    with columns.open("w", encoding="utf-8") as file:
-        for tokens in filter(None, map(str.split, brown.read_text(encoding="utf-8").split("\n"))):
-            file.writelines("\t".join(token.rsplit("/", 1)) + "\n" for token in tokens)
-            file.write("<utt>\n")
-    return measure(["mbtg", "-T", columns.name], repeats=1, cwd=folder)
-
-
 def speed(folder, raw, jobs):
     """A job is a kind and what it learns from. Its model is left as `folder / kind`."""
     mbtg = time_mbtg(folder)
@@ -128,7 +109,8 @@ def against_morfessor(folder):
     peer = measure([morfessor, *options, "--traindata-list", types], repeats=1)
     print(
         f"morphs on {len(entries):,} words: {ours.seconds:.2f} s, Morfessor {peer.seconds:.1f} s, "
-        f"{peer.seconds / ours.seconds:.0f} times as fast (10 at least)"
+        f"{peer.seconds / ours.seconds:.0f} times as fast (10 at least); "
+        "on so short a list, start-up is much of our time"
     )
 
 

@@ -6,22 +6,16 @@ on development data with another seed.
 
 import json
 import random
-import subprocess
 import tempfile
 from itertools import accumulate
 from pathlib import Path
 from statistics import fmean
 
-from measure import MBTAG, ROOT, measure, unpacked
+from measure import MBTAG, ROOT, measure, output_of, unpacked
 from tabulate import tabulate
 
 SEEDS = (101, 102, 103)
 START, STEP, ROUNDS = 2000, 4000, 2  # tokens annotated at random first, then in each round
-
-
-def run(*arguments):
-    command = [*MBTAG, *map(str, arguments)]
-    return subprocess.run(command, check=True, capture_output=True, cwd=ROOT).stdout
 
 
 def plant_errors(source, target, chance):
@@ -45,7 +39,7 @@ def bench_audit(folder):
     corpus, found = folder / "noisy.tsv", folder / "audit.json"
     brown = unpacked("corpora/brown-train.txt.gz", folder)
     planted = plant_errors(brown, corpus, random.Random(SEEDS[0]))
-    run("audit", ROOT / "data/train.conllu")  # so that no compiling is timed
+    output_of("audit", ROOT / "data/train.conllu")  # so that no compiling is timed
     training = measure([*MBTAG, "train", corpus, "-o", folder / "brown.mbt"], 1)
     audit = measure([*MBTAG, "audit", corpus, "--top", 5000, "--json"], 1, stdout=found)
     hits = [row["line"] in planted for row in json.loads(found.read_bytes())]
@@ -80,11 +74,11 @@ def bench_select(folder):
 
     def train(sentences):
         corpus.write_bytes(b"".join(sentences))
-        run("train", corpus, "-o", model)
+        output_of("train", corpus, "-o", model)
 
     def accuracy(sentences):
         train(sentences)
-        return json.loads(run("eval", model, test, "--json"))["accuracy"]
+        return json.loads(output_of("eval", model, test, "--json"))["accuracy"]
 
     rows = []
     for seed in SEEDS:
@@ -94,7 +88,9 @@ def bench_select(folder):
             train(done)
             taken = set(done)
             pool.write_bytes(b"".join(s for s in everything if s not in taken))
-            done += sentences_of(run("select", model, pool, "--tokens", STEP, "-o", "-"))
+            done += sentences_of(
+                output_of("select", model, pool, "--tokens", STEP, "-o", "-").encode()
+            )
         n_tokens, selected = sum(map(size_of, done)), accuracy(done)
         same, twice = (accuracy(first(shuffled, n * n_tokens)) for n in (1, 2))
         rows.append((seed, n_tokens, selected, same, (1 - selected) / (1 - same), twice))

@@ -9,7 +9,8 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from bench_words import HALVES, boundary_f, filtered_average_precision, half, output_of, rows
+from bench_words import HALVES, boundary_f, filtered_average_precision, half
+from measure import output_of, rows
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.model_selection import PredefinedSplit, cross_val_score
 from sklearn.pipeline import make_pipeline

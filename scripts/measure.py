@@ -64,6 +64,17 @@ def _run(command: list[str], stdin: Path | None, stdout: Path | None, cwd: Path 
     return Cost(seconds, cpu_seconds, peak / (1 << (20 if sys.platform == "darwin" else 10)))
 
 
+def output_of(*arguments: object, text: str | None = None) -> str:
+    """What mbtag prints, untimed."""
+    command = [*MBTAG, *map(str, arguments)]
+    result = subprocess.run(command, input=text, capture_output=True, encoding="utf-8", cwd=ROOT)
+    return sys.exit(result.stderr) if result.returncode else result.stdout
+
+
+def rows(path: Path) -> list[list[str]]:
+    return [line.split("\t") for line in path.read_text(encoding="utf-8").split("\n") if line]
+
+
 def unpacked(name: str, folder: Path) -> Path:
     """A plain copy in `folder` of a file in ../shared, such as `corpora/brown-train.txt.gz`."""
     source, target = SHARED / name, folder / Path(name).stem
