@@ -37,7 +37,7 @@ KINDS = {
     "pattern": "mbtag.tagging.pattern.tagger:PatternTagger",
     "lemmas": "mbtag.tagging.lemmas:Lemmatiser",
     "consistent": "mbtag.tagging.consistent:ConsistentTagger",
-    "classifier": "mbtag.memory.table_model:TableModel",
+    "classifier": "mbtag.memory.neighbours.table_model:TableModel",
     **{kind: f"mbtag.discovery.{kind}:LABELLER" for kind in DISCOVERED},
 }
 
@@ -129,7 +129,7 @@ class Model:
 
     @cached_property
     def _unpacked_tokeniser(self) -> Any:
-        from mbtag.tagging.tokeniser.tokeniser import LearntTokeniser
+        from mbtag.tokeniser.tokeniser import LearntTokeniser
 
         return None if self.tokeniser is None else LearntTokeniser.unpacked(self.tokeniser)
 

@@ -26,9 +26,9 @@ import mbtag
 from mbtag.base.arrays import Flags
 from mbtag.base.progress import progress
 from mbtag.base.symbols import Index
-from mbtag.memory.classifier import Classifier
-from mbtag.memory.learner import Learner
-from mbtag.memory.training import train
+from mbtag.memory.neighbours.classifier import Classifier
+from mbtag.memory.neighbours.learner import Learner
+from mbtag.memory.neighbours.training import train
 from mbtag.tagging.recipes import load_recipe
 
 MOST_CASES = 120_000  # that any learner gets, since the network and the decision tree are slow

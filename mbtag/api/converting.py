@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from mbtag.base.arrays import U8, Flags
+from mbtag.base.cells import either, text_of
 from mbtag.base.errors import UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.symbols import Column, Symbols
 from mbtag.corpus.batches import Additions, Batch
 from mbtag.corpus.formats.columns import QuotedColumns, unquoted
 from mbtag.corpus.formats.conllu import UNIVERSAL_TAGS, read_place
+from mbtag.corpus.formats.conllu.afresh import as_conllu
 from mbtag.corpus.formats.raw import sentence_ids
-from mbtag.corpus.output.cells import either, text_of
-from mbtag.corpus.output.writing import as_conllu
 from mbtag.corpus.reading import Job, map_jobs
 from mbtag.corpus.request import Field, Request
 from mbtag.corpus.sample import is_boundary, is_markup

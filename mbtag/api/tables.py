@@ -8,18 +8,18 @@ from typing import Any, NamedTuple, get_args
 import numpy as np
 
 from mbtag.base.arrays import F64, U8, offsets_of, ranges
+from mbtag.base.cells import formatted, join, listed
 from mbtag.base.errors import DataError, ModelError, UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.progress import notify
 from mbtag.base.symbols import Column
-from mbtag.corpus.output.cells import formatted, join, listed
 from mbtag.corpus.tables.numerals import looks_numeric, with_numbers
 from mbtag.corpus.tables.sheets import Dialect, Sheet
 from mbtag.corpus.tables.table import first_empty
 from mbtag.evaluation.tags import Aligned, confusions, scores_by_label, share
-from mbtag.memory.answers import Neighbours, Votes
-from mbtag.memory.learner import Learner, Metric, MetricRange
-from mbtag.memory.table_model import TableModel, strongest
+from mbtag.memory.neighbours.answers import Neighbours, Votes
+from mbtag.memory.neighbours.learner import Learner, Metric, MetricRange
+from mbtag.memory.neighbours.table_model import TableModel, strongest
 from mbtag.models import load_stored
 
 _MOST_CONFUSIONS = 100
@@ -75,7 +75,7 @@ class Task(NamedTuple):
 
     def cross_validate(self, n_folds: int, seed: int = 0) -> dict[str, Any]:
         """Rows are shuffled, and each class is spread evenly over the folds."""
-        from mbtag.memory.validation import cross_validate
+        from mbtag.memory.neighbours.validation import cross_validate
 
         labels, names = self.classes
         if n_folds > len(labels):

@@ -10,11 +10,11 @@ from mbtag.base.arrays import F32, U8
 from mbtag.base.errors import UsageError
 from mbtag.base.files import PathLike, refuse_overwriting
 from mbtag.base.sentences import Sentences
+from mbtag.base.splice import joined
 from mbtag.base.symbols import MISSING, Column, Symbols
 from mbtag.base.threads import n_threads
 from mbtag.corpus.batches import Additions
 from mbtag.corpus.output.sinks import writing
-from mbtag.corpus.output.splice import joined
 from mbtag.corpus.reading import rewrite
 from mbtag.corpus.request import Field
 from mbtag.models import Model

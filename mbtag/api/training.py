@@ -24,7 +24,7 @@ from mbtag.tagging import forest
 from mbtag.tagging.consistent import ConsistentTagger
 from mbtag.tagging.lemmas import Lemmatiser, edit_scripts
 from mbtag.tagging.recipes import Recipe, load_recipe
-from mbtag.tagging.tokeniser.training import learn_tokeniser
+from mbtag.tokeniser.training import learn_tokeniser
 
 MOST_TAGS = 65_535
 LEMMA = "lemma"

@@ -74,7 +74,7 @@ def run() -> int:
 def _status_of_command() -> int:
     try:
         if instruction := os.environ.get("_MBTAG_COMPLETE"):
-            from mbtag.cli.completion import complete
+            from mbtag.cli.shared.completion import complete
 
             return complete(group, instruction)
         try:

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from mbtag.base.errors import UsageError
-from mbtag.cli import options
+from mbtag.cli.shared import options
 
 
 @click.command("annotate")

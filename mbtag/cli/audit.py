@@ -5,9 +5,14 @@ from typing import Any
 import click
 
 from mbtag.base.progress import notify
-from mbtag.cli import options
-from mbtag.cli.printing import print_json
-from mbtag.cli.study_options import check_outputs, report_option, training_options, write_file
+from mbtag.cli.shared import options
+from mbtag.cli.shared.printing import print_json
+from mbtag.cli.shared.study_options import (
+    check_outputs,
+    report_option,
+    training_options,
+    write_file,
+)
 
 
 @click.command("audit")

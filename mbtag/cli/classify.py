@@ -7,10 +7,10 @@ import click
 
 from mbtag.base.errors import UsageError
 from mbtag.base.progress import notify
-from mbtag.cli import options
-from mbtag.cli.printing import print_json, print_report
+from mbtag.cli.shared import options
+from mbtag.cli.shared.printing import print_json, print_report
 from mbtag.corpus.tables.sheets import SEPARATORS, Dialect
-from mbtag.memory.learner import LEARNER_HELP, Learner
+from mbtag.memory.neighbours.learner import LEARNER_HELP, Learner
 
 if TYPE_CHECKING:
     from mbtag.api.tables import Task

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from mbtag.cli import options
-from mbtag.cli.printing import print_json, table
+from mbtag.cli.shared import options
+from mbtag.cli.shared.printing import print_json, table
 
 
 @click.command("compare")

@@ -3,7 +3,7 @@
 import click
 
 from mbtag.base.progress import progress
-from mbtag.cli import options
+from mbtag.cli.shared import options
 
 
 @click.command("convert")

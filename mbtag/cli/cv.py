@@ -4,9 +4,14 @@ from typing import Any
 
 import click
 
-from mbtag.cli import options
-from mbtag.cli.printing import print_report
-from mbtag.cli.study_options import check_outputs, report_option, training_options, write_file
+from mbtag.cli.shared import options
+from mbtag.cli.shared.printing import print_report
+from mbtag.cli.shared.study_options import (
+    check_outputs,
+    report_option,
+    training_options,
+    write_file,
+)
 
 _BAR = 30  # characters for the largest error rate
 

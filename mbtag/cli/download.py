@@ -3,8 +3,8 @@
 import click
 
 from mbtag.base.progress import notify
-from mbtag.cli import options
-from mbtag.cli.printing import print_json
+from mbtag.cli.shared import options
+from mbtag.cli.shared.printing import print_json
 
 
 @click.command("download")

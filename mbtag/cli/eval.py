@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from mbtag.cli import options
-from mbtag.cli.printing import print_json, print_report
-from mbtag.cli.study_options import report_option, write_file
+from mbtag.cli.shared import options
+from mbtag.cli.shared.printing import print_json, print_report
+from mbtag.cli.shared.study_options import report_option, write_file
 
 
 @click.command("eval")

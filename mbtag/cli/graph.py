@@ -6,10 +6,10 @@ from typing import Any, BinaryIO
 import click
 import numpy as np
 
+from mbtag.base.splice import joined
 from mbtag.base.symbols import Column, Symbols
-from mbtag.cli import options
+from mbtag.cli.shared import options
 from mbtag.corpus.lists.edges import Edges, edge_lines, read_edges
-from mbtag.corpus.output.splice import joined
 from mbtag.graphs.graph import Graph
 from mbtag.graphs.whispers import chinese_whispers
 

@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 from mbtag.base.errors import UsageError
-from mbtag.cli import options
-from mbtag.cli.printing import print_json, print_report
+from mbtag.cli.shared import options
+from mbtag.cli.shared.printing import print_json, print_report
 
 
 @click.command("inspect")
@@ -76,8 +76,8 @@ def _show_shape(
 ) -> None:  # fmt: skip
     from mbtag.api.workbench.pointing import tagger_of, up_to
     from mbtag.api.workbench.viewing import neighbourhood
-    from mbtag.cli.printing import table
-    from mbtag.cli.study_options import write_file
+    from mbtag.cli.shared.printing import table
+    from mbtag.cli.shared.study_options import write_file
     from mbtag.evaluation.drawing import Canvas
     from mbtag.evaluation.quotes import visible
     from mbtag.evaluation.shapes import tree_top

@@ -6,7 +6,7 @@ import click
 
 from mbtag.base.errors import DataError
 from mbtag.base.progress import notify, progress
-from mbtag.cli import options
+from mbtag.cli.shared import options
 
 if TYPE_CHECKING:
     from mbtag.api.folders import FolderJob

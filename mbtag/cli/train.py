@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 from mbtag.base.progress import notify
-from mbtag.cli import options
-from mbtag.cli.printing import print_json
+from mbtag.cli.shared import options
+from mbtag.cli.shared.printing import print_json
 
 
 class _WithPatternHelp(click.Command):

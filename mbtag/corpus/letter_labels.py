@@ -12,12 +12,12 @@ from typing import NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import I32, I64, Flags, offsets_of
+from mbtag.base.cells import listed
 from mbtag.base.kernels import kernel
 from mbtag.base.sentences import Sentences
+from mbtag.base.splice import joined
 from mbtag.base.symbols import Column, Symbols, intern
 from mbtag.corpus.batches import SPACE
-from mbtag.corpus.output.cells import listed
-from mbtag.corpus.output.splice import joined
 
 JOIN = "join"
 

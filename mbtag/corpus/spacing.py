@@ -9,8 +9,8 @@ import numpy as np
 
 from mbtag.base.arrays import I64, U8, Flags
 from mbtag.base.sentences import Sentences
+from mbtag.base.splice import joined
 from mbtag.base.symbols import MISSING, Column, Symbols
-from mbtag.corpus.output.splice import joined
 
 TOKEN = "(token)"  # on a token's first word, how the token is written; MISSING on its others
 LAYOUT = "(layout)"  # on that word too: the sum of these bits, as an id in `_LAYOUTS`

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from mbtag.base.errors import UsageError
-from mbtag.memory.learner import Learner
+from mbtag.memory.neighbours.learner import Learner
 from mbtag.tagging.forest.recipe import ForestRecipe
 from mbtag.tagging.pattern.recipe import PatternRecipe
 from mbtag.tagging.recipes import Recipe

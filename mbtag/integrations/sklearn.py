@@ -7,13 +7,13 @@ from typing import Any, Self
 import numpy as np
 
 from mbtag.base.arrays import Array, F64x2, owners_of
+from mbtag.base.cells import formatted
 from mbtag.base.errors import MbtagError
 from mbtag.base.extras import require_extra
 from mbtag.base.symbols import Column, Symbols
-from mbtag.corpus.output.cells import formatted
 from mbtag.corpus.tables.numerals import spelling_of
-from mbtag.memory.learner import Learner, MetricRange
-from mbtag.memory.table_model import TableModel
+from mbtag.memory.neighbours.learner import Learner, MetricRange
+from mbtag.memory.neighbours.table_model import TableModel
 
 require_extra("sklearn", "MemoryBasedClassifier")
 

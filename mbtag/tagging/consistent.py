@@ -10,8 +10,8 @@ import numpy as np
 from mbtag.base.arrays import F32, I32, I64, Flags, are_within
 from mbtag.base.errors import DataError, require
 from mbtag.base.sentences import Sentences
+from mbtag.base.splice import joined
 from mbtag.base.symbols import MISSING, Column, Index, Symbols, distinct
-from mbtag.corpus.output.splice import joined
 from mbtag.tagging.chooser import first_fitting
 from mbtag.tagging.tagger import Tagger
 

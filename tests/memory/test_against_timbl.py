@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from mbtag.base.symbols import Column
-from mbtag.memory.timbl_flags import learner_of, split_flags
-from mbtag.memory.training import train
-from mbtag.memory.validation import leave_one_out
+from mbtag.memory.neighbours.timbl_flags import learner_of, split_flags
+from mbtag.memory.neighbours.training import train
+from mbtag.memory.neighbours.validation import leave_one_out
 
 DIMIN = Path("/usr/share/doc/timbl/examples")
 CORRECT_ON_DIMIN = {

@@ -19,9 +19,9 @@ from mbtag.base.errors import DataError, ModelError
 from mbtag.corpus.reading import read_corpus, rewrite
 from mbtag.corpus.request import Request
 from mbtag.corpus.spacing import Tokens
-from mbtag.tagging.tokeniser.splits import splits_for
-from mbtag.tagging.tokeniser.training import learn_tokeniser
-from mbtag.tagging.tokeniser.units import units_of
+from mbtag.tokeniser.splits import splits_for
+from mbtag.tokeniser.training import learn_tokeniser
+from mbtag.tokeniser.units import units_of
 
 DATA = Path(__file__).parents[2] / "data"
 PROSE = "We didn't book a table, but the cook\nfound one. The owl sleeps.\n\nOwls hunt at night.\n"

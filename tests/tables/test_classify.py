@@ -13,7 +13,7 @@ from mbtag.base.errors import DataError, MbtagError, ModelError
 from mbtag.base.symbols import Symbols
 from mbtag.corpus.tables.numerals import number_of
 from mbtag.corpus.tables.sheets import Dialect
-from mbtag.memory.learner import Learner
+from mbtag.memory.neighbours.learner import Learner
 
 DATA = Path(__file__).parents[2] / "data"
 FRUIT = 'colour,size,kind\nred,1.5,cherry\n"red, dark",2,cherry\nred,9.5,apple\ngrün,1200,melon\n'

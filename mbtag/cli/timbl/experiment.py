@@ -10,20 +10,20 @@ from typing import Any
 import numpy as np
 
 from mbtag.base.arrays import I32, offsets_of, owners_of
+from mbtag.base.cells import runs
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.symbols import Column, Symbols
 from mbtag.base.threads import n_threads, parallel_map, slices
-from mbtag.cli.options import check_output, open_output
+from mbtag.cli.shared.options import check_output, open_output
 from mbtag.cli.timbl import log
 from mbtag.cli.timbl.flags import CROSS_VALIDATE, LEAVE_ONE_OUT, Settings
 from mbtag.cli.timbl.lines import output_lines
 from mbtag.cli.timbl.weights import weights_text
-from mbtag.corpus.output.cells import runs
 from mbtag.corpus.sources import read_text
 from mbtag.corpus.tables.table import TableText
 from mbtag.corpus.tables.timbl_formats import Instances, read_instances
-from mbtag.memory.answers import Answers, Neighbours
-from mbtag.memory.table_model import TableModel, extend
+from mbtag.memory.neighbours.answers import Answers, Neighbours
+from mbtag.memory.neighbours.table_model import TableModel, extend
 
 _LINES_AT_ONCE = 1 << 14
 

@@ -3,13 +3,13 @@
 import numpy as np
 
 from mbtag.base.arrays import I32, I64, U8, Array, offsets_of, owners_of
+from mbtag.base.cells import constant, either, formatted, join, listed, runs
 from mbtag.base.symbols import Column, Symbols
 from mbtag.cli.timbl.flags import Settings
-from mbtag.corpus.output.cells import constant, either, formatted, join, listed, runs
 from mbtag.corpus.tables.timbl_formats import SEPARATORS, Instances
-from mbtag.memory.answers import Answers, Neighbours, Votes
-from mbtag.memory.classifier import Classifier
-from mbtag.memory.table_model import TableModel, strongest
+from mbtag.memory.neighbours.answers import Answers, Neighbours, Votes
+from mbtag.memory.neighbours.classifier import Classifier
+from mbtag.memory.neighbours.table_model import TableModel, strongest
 
 Parts = list[tuple[str, Column]]
 

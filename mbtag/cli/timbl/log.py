@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from mbtag.base.arrays import F64, I32, Array
-from mbtag.memory.answers import Answers
-from mbtag.memory.learner import Learner
+from mbtag.memory.neighbours.answers import Answers
+from mbtag.memory.neighbours.learner import Learner
 
 _EPSILON = np.finfo(float).eps
 

@@ -9,7 +9,7 @@ from mbtag.base.arrays import I32
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.symbols import Column
 from mbtag.corpus.sources import read_text
-from mbtag.memory.table_model import TableModel
+from mbtag.memory.neighbours.table_model import TableModel
 
 # In the file's order. `-w` numbers them as `_NUMBERED` does.
 SECTIONS = {"none": "nw", "gr": "gr", "ig": "ig", "shared-variance": "sv", "chi-square": "x2"}
@@ -61,7 +61,7 @@ def weights_text(
     model: TableModel, features: list[Column], classes: Column, repeats: I32 | None
 ) -> str:
     """All five weightings of the cases that `model` was trained on."""
-    from mbtag.memory.metrics import numbers_of
+    from mbtag.memory.neighbours.metrics import numbers_of
     from mbtag.memory.weights import Contingency, binned, count_values
 
     classifier, labels = model.classifier, classes.normalized().ids

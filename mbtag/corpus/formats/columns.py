@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from mbtag.base.arrays import U8
 from mbtag.base.errors import UsageError
 from mbtag.base.sentences import Sentences
+from mbtag.base.splice import Edit, splice
 from mbtag.base.symbols import Column, Symbols
 from mbtag.corpus.batches import Additions, Batch, Chunk, without
-from mbtag.corpus.output.splice import Edit, splice
 from mbtag.corpus.request import Field, Request
 from mbtag.corpus.sample import Sample, are_quoted, look_like_tags, usual_width, words_of
 from mbtag.corpus.token_lines import DOCUMENT_START, TokenLines

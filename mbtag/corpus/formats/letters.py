@@ -8,6 +8,7 @@ import numpy as np
 from mbtag.base.arrays import I64, U8, I64x2, offsets_of
 from mbtag.base.errors import DataError
 from mbtag.base.sentences import Sentences
+from mbtag.base.splice import Edit, splice
 from mbtag.base.symbols import Column, Symbols, gather
 from mbtag.corpus.batches import LONGEST_TOKEN, Additions, Batch, Chunk
 from mbtag.corpus.formats.columns import places
@@ -21,7 +22,6 @@ from mbtag.corpus.letter_labels import (
     spell,
     split,
 )
-from mbtag.corpus.output.splice import Edit, splice
 from mbtag.corpus.request import Field, Request
 from mbtag.corpus.sample import Sample, are_quoted, usual_width, words_of
 from mbtag.corpus.token_lines import TokenLines

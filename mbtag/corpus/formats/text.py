@@ -6,9 +6,9 @@ from mbtag.base.arrays import I64, U8, I64x2
 from mbtag.base.kernels import kernel
 from mbtag.base.machine import unsigned
 from mbtag.base.sentences import Sentences
+from mbtag.base.splice import Edit, splice
 from mbtag.corpus.batches import NEWLINE, SPACE, Additions, Batch, Chunk, after_mark, is_blank
 from mbtag.corpus.formats.columns import places
-from mbtag.corpus.output.splice import Edit, splice
 from mbtag.corpus.request import Request
 from mbtag.corpus.sample import Sample, look_like_tags, words_of
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from mbtag.base.arrays import I64, U8, Array
 from mbtag.base.sentences import Sentences
+from mbtag.base.splice import joined
 from mbtag.base.symbols import MISSING, Column, Symbols
-from mbtag.corpus.output.splice import joined
 
 # What a layer's labels stand for. `chunks` are in BIO notation, and `brackets` as in `((*`.
 Shape = Literal["words", "sentences", "chunks", "brackets"]

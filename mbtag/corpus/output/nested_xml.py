@@ -11,9 +11,9 @@ import numpy as np
 from mbtag.base.arrays import I64, U8, Array, I64x2, offsets_of, owners_of, ranges
 from mbtag.base.kernels import kernel
 from mbtag.base.sentences import Sentences
+from mbtag.base.splice import joined
 from mbtag.base.symbols import Column, Symbols
 from mbtag.corpus.output.layers import Layer, escaped, framed, grouped
-from mbtag.corpus.output.splice import joined
 
 HEAD = b'<?xml version="1.0" encoding="UTF-8"?>\n<text>\n'
 TAIL = b"</text>\n"

@@ -14,8 +14,8 @@ import numpy as np
 from mbtag.base.arrays import U8, Flags
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.files import PathLike
+from mbtag.base.splice import Edit, splice
 from mbtag.base.symbols import Column
-from mbtag.corpus.output.splice import Edit, splice
 from mbtag.corpus.tables.table import BadLine, Layout, Table, TableText, respelled, scan
 
 # Likeliest first: where tabs or semicolons fit, commas are text or decimal marks.

@@ -17,9 +17,9 @@ from mbtag.base.symbols import MISSING, Symbols
 from mbtag.base.threads import parallel_map
 from mbtag.features.vocabulary import NOTHING
 from mbtag.features.window import Window, value_at
-from mbtag.memory.metrics import Texts
-from mbtag.memory.space import Space, Work
-from mbtag.memory.voting import clear, decide
+from mbtag.memory.neighbours.metrics import Texts
+from mbtag.memory.neighbours.space import Space, Work
+from mbtag.memory.neighbours.voting import clear, decide
 from mbtag.tagging.pattern.patterns import TAG, TAG_TRACK
 
 if TYPE_CHECKING:

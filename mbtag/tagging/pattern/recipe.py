@@ -8,7 +8,7 @@ from mbtag.base.errors import UsageError
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column
 from mbtag.features.vocabulary import WordList
-from mbtag.memory.learner import LEARNER_HELP, Learner
+from mbtag.memory.neighbours.learner import LEARNER_HELP, Learner
 from mbtag.tagging.pattern.patterns import PATTERN_HELP, features_of
 
 if TYPE_CHECKING:

@@ -13,9 +13,9 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols
 from mbtag.features.vocabulary import NOTHING, Vocabulary
 from mbtag.features.window import Feature, Window, Windowing
-from mbtag.memory.answers import Answers
-from mbtag.memory.classifier import Classifier
-from mbtag.memory.learner import SPELLED, Learner
+from mbtag.memory.neighbours.answers import Answers
+from mbtag.memory.neighbours.classifier import Classifier
+from mbtag.memory.neighbours.learner import SPELLED, Learner
 from mbtag.tagging.bio import Grammar, Scheme
 from mbtag.tagging.lexicon import Lexicon
 from mbtag.tagging.pattern.patterns import AMBITAG, AMBITAG_LIST, TAG
@@ -113,7 +113,7 @@ class PatternTagger:
         def changed(base: CaseBase, learner: Learner) -> CaseBase:
             if learner == base.classifier.learner:
                 return base
-            from mbtag.memory.training import retrain
+            from mbtag.memory.neighbours.training import retrain
 
             spellings = [self.vocabulary.strings] * len(base.features)
             return base._replace(classifier=retrain(base.classifier, learner, spellings))

@@ -13,8 +13,8 @@ from mbtag.base.threads import parallel_map
 from mbtag.features.attributes import FREQUENT_LIST
 from mbtag.features.vocabulary import NOTHING, Vocabulary, WordList
 from mbtag.features.window import Feature, Windowing
-from mbtag.memory import training
-from mbtag.memory.learner import Learner
+from mbtag.memory.neighbours import training
+from mbtag.memory.neighbours.learner import Learner
 from mbtag.tagging.bio import scheme_of
 from mbtag.tagging.lexicon import Lexicon
 from mbtag.tagging.pattern.patterns import AMBITAG_LIST, TAG, TAG_TRACK, features_of

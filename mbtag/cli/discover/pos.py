@@ -1,0 +1,26 @@
+"""`mbtag discover pos`."""
+
+import click
+
+from mbtag.cli.discover.job import Job, discovery_options
+from mbtag.discovery.pos import MAX_CLASSES, discover
+
+
+@click.command("pos")
+@discovery_options
+@click.option(
+    "--classes",
+    type=click.IntRange(1, MAX_CLASSES),
+    metavar="N",
+    help="How many classes to make. By default, as many as the text supports.",
+)
+def command(job: Job, classes: int | None) -> None:
+    """Induce word classes, and a tagger that assigns them in context.
+
+    \b
+    mbtag discover pos text.txt -o classes.mbt --classes 45
+    mbtag inspect classes.mbt
+    mbtag train train.conllu --clusters classes.mbt -o tagger.mbt
+    """
+    tagger = discover(job.read(), seed=job.seed, n_classes=classes)
+    job.save(tagger, f"{tagger.n_classes} classes")

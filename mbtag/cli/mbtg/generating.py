@@ -1,0 +1,143 @@
+"""What `mbtag mbtg` does."""
+
+import os
+import zlib
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from mbtag.api.evidence import Evidence
+from mbtag.api.training import fit
+from mbtag.base import container
+from mbtag.base.arrays import offsets_of
+from mbtag.base.errors import DataError, UsageError
+from mbtag.base.files import replacing
+from mbtag.base.sentences import Sentences
+from mbtag.base.symbols import Column
+from mbtag.cli.mbt.flags import (
+    DEFAULT_OPTIONS,
+    Flags,
+    count,
+    is_silent,
+    read_flags,
+    read_options,
+    read_settings,
+    settings_text,
+)
+from mbtag.cli.mbt.layouts import GOLD, Layout
+from mbtag.cli.mbt.lists import CHECKSUMS, Lists, lines
+from mbtag.cli.shared.options import check_output
+from mbtag.corpus.reading import Corpus
+from mbtag.corpus.request import Field, Request
+from mbtag.tagging.pattern.recipe import PatternRecipe
+from mbtag.tagging.pattern.tagger import PatternTagger
+from mbtag.tagging.pattern.training import extract
+
+
+def generate(arguments: list[str]) -> None:
+    flags = read_flags(arguments, "TEepPO%MnskulrLtKUD", "X")
+    source = flags.get("T") or flags.get("E")
+    if not source:
+        raise UsageError("name the corpus with -T FILE, or with -E FILE if it has further columns")
+    flags = {"e": "<utt>", "p": "ddfa", "P": "dFapsss", "O": DEFAULT_OPTIONS} | flags
+    known, unknown = read_options(flags["O"])
+    recipe = PatternRecipe(
+        flags["p"], flags["P"], known.learner, unknown.learner, float(count(flags, "%", 5)),
+        count(flags, "M", 100), count(flags, "n", 5),
+    )  # fmt: skip
+    paths = _output_paths(flags, source, recipe)
+    corpus = _read(source, flags)
+    extras = [name for name in corpus.sentences.columns if name != GOLD]
+    request = Request(labels=(Field.named(None),), features=tuple(map(Field.named, extras)))
+    model = fit(corpus, request, recipe, Evidence())
+    tagger = model.labeller
+    assert isinstance(tagger, PatternTagger)
+    contents = _contents(tagger, corpus.sentences, extras, paths)
+    _spare_own_list(flags, paths, contents["L"])
+    checksums = {name: zlib.crc32(contents[key]) for key, name in CHECKSUMS.items()}
+    model = replace(model, training=model.training | checksums)
+    contents["k"] = contents["u"] = container.to_bytes(model)
+    named = {key: os.path.relpath(paths[key], paths["s"].parent) for key in "lkuL"}
+    settings = {key: (flags | named)[key] for key in "elkupPOL"}
+    # The settings come last, so that make never sees them without the rest.
+    contents["s"] = settings_text(settings, "E" in flags).encode(errors="surrogateescape")
+    for path, content in {paths[key]: contents[key] for key in contents}.items():
+        with replacing(path) as file:
+            file.write(content)
+    if not is_silent(flags):
+        print(f"Constructing a tagger from: {source}")
+        print(f"  Creating lexicon: {paths['lexicon']} of {len(tagger.lexicon.words)} entries.")
+        print(f"  Creating model: {paths['k']}")
+        print(f"      ready: {corpus.sentences.n_tokens} words processed.")
+        print(f"  Created settings file '{paths['s']}'")
+
+
+def _output_paths(flags: Flags, source: str, recipe: PatternRecipe) -> dict[str, Path]:
+    """By the flag that names each file, if one does."""
+    name = "stdin" if source == "-" else Path(source).name
+    settings = Path(flags.get("s", f"{name}.settings"))
+    endings = {
+        "lexicon": "lex",
+        "l": f"lex.ambi.{int(recipe.ambiguity_percent):02}",
+        "L": f"top{recipe.frequent_words}",
+        "rare": f"{recipe.rare_frequency}paxes",
+    }
+    if flags.keys() & {"X", "K", "U"}:
+        endings |= {"K": f"known.inst.{recipe.known}", "U": f"unknown.inst.{recipe.unknown}"}
+    paths = {key: settings.parent / f"{name}.{ending}" for key, ending in endings.items()}
+    model = Path(flags.get("k") or flags.get("u") or f"{settings}.mbt")
+    paths |= {"s": settings, "k": model, "u": model}
+    paths |= {key: Path(flags[key]) for key in "lLKUkut" if key in flags}
+    owners: dict[Path, str] = {}
+    for key, path in paths.items():
+        check_output(str(path), [source])
+        if {owners.setdefault(path.resolve(), key), key} not in ({key}, {"k", "u"}):
+            raise UsageError(f"two of the files to write are both named {path}")
+    return paths
+
+
+def _spare_own_list(flags: Flags, paths: dict[str, Path], frequent_words: bytes) -> None:
+    """MBT's help suggests that -L names an input, but it is an output."""
+    path, settings = paths["L"], paths["s"]
+    if "L" not in flags or not path.is_file() or path.read_bytes() == frequent_words:
+        return
+    earlier = read_settings(str(settings)).get("L") if settings.is_file() else None
+    if not earlier or Path(earlier).resolve() != path.resolve():
+        raise UsageError(
+            f"-L names a file to write, and {path} exists; remove it, or to use it as the "
+            "frequent words give it to `mbtag mbt -L`"
+        )
+
+
+def _read(path: str, flags: Flags) -> Corpus:
+    layout = Layout(flags["e"], "tabbed" in flags, 2 if "T" in flags else 0)
+    parts = list(layout.map(lambda batch: batch.sentences, path, flags.get("encoding")))
+    if not parts:
+        raise DataError("the corpus is empty; expected a word and its tag on each line", path)
+    sentences = Sentences.concatenate(parts)
+    no_lines = np.broadcast_to(np.int64(0), sentences.n_tokens)
+    return Corpus(sentences, no_lines, (path,), offsets_of([sentences.n_tokens]), "columns")
+
+
+def _contents(
+    tagger: PatternTagger, sentences: Sentences, extras: list[str], paths: dict[str, Path]
+) -> dict[str, bytes]:
+    lists = Lists(tagger)
+    makers: dict[str, Callable[[], bytes]] = {
+        "lexicon": lists.lexicon,
+        "l": lists.ambiguity_classes,
+        "L": lists.frequent_words,
+        "rare": lists.rare_words,
+        "t": lists.tag_counts,
+    }
+    contents = {key: make() for key, make in makers.items() if key in paths}
+    if "K" in paths:
+        tags = sentences.columns[GOLD]
+        material = extract(tagger.recipe, sentences, tags, extras, {})
+        for key, table in (("K", material.known), ("U", material.unknown)):
+            columns = [Column(row, material.vocabulary.strings) for row in table.cases]
+            columns = [column.take(slice(None)) for column in columns]
+            contents[key] = lines([*columns, Column(table.tags, tags.types)])
+    return contents

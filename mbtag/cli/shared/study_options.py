@@ -1,0 +1,54 @@
+"""Options of the commands that train on a corpus in order to study it, and `--report`."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import click
+
+from mbtag.base.files import replacing
+from mbtag.base.progress import notify
+from mbtag.cli.shared import options
+
+report_option = click.option(
+    "--report", "page", metavar="FILE.html", help="Also write a web page with charts and errors."
+)
+
+
+def training_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The corpus, `--recipe`, and the keywords of `Study.read`."""
+    for option in reversed(
+        (
+            click.argument("corpus", nargs=-1),
+            click.option(
+                "--recipe", metavar="NAME", help="A built-in recipe or a file, as for train."
+            ),
+            options.column_option,
+            options.features_option,
+            click.option("--lexicon", metavar="FILE", help="Words with their possible tags."),
+            click.option("--clusters", metavar="FILE", multiple=True, help="Word classes."),
+            options.format_option,
+            options.encoding_option,
+        )
+    ):
+        command = option(command)
+    return command
+
+
+def check_outputs(
+    outputs: Iterable[str | None],
+    corpus: Iterable[str],
+    recipe: str | None,
+    reading: Mapping[str, Any],
+) -> None:
+    others = filter(None, (recipe, reading["lexicon"], *reading["clusters"]))
+    inputs = [*(corpus or ["-"]), *others]
+    for output in filter(None, outputs):
+        options.check_output(output, inputs)
+
+
+def write_file(path: str, content: str | bytes) -> None:
+    with replacing(path) as file:
+        file.write(
+            content.encode(errors="backslashreplace") if isinstance(content, str) else content
+        )
+    notify(f"wrote {path}")

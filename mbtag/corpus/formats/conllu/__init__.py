@@ -1,0 +1,191 @@
+"""CoNLL-U. Words are tagged; comments, multiword tokens and empty nodes are copied."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from mbtag.base.arrays import U8
+from mbtag.base.errors import DataError, UsageError
+from mbtag.base.sentences import Sentences
+from mbtag.base.splice import Edit, joined, splice
+from mbtag.base.symbols import MISSING, Column, Symbols, distinct
+from mbtag.corpus.batches import Additions, Batch, Chunk, without
+from mbtag.corpus.request import CONLLU_FIELDS, Field, Request
+from mbtag.corpus.sample import Sample
+from mbtag.corpus.spacing import Tokens
+from mbtag.corpus.token_lines import TokenLines
+
+UNIVERSAL_TAGS = frozenset(
+    "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()  # noqa: SIM905
+)
+
+_FORM, _MISC = CONLLU_FIELDS.index("form"), CONLLU_FIELDS.index("misc")
+_RANGE = re.compile(rb"^[ \t]*(\d{1,9})-(\d{1,9}) *\t *([^\t\n]*[^\t\n ]) *\t(.*)", re.MULTILINE)
+_NEW_PARAGRAPH = re.compile(rb"# *new(?:par|doc)\b")
+_ESCAPES = {"\\": "\\", "|": "p", " ": "s"}  # as in UD's SpacesAfter
+_UNESCAPES = {"\\" + letter: plain for plain, letter in _ESCAPES.items()}
+
+
+class Conllu(TokenLines):
+    def __init__(self, sample: Sample, request: Request) -> None:
+        super().__init__(len(CONLLU_FIELDS), True, True, False, ())
+        self.request = request
+        for field in request.fields:
+            if not field.conllu:
+                raise UsageError(f"column {field.name} of CoNLL-U holds no tags; try upos or xpos")
+        read = {name for field in request.features for name in field.conllu.split("+")}
+        for field in request.labels:
+            if read.intersection(field.conllu.split("+")):
+                raise UsageError(f"{field.conllu} cannot be both tag and feature")
+
+    def complaint(self, n_found: int) -> str:
+        if n_found < 0:
+            return "expected an id such as 3, 3-4 or 3.1 in the first field; is this CoNLL-U?"
+        return (
+            f"expected 10 tab-separated fields, found {n_found}; CoNLL-U has tabs, not spaces, "
+            "between its fields, and _ in an empty one"
+        )
+
+    def scan(self, chunk: Chunk) -> Batch:
+        offsets, starts, ends = self.fields(chunk)
+        if (empty := starts[_FORM] == ends[_FORM]).any():
+            raise chunk.error("expected a word, found an empty field", starts[0, empty.argmax()])
+        words = chunk.column(starts[_FORM], ends[_FORM])
+        batch = Batch(chunk, Sentences(offsets, words), starts, ends)
+        columns = {field.name: read_place(batch, field.conllu) for field in self.request.labels}
+        for field in self.request.features:
+            columns[field.name] = _feature(batch, field)
+        if self.request.spacing:
+            columns |= _tokens(batch).columns()
+        return batch._replace(sentences=Sentences(offsets, words, columns))
+
+    def write(self, batch: Batch, additions: Additions) -> U8:
+        filled = dict(part for field, values in additions for part in _parts(field.conllu, values))
+        edits = [
+            Edit(batch.starts[i], batch.ends[i], filled.pop(name))
+            for i, name in enumerate(CONLLU_FIELDS)
+            if name in filled
+        ]
+        if filled:
+            if edits and edits[-1].starts.size and edits[-1].starts[0] == batch.starts[_MISC, 0]:
+                raise UsageError("this model fills MISC, so nothing more can be put there")
+            edits += _misc_edits(batch, filled)
+        return splice(batch.chunk.data, edits)
+
+
+def reader(sample: Sample, request: Request) -> Conllu:
+    return Conllu(sample, request)
+
+
+def _field(batch: Batch, name: str) -> Column:
+    i = CONLLU_FIELDS.index(name)
+    return batch.chunk.column(batch.starts[i], batch.ends[i])
+
+
+def read_place(batch: Batch, place: str) -> Column:
+    """The values in a field, a sum of fields or a key of MISC. `_` is MISSING, except in FEATS."""
+    if place[0].isupper():
+        misc = _field(batch, "misc")
+        values = Column.of(_misc_value(items, place) for items in misc.types.tolist())
+        return Column(misc.mapped(values.ids), values.types)
+    parts = [without(_field(batch, name), "") for name in place.split("+")]
+    parts = [
+        part if name == "feats" else without(part, "_")
+        for name, part in zip(place.split("+"), parts, strict=True)
+    ]
+    if len(parts) == 1:
+        return parts[0]
+    sums = distinct(joined([("+" * (i > 0), part) for i, part in enumerate(parts)]))
+    sums.ids[np.any([part.ids == MISSING for part in parts], axis=0)] = MISSING
+    return sums.take(slice(None))
+
+
+def _feature(batch: Batch, field: Field) -> Column:
+    column = read_place(batch, field.conllu)
+    if not (column.ids == MISSING).any():
+        return column
+    if batch.chunk.first_line == 1 and not column.types.size:
+        raise DataError(
+            f"the model reads {field.conllu} as a feature, and it is blank here; "
+            "fill it first with `mbtag tag` and another model",
+            batch.chunk.source,
+            int(batch.lines()[0]),
+        )
+    types = Symbols.concatenate([Symbols.of("_"), column.types])
+    return Column(column.ids + 1, types).retyped(types)
+
+
+def _tokens(batch: Batch) -> Tokens:
+    """What ranges, SpaceAfter and comments say. They are on the lines between words."""
+    text, (offsets, words, _), misc = batch.chunk.text, batch.sentences, _field(batch, "misc")
+    spaced = np.array(["SpaceAfter=No" not in items for items in misc.types.tolist()], bool)
+    spaced = spaced[misc.ids]
+    opens, begins = np.zeros(len(spaced), bool), np.ones(len(spaced) + 1, bool)
+    gap_starts, gap_ends = np.append(0, batch.ends[_MISC])[:-1], batch.starts[0]
+    gapped = np.flatnonzero(gap_ends - gap_starts > len("\r\n"))
+    limits = offsets[np.searchsorted(offsets, gapped, side="right")]
+    forms = words.ids.copy()
+    ranges: list[str] = []
+    gaps = (array.tolist() for array in (gapped, limits, gap_starts[gapped], gap_ends[gapped]))
+    for word, limit, start, end in zip(*gaps, strict=True):
+        opens[word] = bool(_NEW_PARAGRAPH.search(text, start, end))
+        last_line = max(text.rfind(b"\n", start, max(text.rfind(b"\n", start, end), 0)), start)
+        if match := _RANGE.search(text, last_line, end):
+            begins[word + 1 : min(word + 1 + max(int(match[2]) - int(match[1]), 0), limit)] = False
+            spaced[word] = b"SpaceAfter=No" not in match[4]
+            forms[word] = words.types.size + len(ranges)
+            ranges.append(match[3].decode())
+    edges = np.flatnonzero(begins)
+    types, firsts = Symbols.concatenate([words.types, Symbols.of(ranges)]), edges[:-1]
+    return Tokens(Column(forms[firsts], types).retyped(types), edges, spaced[firsts], opens[firsts])
+
+
+def _parts(place: str, values: Column) -> Iterator[tuple[str, Column]]:
+    """A column for a sum of fields, as a column for each."""
+    names = place.split("+")
+    if len(names) == 1:
+        yield place, values
+        return
+    # Only XPOS and lemmas can hold a plus sign themselves.
+    free = next((i for i, name in enumerate(names) if name in ("xpos", "lemma")), len(names) - 1)
+    rows = []
+    for tag in values.types.tolist():
+        *before, rest = tag.split("+", free)
+        rows.append([*before, *rest.rsplit("+", len(names) - free - 1), *"_" * len(names)])
+    for i, name in enumerate(names):
+        yield name, Column(values.ids, Symbols.of(row[i] for row in rows))
+
+
+def _misc_value(items: str, key: str) -> str | None:
+    for item in items.split("|"):
+        name, _, value = item.partition("=")
+        if name == key:
+            return re.sub(r"\\[\\ps]", lambda match: _UNESCAPES[match[0]], value)
+    return None
+
+
+def _misc_edits(batch: Batch, values: dict[str, Column]) -> Iterator[Edit]:
+    """Add `Key=value` items to MISC, in place of any that have the same keys."""
+    misc = _field(batch, "misc")
+    kept = (
+        "".join(f"{item}|" for item in items.split("|") if item.partition("=")[0] not in values)
+        for items in misc.types.tolist()
+    )
+    ends = batch.ends[_MISC]
+    rest = Symbols.of("" if items == "_|" else items for items in kept)
+    yield Edit(batch.starts[_MISC], ends, Column(misc.ids, rest))
+    for i, (key, column) in enumerate(values.items()):
+        yield Edit(
+            ends, ends, Column(column.ids, _escaped(column.types)), "|" * (i > 0) + key + "="
+        )
+
+
+def _escaped(strings: Symbols) -> Symbols:
+    letters = np.zeros(256, np.uint8)
+    letters[list(map(ord, _ESCAPES))] = list(map(ord, _ESCAPES.values()))
+    places = np.flatnonzero(letters[strings.data])
+    data = strings.data.copy()
+    data[places] = letters[data[places]]
+    offsets = strings.offsets + np.searchsorted(places, strings.offsets)
+    return Symbols(np.insert(data, places, ord("\\")), offsets)

@@ -1,0 +1,71 @@
+"""Write sentences afresh as CoNLL-U, for input that was in another format."""
+
+import numpy as np
+
+from mbtag.base.arrays import I64, U8, owners_of
+from mbtag.base.cells import constant, either, formatted, join, text_of
+from mbtag.base.sentences import Sentences
+from mbtag.base.symbols import Column, Symbols, gather
+from mbtag.corpus.batches import Additions, Chunk
+from mbtag.corpus.formats.conllu import Conllu
+from mbtag.corpus.request import Request
+from mbtag.corpus.sample import Sample
+from mbtag.corpus.spacing import Tokens
+
+_BLANKS = "\t_" * 7 + "\t"
+_MISC = (f"{_BLANKS}_\n", f"{_BLANKS}SpaceAfter=No\n")
+
+
+def as_conllu(sentences: Sentences, ids: Column, additions: Additions) -> U8:
+    """With `# sent_id`, `# text`, multiword tokens and SpaceAfter, and these columns filled."""
+    tokens, offsets = Tokens.of(sentences), sentences.offsets
+    numbers = np.arange(1, sentences.n_tokens + 1) - offsets[owners_of(offsets)]
+    firsts, sizes = tokens.words[:-1], np.diff(tokens.words)
+    multiword = np.flatnonzero(sizes > 1)
+    ranges = join(
+        [
+            ("", formatted(numbers[firsts[multiword]], str)),
+            ("-", formatted(numbers[firsts[multiword]] + sizes[multiword] - 1, str)),
+            ("\t", tokens.forms.take(multiword)),
+            ("", either(~tokens.spaced[multiword], *_MISC)),
+        ]
+    )
+    endings = np.zeros(sentences.n_tokens, np.int32)
+    endings[firsts] = ~tokens.spaced & (sizes == 1)
+    endings[offsets[1:] - 1] += len(_MISC)
+    counting = Symbols.of(f"{number}\t" for number in range(numbers.max() + 1))
+    lines = text_of(
+        [
+            ("", _only_at(offsets[:-1], _comments(tokens, offsets, ids), sentences.n_tokens)),
+            ("", _only_at(firsts[multiword], ranges, sentences.n_tokens)),
+            ("", Column(numbers.astype(np.int32), counting)),
+            ("", sentences.words),
+            ("", Column(endings, Symbols.of([*_MISC, *(f"{misc}\n" for misc in _MISC)]))),
+        ]
+    )
+    if not additions:
+        return lines
+    reader = Conllu(Sample(b"", ""), Request())
+    n_lines = sentences.n_tokens + len(multiword) + 4 * sentences.n_sentences  # at most
+    return reader.write(reader.scan(Chunk(lines.tobytes(), "", 1, n_lines)), additions)
+
+
+def _comments(tokens: Tokens, offsets: I64, ids: Column) -> Column:
+    text, starts, ends = tokens.running_text()
+    edges = np.searchsorted(tokens.words, offsets)
+    texts = gather(text, starts[edges[:-1]], ends[edges[1:] - 1])
+    return join(
+        [
+            ("", either(tokens.opens[edges[:-1]], "", "# newpar\n")),
+            ("# sent_id = ", ids),
+            ("\n# text = ", Column(np.arange(texts.size, dtype=np.int32), texts)),
+            ("\n", constant("", texts.size)),
+        ]
+    )
+
+
+def _only_at(rows: I64, values: Column, n_rows: int) -> Column:
+    """A column that is empty but for these rows."""
+    ids = np.zeros(n_rows, np.int32)
+    ids[rows] = values.ids + 1
+    return Column(ids, Symbols.concatenate([Symbols.of([""]), values.types]))

@@ -1,0 +1,113 @@
+"""The `raw` format: prose, with blank lines between paragraphs. It is answered in CoNLL-U."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from mbtag.base.arrays import I64, U8, Flags, offsets_of
+from mbtag.base.cells import formatted, join, runs
+from mbtag.base.errors import UsageError
+from mbtag.base.sentences import Sentences
+from mbtag.base.symbols import Column, intern
+from mbtag.corpus.batches import LONGEST_TOKEN, NEWLINE, SPACE, Additions, Batch, Chunk
+from mbtag.corpus.formats.conllu.afresh import as_conllu
+from mbtag.corpus.request import Request
+from mbtag.corpus.sample import Sample
+from mbtag.corpus.spacing import Tokens
+
+_WIDE_SPACES = "\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff"
+# A no-break space between digits, as in 10 000, belongs to the number.
+_WIDE_SPACE = re.compile(rf"[{_WIDE_SPACES}\u2000-\u200a](?!(?<=\d[\xa0\u202f])\d)")
+_LAST_BLANK_LINE = re.compile(rb"(?s:.*\n)?[ \t\r]*\n")
+
+
+class Division(NamedTuple):
+    """How a text falls into tokens, words and sentences. Arrays are by token."""
+
+    starts: I64
+    ends: I64
+    closes: Flags  # whether a sentence ends here; one does at each paragraph's end
+    forms: Column
+    words: Column  # of all tokens, one after another
+    n_words: I64
+
+    @staticmethod
+    def of(text: U8, starts: I64, ends: I64, closes: Flags) -> "Division":
+        """With each token as one word."""
+        forms, closes = intern(text, starts, ends), closes | (text[ends] == NEWLINE)
+        return Division(starts, ends, closes, forms, forms, np.ones(len(starts), np.int64))
+
+
+# Its text has single spaces within paragraphs, and a line end after each.
+Tokeniser = Callable[[U8], Division]
+
+
+class Raw:
+    breaks = b"\n "
+
+    def __init__(self, tokeniser: Tokeniser) -> None:
+        self.tokeniser = tokeniser
+
+    def sentence_end(self, text: bytes, start: int, stop: int) -> int:
+        match = _LAST_BLANK_LINE.match(text, start, stop)
+        return match.end() if match else 0
+
+    def ending(self, tail: bytes) -> bytes:
+        return b""
+
+    def scan(self, chunk: Chunk) -> Batch:
+        text, origins = _tidied(chunk.text)
+        if not len(text):
+            nowhere = np.empty((1, 0), np.int64)
+            return Batch(chunk._replace(text=b""), Sentences.of([]), nowhere, nowhere)
+        starts, ends, closes, forms, words, n_words = self.tokeniser(text)
+        if (too_long := ends - starts > LONGEST_TOKEN).any():
+            message = "a token may hold 64 KiB, and this one is longer; is this file prose?"
+            raise chunk.error(message, origins[starts[too_long.argmax()]])
+        # The first token looks back at the text's last byte, which is a line end.
+        tokens = Tokens(
+            forms, offsets_of(n_words), text[ends] <= SPACE, text[starts - 1] == NEWLINE
+        )
+        offsets = np.append(0, tokens.words[1:][closes])
+        spans = (edge.repeat(n_words)[np.newaxis] for edge in (origins[starts], origins[ends]))
+        return Batch(chunk, Sentences(offsets, words, tokens.columns()), *spans)
+
+    def write(self, batch: Batch, additions: Additions) -> U8:
+        return as_conllu(batch.sentences, sentence_ids(batch), additions)
+
+
+def reader(sample: Sample, request: Request) -> Raw:
+    if request.fields:
+        raise UsageError(
+            f"{sample.source} is read as raw text, which has no tags or other columns; "
+            "add them first with `mbtag tag`, or name another --format"
+        )
+    if tokeniser := request.tokeniser and request.tokeniser():
+        return Raw(tokeniser)
+    from mbtag.corpus.formats.raw.unicode_breaks import load_tokeniser
+
+    return Raw(load_tokeniser())
+
+
+def sentence_ids(batch: Batch) -> Column:
+    """`12-3` is the third sentence that begins on line 12, so chunks need no shared count."""
+    lines = batch._replace(starts=batch.starts[:1, batch.sentences.offsets[:-1]]).lines()
+    offsets = runs(lines)
+    places = np.arange(len(lines)) - offsets[:-1].repeat(np.diff(offsets)) + 1
+    return join([("", formatted(lines, str)), ("-", formatted(places, str))])
+
+
+def _tidied(text: bytes) -> tuple[U8, I64]:
+    """The text as a tokeniser takes it, and where each of its bytes was."""
+    if not text.isascii():
+        text = _WIDE_SPACE.sub(lambda space: " " * len(space[0].encode()), text.decode()).encode()
+    data = np.frombuffer(text + b"\n\n", np.uint8)
+    solid = data > SPACE
+    origins = np.flatnonzero(solid | np.append(False, solid[:-1]))
+    tidy = np.maximum(data[origins], SPACE)
+    # The byte that stands for each line end's gap; two line ends in one gap end a paragraph.
+    gaps = np.searchsorted(origins, np.flatnonzero(data == NEWLINE), side="right") - 1
+    tidy[gaps[1:][(gaps[1:] == gaps[:-1]) & (gaps[1:] >= 0)]] = NEWLINE
+    return tidy, origins

@@ -1,0 +1,139 @@
+"""Put a batch of cases to a searching learner."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mbtag.base.arrays import F64, I32, I64, F64x2, Flags, I32x2, owners_of
+from mbtag.base.kernels import kernel
+from mbtag.base.machine import widen
+from mbtag.base.progress import progress
+from mbtag.base.threads import n_threads, parallel_map, slices
+from mbtag.memory.neighbours.answers import Answers, Neighbours, Votes
+from mbtag.memory.neighbours.metrics import Texts
+from mbtag.memory.neighbours.space import END_CHILD, FIRST_CHILD, Space, Work
+from mbtag.memory.neighbours.voting import clear, decide
+
+# What happens to the entry that a query comes with: nothing; it is left out of memory; it is left
+# out of the statistics too; it is added to memory if the answer is wrong.
+CLASSIFY, HIDE, HOLD_OUT, LEARN = range(4)
+
+_QUERIES_AT_ONCE = 1024
+_JOBS_PER_THREAD = 16  # between two steps of the progress bar
+
+
+class Queries(NamedTuple):
+    values: I32x2  # [query, level]
+    mode: int = CLASSIFY
+    entries: I32 = np.empty(0, np.int32)  # [query], unless the mode is CLASSIFY
+    weights: F64x2 = np.empty((0, 0))  # [query, level], if each has its own
+
+    def part(self, span: slice) -> "Queries":
+        return Queries(self.values[span], self.mode, self.entries[span], self.weights[span])
+
+
+class _Lists(NamedTuple):
+    """Room for a list of (id, number) for each query. With no `ids`, nothing is written."""
+
+    offsets: I64
+    ids: I32
+    numbers: F64
+
+    @staticmethod
+    def of(n_queries: int, longest: int) -> "_Lists":
+        room = longest and longest + 16 * n_queries
+        return _Lists(np.zeros(n_queries + 1, np.int64), np.empty(room, np.int32), np.empty(room))
+
+    def sorted(self, n_queries: int, by_number: bool) -> tuple[I64, I32, F64]:
+        offsets = self.offsets[: n_queries + 1]
+        ids, numbers = self.ids[: offsets[-1]], self.numbers[: offsets[-1]]
+        order = np.lexsort((ids, *[numbers] * by_number, owners_of(offsets)))
+        return offsets, ids[order], numbers[order]
+
+
+class _Results(NamedTuple):
+    classes: I32
+    distances: F64
+    ties: Flags
+    depths: I32
+    at_leaf: Flags
+
+
+def answer(
+    space: Space, texts: Texts, queries: Queries, votes: bool = False, neighbours: bool = False
+) -> Answers:
+    spare: list[Work] = []
+
+    def run(span: slice) -> Answers:
+        try:
+            work = spare.pop()
+        except IndexError:
+            work = Work.of(space, texts)
+        answers = _answer_all(space, texts, work, queries.part(span), votes, neighbours)
+        spare.append(work)
+        return answers
+
+    jobs = slices(len(queries.values), _QUERIES_AT_ONCE) or [slice(0)]
+    at_once = 1 if queries.mode == LEARN else _JOBS_PER_THREAD * n_threads()
+    rounds = progress(slices(len(jobs), at_once), "searching")
+    return Answers.concatenate([part for some in rounds for part in parallel_map(run, jobs[some])])
+
+
+def _answer_all(
+    space: Space, texts: Texts, work: Work, queries: Queries, votes: bool, neighbours: bool
+) -> Answers:
+    parts: list[Answers] = []
+    while not parts or len(queries.values):
+        n = len(queries.values)
+        kinds = (np.int32, np.float64, np.bool_, np.int32, np.bool_)
+        results = _Results(*(np.empty(n, kind) for kind in kinds))
+        ballots = _Lists.of(n, votes * len(space.class_counts))
+        voters = _Lists.of(n, neighbours * len(space.trie.counts))
+        done = _answer(space, texts, work, queries, results, ballots, voters)
+        answers = Answers(*_Results(*(array[:done] for array in results)))
+        if votes:
+            answers = answers._replace(votes=Votes(*ballots.sorted(done, False)))
+        if neighbours:
+            answers = answers._replace(neighbours=Neighbours(*voters.sorted(done, True)))
+        parts.append(answers)
+        queries = queries.part(slice(done, None))
+    return Answers.concatenate(parts)
+
+
+@kernel
+def _answer(
+    space: Space, texts: Texts, work: Work, queries: Queries, results: _Results, ballots: _Lists,
+    voters: _Lists,
+) -> int:  # fmt: skip
+    """Returns how many queries were answered before the lists ran short of room."""
+    trie, mode, ballot, nearest = space.trie, queries.mode, work.ballot, work.nearest
+    n_votes = n_voters = 0
+    for i in range(len(queries.values)):
+        if n_votes and n_votes + len(space.class_counts) > len(ballots.ids):
+            return i
+        if n_voters and n_voters + len(trie.counts) > len(voters.ids):
+            return i
+        for level in range(len(space.levels)):
+            work.query.values[level] = queries.values[i, level]
+            if len(queries.weights):
+                work.query.weights[level] = queries.weights[i, level]
+        held = widen(queries.entries[i]) if mode == HIDE or mode == HOLD_OUT else -1
+        verdict = decide(space, texts, work, held, trie.classes[held] if mode == HOLD_OUT else -1)
+        results.classes[i], results.distances[i] = verdict.winner, verdict.distance
+        results.ties[i], results.depths[i], node = verdict.is_tie, verdict.depth, verdict.node
+        results.at_leaf[i] = space.nodes[node, FIRST_CHILD] == space.nodes[node, END_CHILD]
+        for label in ballot.classes[: verdict.n_voted if len(ballots.ids) else 0]:
+            ballots.ids[n_votes], ballots.numbers[n_votes] = label, ballot.votes[label]
+            n_votes += ballot.votes[label] > 0
+        for rank in range(verdict.n_distances if len(voters.ids) else 0):
+            hit = nearest.heads[rank]
+            while hit >= 0:
+                voters.ids[n_voters], hit = nearest.links[hit, 0], nearest.links[hit, 1]
+                voters.numbers[n_voters] = nearest.distances[rank]
+                n_voters += 1
+        ballots.offsets[i + 1], voters.offsets[i + 1] = n_votes, n_voters
+        clear(ballot, verdict.n_voted)
+        if mode == LEARN and verdict.winner != trie.classes[queries.entries[i]]:
+            trie.counts[queries.entries[i]] += 1
+            space.class_counts[trie.classes[queries.entries[i]]] += 1
+    return len(queries.values)
