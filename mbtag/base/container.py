@@ -41,11 +41,14 @@ def save(record: Any, path: PathLike) -> None:
 
 def load(schema: type[T], path: PathLike, class_of_kind: Callable[[str], type]) -> T:
     with Path(path).open("rb") as file:
-        start = file.read(len(MAGIC))
-        # Whatever else it is, it may be huge.
-        rest = file.read() if start == MAGIC else b""
+        content: Any = file.read(len(MAGIC))
+        if content == MAGIC and file.seekable():  # whatever else it is, it may be huge
+            file.seek(0)
+            content = np.fromfile(file, np.uint8).data.toreadonly()  # on large pages, so faster
+        elif content == MAGIC:
+            content += file.read()
     try:
-        return from_bytes(schema, start + rest, class_of_kind)
+        return from_bytes(schema, content, class_of_kind)
     except ModelError as error:
         raise ModelError(str(error), str(path)) from None
 
@@ -71,7 +74,7 @@ def from_bytes(schema: type[T], content: bytes, class_of_kind: Callable[[str], t
 
 
 def _verified_header_size(content: bytes) -> int:
-    if not content or not MAGIC.startswith(content[: len(MAGIC)]):
+    if not content or not MAGIC.startswith(bytes(content[: len(MAGIC)])):
         raise ModelError(
             "not an mbtag model; if this is a corpus, make a model of it with `mbtag train`, "
             "and name the model first"
@@ -89,7 +92,7 @@ def _verified_header_size(content: bytes) -> int:
             f"the model is cut off at {len(content):,} of {size:,} bytes; copy or train it again"
         )
     checksum = _CHECKSUM.pack(zlib.crc32(memoryview(content)[: -_CHECKSUM.size]))
-    if not content.endswith(checksum):
+    if content[-_CHECKSUM.size :] != checksum:
         raise ModelError("the model was altered (its checksum is wrong); copy or train it again")
     return header_size
 

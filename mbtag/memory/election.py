@@ -16,22 +16,14 @@ from mbtag.base.kernels import kernel
 from mbtag.base.machine import prefetch, unsigned, widen
 from mbtag.base.symbols import MISSING
 from mbtag.memory.fitting import Weights, softmax
-from mbtag.memory.forest import (
-    MASKED,
-    N_BUCKETS,
-    VOTE_UNIT,
-    Ballots,
-    ballot_of,
-    entry_in_mask,
-    entry_of,
-)
+from mbtag.memory.forest import N_BUCKETS, VOTE_UNIT, Ballots, unpack
 from mbtag.memory.trie import ROOT, Trie
 
 MAX_PASSES = 3
 
 _UNIT = 2.0**-18  # of the integer weights, per stored unit of a vote
 
-_NEGLIGIBLE = 4.0  # how far below the cutoff, in log probability, a class stops counting
+_NEGLIGIBLE = 3.0  # how far below the cutoff, in log probability, a class stops counting
 FAVOUR = 30.0  # enough to put any other class out of the running
 
 
@@ -160,12 +152,16 @@ def _total_votes(
     for label in range(len(totals)):
         totals[label] = biases[label]
     for level in range(n_levels):
-        node = nodes[level, case]
-        bucket = ballot_of(ballots, node)[2]
+        is_wide, first, width, bucket = unpack(ballots.nodes[unsigned(nodes[level, case])])
         weight = rules.first_weights[(group * n_levels + level) * N_BUCKETS + bucket]
-        for entry in range(trie.entries[node], trie.entries[node + 1]):
-            i = unsigned(entry)
-            totals[trie.classes[i]] += weight * np.float32(ballots.votes[i])
+        if is_wide and weight != 0:
+            row = ballots.rows[first]
+            for label in range(len(totals)):
+                totals[label] += weight * np.float32(row[label])
+        elif not is_wide:
+            for entry in range(first, first + width):
+                i = unsigned(entry)
+                totals[trie.classes[i]] += weight * np.float32(ballots.votes[i])
 
 
 def _shortlist(totals: F32, margin: float, fill: bool, classes: I32, shares: F32) -> int:
@@ -197,41 +193,57 @@ def add_votes(
     ballots: Ballots, rules: Rules, nodes: I32x2, cases: I64, groups: I32, candidates: Candidates
 ) -> None:
     """Add the votes of `nodes[level, i]` to the candidates of `cases[i]`, of `groups[i]`."""
-    matched = np.empty((4, len(nodes) + 1), np.int64)
-    _add_votes(ballots, rules, nodes, cases, groups, matched, candidates)
+    _add_votes(ballots, rules, nodes, cases, groups, room_to_count(ballots, len(nodes)), candidates)
+
+
+def room_to_count(ballots: Ballots, n_levels: int) -> I64x2:
+    """Scratch for a case's wide voters, its narrow voters and its totals by class."""
+    return np.empty((3, max(n_levels + 1, ballots.rows.shape[1])), np.int64)
 
 
 @kernel
 def _add_votes(
-    ballots: Ballots, rules: Rules, nodes: I32x2, cases: I64, groups: I32, matched: I64x2,
+    ballots: Ballots, rules: Rules, nodes: I32x2, cases: I64, groups: I32, room: I64x2,
     candidates: Candidates,
 ) -> None:  # fmt: skip
-    n_levels, votes = len(nodes), ballots.votes
-    voters, masks, firsts, weights = matched[0], matched[1], matched[2], matched[3]
+    n_levels, votes, classes, rows = len(nodes), ballots.votes, ballots.trie.classes, ballots.rows
+    wide, narrow, totals = room[0], room[1], room[2]
     for i in range(len(cases)):
         own, coming = nodes[:, i], nodes[:, min(i + 1, len(cases) - 1)]
-        table, n_matched = rules.later_weights[groups[i] * n_levels * N_BUCKETS :], 0
+        weights = rules.later_weights[groups[i] * n_levels * N_BUCKETS :]
+        # Sorting the voters without a branch saves a misprediction for each.
+        n_wide = n_narrow = 0
         for level in range(n_levels):
-            prefetch(ballots.nodes, 2 * coming[level])
-            node, j = own[level], unsigned(n_matched)
-            mask, first, bucket = ballot_of(ballots, node)
-            prefetch(votes, first)
-            voters[j], masks[j], firsts[j] = node, mask, first
-            weights[j] = table[unsigned(level * N_BUCKETS + bucket)]
-            n_matched += (node != ROOT) & (weights[j] != 0)
+            prefetch(ballots.nodes, coming[level])
+            ballot = ballots.nodes[unsigned(own[level])] + level * N_BUCKETS
+            wide[unsigned(n_wide)] = narrow[unsigned(n_narrow)] = ballot
+            is_wide, place, width, _ = unpack(ballot)
+            prefetch(rows, place if is_wide else 0)
+            prefetch(votes, place)
+            prefetch(classes, place)
+            n_wide += is_wide
+            n_narrow += width > 0
         start = candidates.offsets[cases[i]]
-        for row in range(start, start + candidates.running[cases[i]]):
-            label, total = widen(candidates.classes[row]), 0
-            if label < MASKED:
-                for j in range(n_matched):
-                    entry = entry_in_mask(ballots, masks[j], firsts[j], label)
-                    total += weights[j] * widen(votes[unsigned(entry)])
-            else:
-                for j in range(n_matched):
-                    total += weights[j] * widen(
-                        votes[unsigned(entry_of(ballots, voters[j], label))]
-                    )
+        end = start + candidates.running[cases[i]]
+        for row in range(start, end, 2):  # most cases have two candidates
+            one, other = candidates.classes[row], candidates.classes[min(row + 1, end - 1)]
+            total = other_total = 0
+            for j in range(n_wide):
+                _, place, _, bucket = unpack(wide[j])
+                weight = weights[unsigned(bucket)]
+                total += weight * widen(rows[unsigned(place), unsigned(one)])
+                other_total += weight * widen(rows[unsigned(place), unsigned(other)])
+            totals[one], totals[other] = total, other_total
+        # The totals of classes that are no candidates are never read.
+        for j in range(n_narrow):
+            _, entry, width, bucket = unpack(narrow[j])
+            weight, last = weights[unsigned(bucket)], entry + width
+            while entry < last:
+                totals[unsigned(classes[unsigned(entry)])] += weight * widen(votes[unsigned(entry)])
+                entry += 1
+        for row in range(start, end):
             # Weights and votes are never negative, so the halves do not borrow from each other.
+            total = totals[candidates.classes[row]]
             candidates.scores[row, 1] += (total & 0xFFFFFFFF) * _UNIT
             candidates.scores[row, 2] += (total >> 32) * _UNIT
 

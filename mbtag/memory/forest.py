@@ -26,7 +26,7 @@ from mbtag.base.arrays import (
 )
 from mbtag.base.errors import DataError, require
 from mbtag.base.kernels import kernel
-from mbtag.base.machine import count_ones, prefetch, unsigned, widen
+from mbtag.base.machine import prefetch, unsigned, widen
 from mbtag.base.threads import parallel_map
 from mbtag.memory.trie import AHEAD, ROOT, Arcs, Builder, Trie, child, children, join
 
@@ -38,7 +38,8 @@ N_BUCKETS = len(BUCKET_STARTS) + 1
 ABOVE, FEATURE, BASE, TREE = range(4)
 TOP = -1  # above the first level of a tree
 
-MASKED = 64  # classes below this are found in a node by a bit mask, and the others by search
+# A node is wide with more classes than this, and than a 32nd of all, so rows take bounded room.
+_NARROW = 3
 _BLOCK = 256  # cases that take a level together, so that their cache misses overlap
 
 Tree = tuple[int, Sequence[int]]  # the case base that it is grown from, and its features
@@ -99,18 +100,24 @@ def grow(levels: I32x2, bases: Sequence[tuple[I32x2, I32]], n_classes: int, fewe
 
 
 class Ballots(NamedTuple):
-    """A forest as voting needs it, built on loading."""
+    """A forest as voting needs it, built on loading.
 
-    nodes: I64  # two for each: a mask of its classes, and its first entry above its bucket's byte
+    A narrow node's votes are read entry by entry. A wide node's are also spread out in a row with
+    a place for every class, so that a few candidates can look up their own.
+    """
+
+    nodes: I64  # [node] its ballot; see `unpack`
     trie: Trie
     votes: U8
+    rows: U8x2  # [wide node, class]
 
     @staticmethod
-    def of(trie: Trie, votes: U8) -> "Ballots":
-        # The spare vote lets a look-up that finds nothing read on without a branch.
-        nodes = np.empty(2 * trie.n_nodes, np.int64)
-        ballots = Ballots(nodes, trie, np.append(votes, np.uint8(0)))
-        _index_nodes(ballots)
+    def of(trie: Trie, votes: U8, n_classes: int) -> "Ballots":
+        widest = max(_NARROW, n_classes // 32)
+        n_wide = np.count_nonzero(trie.entries[1:] - trie.entries[:-1] > widest)
+        rows = np.zeros((n_wide, n_classes), np.uint8)
+        ballots = Ballots(np.empty(trie.n_nodes, np.int64), trie, votes, rows)
+        _index_nodes(ballots, widest)
         return ballots
 
     def without(self, levels: I32x2, nodes: I32x2, classes: I32, fewest: int) -> "Ballots":
@@ -119,10 +126,10 @@ class Ballots(NamedTuple):
         # A case was also counted at the root of each tree, above the tree's first level.
         roots = np.maximum(trie.parents[nodes[levels[:, ABOVE] == TOP]], ROOT)
         for matched in (roots, nodes):
-            _forget(self, matched, classes, trie.counts)
+            _forget(trie, matched, classes)
         votes = np.zeros(len(trie.counts), np.uint8)
         _weigh(trie, trie.counts, fewest, np.empty(len(votes), np.float32), votes)
-        return Ballots.of(trie, votes)
+        return Ballots.of(trie, votes, self.rows.shape[1])
 
 
 class Matcher(NamedTuple):
@@ -163,54 +170,44 @@ def _match(matcher: Matcher, cases: I32x2, n_bases: I32, nodes: I32x2, scratch: 
             children(arcs, sources, keys, nodes[level][start:end], homes)
 
 
-def ballot_of(ballots: Ballots, node: int) -> tuple[int, int, int]:
-    """A node's mask, its first entry and its bucket. For use in kernels."""
-    place = ballots.nodes[unsigned(2 * node + 1)]
-    return ballots.nodes[unsigned(2 * node)], place >> 8, place & 0xFF
+def unpack(ballot: int) -> tuple[bool, int, int, int]:
+    """Whether a node is wide, its row or else its first entry, its width if not, and its bucket.
 
-
-def entry_in_mask(ballots: Ballots, mask: int, first: int, label: int) -> int:
-    """The entry for a class below MASKED, or the spare one, whose vote is 0."""
-    entry = first + count_ones(mask & ((1 << label) - 1))
-    return entry if mask & (1 << label) else len(ballots.trie.classes)
-
-
-def entry_of(ballots: Ballots, node: int, label: int) -> int:
-    """The entry for any class at a node, or the spare one. For use in kernels."""
-    mask, first, _ = ballot_of(ballots, node)
-    if label < MASKED:
-        return entry_in_mask(ballots, mask, first, label)
-    classes, low = ballots.trie.classes, first + count_ones(mask)
-    width = ballots.trie.entries[unsigned(node + 1)] - low
-    while width > 1:
-        half = width >> 1
-        low += half * (classes[unsigned(low + half)] <= label)
-        width -= half
-    return low if width and classes[unsigned(low)] == label else len(classes)
+    The bucket is in the low bits, with room to add a level x N_BUCKETS to it.
+    """
+    return ballot < 0, (ballot >> 32) & 0x7FFFFFFF, (ballot >> 20) & 0xFFF, ballot & 0xFFFFF
 
 
 @kernel
-def _index_nodes(ballots: Ballots) -> None:
-    trie = ballots.trie
+def _index_nodes(ballots: Ballots, widest: int) -> None:
+    trie, n_wide = ballots.trie, 0
     for node in range(len(trie.parents)):
-        mask = total = bucket = 0
-        start = widen(trie.entries[node])
-        for entry in range(start, trie.entries[node + 1]):
-            label = widen(trie.classes[unsigned(entry)])
-            mask |= (label < MASKED) << (label & (MASKED - 1))
+        start, end = widen(trie.entries[node]), widen(trie.entries[node + 1])
+        total = bucket = 0
+        for entry in range(start, end):
             total += trie.counts[unsigned(entry)]
         for least in BUCKET_STARTS:
             bucket += total >= least
-        ballots.nodes[2 * node], ballots.nodes[2 * node + 1] = mask, (start << 8) | bucket
+        if end - start <= widest:
+            ballots.nodes[node] = (start << 32) | ((end - start) << 20) | bucket
+        else:
+            for entry in range(start, end):
+                ballots.rows[n_wide, trie.classes[entry]] = ballots.votes[entry]
+            ballots.nodes[node] = (-1 << 63) | (n_wide << 32) | bucket
+            n_wide += 1
 
 
 @kernel
-def _forget(ballots: Ballots, nodes: I32x2, classes: I32, counts: I32) -> None:
+def _forget(trie: Trie, nodes: I32x2, classes: I32) -> None:
+    """Take away each case from the nodes that counted it."""
     for level in range(len(nodes)):
         for case in range(len(classes)):
-            entry = entry_of(ballots, nodes[level, case], widen(classes[case]))
-            if entry < len(counts):
-                counts[entry] -= 1
+            node = unsigned(nodes[level, case])
+            if node != ROOT:
+                entry = widen(trie.entries[node])
+                while trie.classes[unsigned(entry)] != classes[case]:
+                    entry += 1
+                trie.counts[unsigned(entry)] -= 1
 
 
 @kernel
@@ -249,9 +246,9 @@ class Evidence(NamedTuple):
     @staticmethod
     def gather(ballots: Ballots, nodes: I32x2, offsets: I64, classes: I32) -> "Evidence":
         n_levels, n_cases = nodes.shape
-        votes = np.empty((len(classes), n_levels), np.uint8)
+        votes = np.zeros((len(classes), n_levels), np.uint8)
         evidence = Evidence(offsets, classes, votes, np.empty((n_cases, n_levels), np.uint8))
-        _gather(ballots, nodes, evidence)
+        _gather(ballots, nodes, evidence, np.full(ballots.rows.shape[1], -1, np.int32))
         return evidence
 
     @staticmethod
@@ -270,15 +267,24 @@ class Evidence(NamedTuple):
 
 
 @kernel
-def _gather(ballots: Ballots, nodes: I32x2, evidence: Evidence) -> None:
+def _gather(ballots: Ballots, nodes: I32x2, evidence: Evidence, places: I32) -> None:
+    """`places` is scratch by class, all -1, and the votes are all 0."""
     offsets, classes, votes, buckets = evidence
     for case in range(len(buckets)):
-        own, coming = nodes[:, case], nodes[:, min(case + 1, len(buckets) - 1)]
+        start, end = offsets[case], offsets[case + 1]
+        for row in range(start, end):
+            places[classes[row]] = row - start
         for level in range(len(nodes)):
-            prefetch(ballots.nodes, 2 * coming[level])
-            _, first, buckets[case, level] = ballot_of(ballots, own[level])
-            prefetch(ballots.votes, first)
-        for row in range(offsets[case], offsets[case + 1]):
-            label, out = widen(classes[row]), votes[row]
-            for level in range(len(nodes)):
-                out[level] = ballots.votes[unsigned(entry_of(ballots, own[level], label))]
+            prefetch(ballots.nodes, nodes[level, min(case + 1, len(buckets) - 1)])
+            ballot = ballots.nodes[unsigned(nodes[level, case])]
+            is_wide, first, width, buckets[case, level] = unpack(ballot)
+            if is_wide:
+                for row in range(start, end):
+                    votes[row, level] = ballots.rows[first, classes[row]]
+            else:
+                for entry in range(first, first + width):
+                    place = places[ballots.trie.classes[entry]]
+                    if place >= 0:
+                        votes[start + place, level] = ballots.votes[entry]
+        for row in range(start, end):
+            places[classes[row]] = -1

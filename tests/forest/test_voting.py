@@ -59,7 +59,7 @@ def ones(n):
 def test_votes_follow_the_formula_with_and_without_a_fold(n_classes, fewest, n_left_out):
     cases, classes = random_cases(400, n_classes, seed=1)
     forest = grow(LEVELS, [(cases, classes)], n_classes, fewest)
-    matcher, ballots = Matcher.of(forest), Ballots.of(forest.trie, forest.votes)
+    matcher, ballots = Matcher.of(forest), Ballots.of(forest.trie, forest.votes, n_classes)
     if n_left_out:
         fold = matcher.match(cases[:, :n_left_out].copy(), ones(n_left_out))
         ballots = ballots.without(LEVELS, fold, classes[:n_left_out], fewest)
@@ -84,7 +84,7 @@ def softmax(scores):
 def test_an_election_is_a_softmax_of_the_weighted_votes(n_classes):
     cases, classes = random_cases(600, n_classes, seed=3)
     forest = grow(LEVELS, [(cases, classes)], n_classes, 1)
-    ballots, random = Ballots.of(forest.trie, forest.votes), np.random.RandomState(4)
+    ballots, random = Ballots.of(forest.trie, forest.votes, n_classes), np.random.RandomState(4)
     nodes = Matcher.of(forest).match(cases[:, :50].copy(), ones(50))
     groups = random.randint(2, size=50).astype(np.int32)
     shapes = (2, len(PATHS) * N_BUCKETS), (2, n_classes)

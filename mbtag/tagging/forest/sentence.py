@@ -20,7 +20,7 @@ from mbtag.features.forms import MOST_EXTRA_BYTES
 from mbtag.features.letters import character_table
 from mbtag.features.vocabulary import PADDING
 from mbtag.features.window import Window, _fill_cases, _lay_out
-from mbtag.memory.election import Candidates, Rules, _add_votes, _nominate, narrow
+from mbtag.memory.election import Candidates, Rules, _add_votes, _nominate, narrow, room_to_count
 from mbtag.memory.forest import _BLOCK, Ballots, Matcher, _match
 from mbtag.memory.trie import Trie
 from mbtag.tagging.forest.layout import _N_BASES, _note_decisions
@@ -83,7 +83,7 @@ class _Work(NamedTuple):
     cases: I32x2
     nodes: I32x2
     paths: I32x2
-    matched: I64x2
+    voters: I64x2
     totals: F32
 
 
@@ -177,7 +177,7 @@ def _room_for_work(tagger: ForestTagger) -> _Work:
         np.zeros((max(len(stage.features) for stage in tagger.stages), n), np.int32),
         np.zeros((n_levels, n), np.int32),
         np.zeros((3, 2 * _BLOCK), np.int32),
-        np.zeros((4, n_levels + 1), np.int64),
+        room_to_count(tagger.stages[0].ballots, n_levels),
         np.zeros(n_tags, np.float32),
     )
 
@@ -199,7 +199,7 @@ def _tag(model: _Model, stages: _Stages, words: _Words, work: _Work) -> int:
                 ballots, rules, nodes, work.groups[:n], model.most_candidates, 1, model.listed,
                 work.places, work.totals, candidates,
             )  # fmt: skip
-        _add_votes(ballots, rules, nodes, tokens, work.groups, work.matched, candidates)
+        _add_votes(ballots, rules, nodes, tokens, work.groups, work.voters, candidates)
         if number > 0:
             narrow(candidates, tokens, rules.number, rules.cutoff)
         _note_decisions(window.tape, window.positions, candidates, tokens, model.tag_values)

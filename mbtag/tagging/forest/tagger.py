@@ -23,7 +23,9 @@ from mbtag.tagging.forest.recipe import ForestRecipe
 from mbtag.tagging.lexicon import Lexicon
 from mbtag.tagging.tagger import Ranking
 
-_STEP = 2048  # cases matched at a time, so that their nodes stay in cache for the vote
+# Cases matched at a time, so that their nodes stay in cache for the vote. With a power of two, all
+# levels of a case would compete for the same few cache lines.
+_STEP = 2000
 _GRAMMAR_WIDTH = 4  # the candidates among which a valid sequence of chunk tags is sought
 
 
@@ -67,7 +69,7 @@ class ForestTagger:
             Stage(
                 self.layout.passes[n].features,
                 Matcher.of(forest),
-                Ballots.of(forest.trie, forest.votes),
+                Ballots.of(forest.trie, forest.votes, self.tags.size),
                 Rules.of(self.weights, n, starts[n], starts[n + 1], self.recipe.passes[n].cutoff),
             )
             for n, forest in enumerate(self.forests)

@@ -94,7 +94,7 @@ class Training:
         bases = [(cases, answers), (cases.compress(rare, axis=1), answers[rare])]
         forest = grow(levels, bases, self._n_tags, settings.fewest_cases)
         del cases, bases
-        jury = _Jury(forest, features, settings.fewest_cases)
+        jury = _Jury(forest, features, settings.fewest_cases, self._n_tags)
         if number == 0:
             return forest, self._fit_first(jury, settings.cutoff)
         parallel_map(lambda trial: trial.hear(jury), trials)
@@ -125,9 +125,10 @@ class Training:
 class _Jury:
     """One pass's forest, as each fold would find it if it had not been counted."""
 
-    def __init__(self, forest: Forest, features: list[int], fewest_cases: int) -> None:
+    def __init__(self, forest: Forest, features: list[int], fewest_cases: int, n_tags: int) -> None:
         self.matcher, self.features = Matcher.of(forest), features
-        self._ballots, self._fewest_cases = Ballots.of(forest.trie, forest.votes), fewest_cases
+        self._ballots = Ballots.of(forest.trie, forest.votes, n_tags)
+        self._fewest_cases = fewest_cases
 
     def without(self, fold: Fold, counted: I64) -> Ballots:
         cases = fold.batch.window.cases(self.features, counted)
