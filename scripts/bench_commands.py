@@ -103,7 +103,7 @@ MODELS = {
     "listed.mbt": "mbtag train {ewt} --lexicon lexicon --no-tokeniser",
     "chunks.mbt": "mbtag train {shared}/corpora/conll2000-train.txt.gz --features 2",
     "tr.mbt": "mbtag train {shared}/corpora/tr_imst-train.conllu.gz --column upos+feats",
-    "hyphens.mbt": "mbtag train {shared}/discovery/hyph_en_test.tsv.gz --format letters",
+    "hyphens.mbt": "mbtag train {shared}/discovery/hyph_en_train.tsv.gz --format letters",
     "table.mbt": "mbtag classify train table.csv",
     "mbt.settings": "mbtag mbtg -T ewt.utt '-O+vS K: -a1 U: -a1'",
     **{f"{kind}.mbt": f"mbtag discover {kind} text" for kind in KINDS},
@@ -168,7 +168,7 @@ INPUTS: dict[str, Callable[[], Iterator[Piece]]] = {
     "tagged": lambda: ewt(lambda rows: "".join(f"{r[1]} {r[4]}\n" for r in rows) + "\n"),
     "lexicon": lambda: ((1, f"{word} NOUN VERB\n") for word in field("hyph_en_train", 0)),
     "table.csv": lambda: ewt(cases),
-    "letters": lambda: ((len(word), word + "\n") for word in field("hyph_en_train", 0)),
+    "letters": lambda: ((len(word), word + "\n") for word in field("freq_en", 0)),
     "langmix": lambda: ((s.count(" ") + 1, s + "\n") for s in field("langmix", 1)),
     "new": new_words,
 }
@@ -189,10 +189,9 @@ def run(command: str, folder: Path, n_tokens: int, repeats: int = 1) -> Cost:
     for name in words:
         if name in INPUTS and not (here / name).exists():
             write_input(here / name, n_tokens)
-        if name in MODELS and not (here / name).exists():
-            (here / name).symlink_to(model(name, folder))
-    programs = {"mbtag": MBTAG, "python": (sys.executable, "-c", PYTHON)}
-    script = " ".join(w if w == "|" else shlex.join(programs.get(w, [w])) for w in words)
+    meanings = {"mbtag": MBTAG, "python": (sys.executable, "-c", PYTHON)}
+    meanings |= {name: [str(model(name, folder))] for name in words if name in MODELS}
+    script = " ".join(w if w == "|" else shlex.join(meanings.get(w, [w])) for w in words)
     return measure(["sh", "-c", script], repeats, cwd=here)
 
 
@@ -237,11 +236,12 @@ def main() -> None:
         folder.mkdir(exist_ok=True)
         for rows, sizes in GROUPS:
             if names := [name for name in rows if name.startswith(tuple(options.rows) or "")]:
-                # The tiny input runs twice, since the first run may compile.
-                costs = {
-                    name: [run(rows[name], folder, n, 1 + (n == sizes[0])) for n in sizes]
-                    for name in dict.fromkeys([next(iter(rows)), *names])
-                }
+                costs = {}
+                for name in dict.fromkeys([next(iter(rows)), *names]):
+                    # The tiny input runs twice, since the first run may compile.
+                    costs[name] = [run(rows[name], folder, n, 1 + (n == sizes[0])) for n in sizes]
+                    _, seconds, megabytes = costs[name][-1]
+                    print(f"{name}: {seconds:.2f} CPU s, {megabytes:.0f} MB", file=sys.stderr)
                 report(costs, sizes)
 
 
