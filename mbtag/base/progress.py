@@ -2,18 +2,20 @@
 
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import TypeVar
 
 T = TypeVar("T")
 
 
 def notify(message: str) -> None:
-    print(f"mbtag: {message}", file=sys.stderr, flush=True)
+    with suppress(OSError):  # a full log is no reason to give up the work
+        print(f"mbtag: {message}", file=sys.stderr, flush=True)
 
 
 def progress(steps: Iterable[T], what: str, total: int | None = None) -> Iterable[T]:
     """`steps`, with a bar if they take more than a second."""
-    if not sys.stderr.isatty():
+    if not (sys.stderr and sys.stderr.isatty()):
         return steps
     from tqdm import tqdm
 

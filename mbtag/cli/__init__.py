@@ -59,8 +59,12 @@ def group() -> None:
 
 def run() -> int:
     """Run the command in `sys.argv` and return its exit status, with all output flushed."""
-    # As an exception, so that a half-written file is removed.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # As an exception, so that a half-written file is removed. Under nohup a hang-up stays ignored.
+    for stop in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(stop) != signal.SIG_IGN:
+            signal.signal(stop, lambda number, _: sys.exit(128 + number))
+    if sys.stderr is None:  # it is closed, and `print` would put the notes among the data
+        sys.stderr = open(os.devnull, "w")  # noqa: PTH123, SIM115
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     status = _status_of_command()
@@ -88,7 +92,8 @@ def _status_of_command() -> int:
     except SystemExit as stop:
         return stop.code if isinstance(stop.code, int) else int(stop.code is not None)
     except click.ClickException as error:
-        error.show()
+        with suppress(OSError):
+            error.show()
         return error.exit_code
     except (KeyboardInterrupt, click.Abort):
         return 128 + signal.SIGINT

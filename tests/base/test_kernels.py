@@ -36,8 +36,8 @@ def answer(process):
 
 
 def test_first_runs_at_once_then_damage_then_an_edit(tmp_path):
-    runs = [start(MBTAG_CACHE=tmp_path) for _ in range(3)]
-    assert [answer(run)[0] for run in runs] == ["2"] * 3
+    runs = [start(MBTAG_CACHE=tmp_path) for _ in range(8)]
+    assert [answer(run)[0] for run in runs] == ["2"] * 8
     assert answer(start(MBTAG_CACHE=tmp_path)) == ["2", "cached"]
     (entry,) = tmp_path.iterdir()
     entry.write_bytes(entry.read_bytes()[:-20])
