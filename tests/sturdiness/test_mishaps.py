@@ -48,7 +48,8 @@ def test_a_kill_during_a_save_leaves_the_old_model(tmp_path, stop):
     if stop == signal.SIGKILL:
         assert result.returncode == -stop
     else:
-        assert (result.returncode, os.listdir(tmp_path)) == (128 + stop, ["model"])
+        assert result.returncode == 128 + stop
+        assert list(tmp_path.iterdir()) == [tmp_path / "model"]
 
 
 @pytest.mark.parametrize(

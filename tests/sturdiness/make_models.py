@@ -1,0 +1,93 @@
+"""Make the models in models/ and record their answers: `python tests/sturdiness/make_models.py`.
+
+Every later release must open these files, so none is ever overwritten. A new kind of model, or a
+new stored field, gets a new name in `COMMANDS`. All are learnt from data/, and none is any good.
+"""
+
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+MODELS = Path(__file__).with_name("models")
+DATA = Path(__file__).resolve().parents[2] / "data"
+
+# The files that they name are those of `write_corpora`.
+COMMANDS = {
+    "forest": "train few.conllu",
+    "chunks": "train chunks.tsv --column 3 --features 2 --lexicon lexicon.tsv",
+    "igtree": "train few.conllu --no-tokeniser --recipe igtree",
+    "mbt": "train few.conllu --no-tokeniser --recipe mbt",
+    "frog": "train few.conllu --no-tokeniser --recipe frog",
+    "letters": "train hyphens.tsv --format letters",
+    "lemma": "train few.conllu --no-tokeniser --column lemma",
+    "treebank": "train few.conllu --no-tokeniser --column upos,xpos,feats,lemma",
+    "classifier": "classify train plurals.csv --ignore noun",
+    "languages": "discover languages mixed.txt",
+    "pos": "discover pos text.txt --classes 8",
+    "senses": "discover senses repeated.txt --words words.txt --senses 2",
+    "classes": "discover classes repeated.txt --words words.txt --classes 3 --using pos.mbt",
+    "phrases": "discover phrases repeated.txt --longest 3 --min-count 20",
+    "compounds": "discover compounds --counts counts.tsv --threshold 0",
+    "morphs": "discover morphs text.txt",
+    "brackets": "discover brackets text.txt --using pos.mbt",
+}
+
+
+def applying(name):
+    """The arguments of the command whose output is recorded beside the model."""
+    model = MODELS / f"{name}.mbt"
+    if name == "classifier":
+        return ["classify", "apply", model, DATA / "nouns.csv"]
+    source = {"forest": "raw.txt", "chunks": "tagged.tsv", "letters": "words.txt"}
+    return ["tag", model, MODELS / "inputs" / source.get(name, "text.txt")]
+
+
+def write_corpora(folder):
+    blocks = (DATA / "train.conllu").read_text("utf-8").strip().split("\n\n")
+    rows = [[line.split("\t") for line in block.splitlines()] for block in blocks]
+    rows = [[row for row in sentence if row[0].isdigit()] for sentence in rows]
+    text = [" ".join(row[1] for row in sentence) for sentence in rows]
+    counts = Counter(row[1].lower() for sentence in rows for row in sentence)
+    nouns = Counter(row[1] for sentence in rows for row in sentence if row[3] == "NOUN")
+    chunk = {"DET": "B-NP", "PRON": "B-NP", "ADJ": "I-NP", "NOUN": "I-NP", "VERB": "B-VP"}
+    files = {
+        "few.conllu": [block + "\n" for block in blocks[:12]],
+        "chunks.tsv": [
+            "".join(f"{row[1]}\t{row[3]}\t{chunk.get(row[3], 'O')}\n" for row in sentence)
+            for sentence in rows[:8]
+        ],
+        "lexicon.tsv": [f"{noun}\tI-NP" for noun, _ in nouns.most_common(10)],
+        "hyphens.tsv": (DATA / "hyphens_train.tsv").read_text("utf-8").splitlines()[::10],
+        "plurals.csv": (DATA / "plurals.csv").read_text("utf-8").splitlines(),
+        "text.txt": text,
+        "repeated.txt": [
+            f"{a} {b}" for step in range(1, 9) for a, b in zip(text, text[step:], strict=False)
+        ],
+        "mixed.txt": text + [line[::-1] for line in text],  # backwards is a second language
+        "words.txt": [noun for noun, _ in nouns.most_common(8)],
+        "counts.tsv": [f"{word}\t{20 * n}" for word, n in counts.most_common(80)]
+        + ["gardentable\t1"],
+    }
+    for name, lines in files.items():
+        (folder / name).write_text("\n".join(lines) + "\n", "utf-8")
+
+
+def main():
+    with tempfile.TemporaryDirectory() as scratch:
+        write_corpora(Path(scratch))
+        for name, line in COMMANDS.items():
+            model = MODELS / f"{name}.mbt"
+            if model.exists():
+                print(f"{model.name} exists, and is left as it is")
+                continue
+            command = [sys.executable, "-m", "mbtag"]
+            arguments = [MODELS / a if a.endswith(".mbt") else a for a in line.split()]
+            subprocess.run([*command, *arguments, "-o", model], cwd=scratch, check=True)
+            with model.with_suffix(".out").open("xb") as output:
+                subprocess.run([*command, *applying(name)], stdout=output, check=True)
+
+
+if __name__ == "__main__":
+    main()
