@@ -13,32 +13,22 @@ from mbtag.base import container
 from mbtag.base.arrays import U8
 from mbtag.base.errors import ModelError, UsageError, require
 from mbtag.base.files import PathLike
+from mbtag.base.notations import Notation, are_chunk_tags
 from mbtag.base.sentences import Labeller, Sentences
 from mbtag.base.symbols import Column
 from mbtag.corpus.batches import without
 from mbtag.corpus.request import Field, Request
+from mbtag.corpus.spacing import Tokeniser
+from mbtag.discovery import PROCEDURES
+from mbtag.tagging import KINDS as TAGGERS
 from mbtag.tagging.tagger import Tagger
-
-DISCOVERED = (
-    "languages",
-    "pos",
-    "senses",
-    "classes",
-    "phrases",
-    "compounds",
-    "morphs",
-    "brackets",
-)
 
 # Where the class for each `kind` in a file is. Only those in use are imported.
 KINDS = {
     "model": "mbtag.models:Model",
-    "forest": "mbtag.tagging.forest.tagger:ForestTagger",
-    "pattern": "mbtag.tagging.pattern.tagger:PatternTagger",
-    "lemmas": "mbtag.tagging.lemmas:Lemmatiser",
-    "consistent": "mbtag.tagging.consistent:ConsistentTagger",
     "classifier": "mbtag.memory.neighbours.table_model:TableModel",
-    **{kind: f"mbtag.discovery.{kind}:LABELLER" for kind in DISCOVERED},
+    **{kind: f"mbtag.tagging.{place}" for kind, place in TAGGERS.items()},
+    **{kind: f"mbtag.discovery.{kind}:LABELLER" for kind in PROCEDURES},
 }
 
 
@@ -51,6 +41,20 @@ class Stored(Protocol):
 class Output(NamedTuple):
     field: Field
     labeller: Labeller
+
+    @property
+    def tagger(self) -> Any:
+        """What ranks the tags, inside any wrapper that chooses among them."""
+        return getattr(self.labeller, "tagger", self.labeller)
+
+    @property
+    def notation(self) -> Notation:
+        labeller = self.labeller
+        if labeller.kind in PROCEDURES:
+            return PROCEDURES[labeller.kind].notation
+        return (
+            "chunks" if isinstance(labeller, Tagger) and are_chunk_tags(labeller.tags) else "tags"
+        )
 
     def check(self) -> None:
         require(self.field.conllu, "column")
@@ -79,7 +83,7 @@ class Model:
 
     @property
     def is_supervised(self) -> bool:
-        return self.labeller.kind not in DISCOVERED
+        return self.labeller.kind not in PROCEDURES
 
     def suited_to(self, format: str | None) -> "Model":
         """The model for text in that format. In any but its own, one of letters labels words."""
@@ -118,17 +122,17 @@ class Model:
         if self.format != "letters" and format == "letters" and self.is_supervised:
             raise UsageError("this model tags words; to tag letters, train with --format letters")
         format = "letters" if self.format == "letters" else format
-        tagger = getattr(self.labeller, "tagger", self.labeller)
+        tagger = self.outputs[0].tagger
         tags = tagger.tags.tolist() if isinstance(tagger, Tagger) else ()
         request = Request(format, encoding, (), fields or self.features, frozenset(tags))
         return request._replace(tokeniser=self.load_tokeniser)
 
-    def load_tokeniser(self) -> Any:
-        """The `LearntTokeniser`, or None if the corpus did not show its spacing."""
+    def load_tokeniser(self) -> Tokeniser | None:
+        """None if the corpus did not show its spacing. A method, so that a request can defer it."""
         return self._unpacked_tokeniser
 
     @cached_property
-    def _unpacked_tokeniser(self) -> Any:
+    def _unpacked_tokeniser(self) -> Tokeniser | None:
         from mbtag.tokeniser.tokeniser import LearntTokeniser
 
         return None if self.tokeniser is None else LearntTokeniser.unpacked(self.tokeniser)
@@ -191,6 +195,14 @@ def class_of_kind(kind: str) -> type:
     require(kind in KINDS, f"kind of model {kind!r}, perhaps from a newer mbtag")
     module, name = KINDS[kind].split(":")
     return getattr(import_module(module), name)
+
+
+def is_model(path: PathLike) -> bool:
+    """A pipe is taken for none, since it cannot be read twice."""
+    if not Path(path).is_file():
+        return False
+    with Path(path).open("rb") as file:
+        return file.read(len(container.MAGIC)) == container.MAGIC
 
 
 def load_stored(path: PathLike) -> Any:

@@ -5,40 +5,29 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from mbtag.base.arrays import U8
+from mbtag.base.cells import constant, filled
 from mbtag.base.errors import UsageError
 from mbtag.base.files import PathLike
+from mbtag.base.notations import Notation, bracket_spans
 from mbtag.base.progress import notify
-from mbtag.base.sentences import Labeller, Sentences
-from mbtag.base.symbols import MISSING, Column, Symbols
+from mbtag.base.sentences import Sentences
+from mbtag.base.symbols import Column, Symbols
 from mbtag.corpus.output import nested_xml
-from mbtag.corpus.output.layers import Layer, Shape, write_columns, write_json_lines
+from mbtag.corpus.output.layers import Layer, write_columns, write_json_lines
 from mbtag.corpus.reading import Job, map_jobs
 from mbtag.corpus.request import Field, Request
-from mbtag.evaluation.spans import are_chunk_tags, match_spans
+from mbtag.discovery import PROCEDURES
+from mbtag.evaluation.spans import match_spans
 from mbtag.evaluation.tags import Aligned
-from mbtag.models import DISCOVERED, Model, load_model
-from mbtag.tagging.tagger import Tagger
-
-_DISCOVERED_LAYERS: dict[str, tuple[str, Shape]] = {
-    "languages": ("language", "sentences"),
-    "pos": ("pos", "words"),
-    "senses": ("sense", "words"),
-    "classes": ("class", "words"),
-    "phrases": ("mwu", "chunks"),
-    "compounds": ("compound", "words"),
-    "morphs": ("morphs", "words"),
-    "brackets": ("bracket", "brackets"),
-}
+from mbtag.models import Model, is_model, load_model
 
 
 class _Planned(NamedTuple):
     """A layer that a model will make."""
 
     name: str
-    shape: Shape
+    notation: Notation
     field: Field
     named: bool  # its model was named by the user, and not found in a folder
 
@@ -63,11 +52,11 @@ class Annotator:
     def layers(self, sentences: Sentences) -> list[Layer]:
         columns: list[Column] = []
         for model, sources in self._steps:
-            features = {name: _filled(columns[number]) for name, number in sources.items()}
+            features = {name: filled(columns[number]) for name, number in sources.items()}
             given = sentences._replace(columns={**sentences.columns, **features})
             columns += [column for _, column in model.label(given)]
         pairs = zip(self._planned, columns, strict=True)
-        return [Layer(planned.name, planned.shape, column) for planned, column in pairs]
+        return [Layer(planned.name, planned.notation, column) for planned, column in pairs]
 
     def write(
         self,
@@ -100,10 +89,13 @@ class Annotator:
             notify(f"{path} takes its column {feature.name} from {origin}")
         self._steps.append((model, sources))
         self._tags.update(model.request().known_tags)
-        for field, labeller in model.outputs:
-            own = path.stem if len(model.outputs) == 1 else field.name
-            name, shape = _DISCOVERED_LAYERS.get(labeller.kind, (own, _shape_of(labeller)))
-            self._planned.append(_Planned(self._free_name(name), shape, field, named))
+        for output in model.outputs:
+            name = path.stem if len(model.outputs) == 1 else output.field.name
+            if procedure := PROCEDURES.get(output.labeller.kind):
+                name = procedure.layer
+            self._planned.append(
+                _Planned(self._free_name(name), output.notation, output.field, named)
+            )
 
     def _sources(self, features: Sequence[Field]) -> dict[str, int]:
         """A named column comes from a model of that column; numbered ones from the last models."""
@@ -122,51 +114,42 @@ class Annotator:
         """A name that XML and JSON take as it is, and that no other layer has."""
         name = re.sub(r"[^A-Za-z0-9_]", "_", name)
         name = name if re.match("(?i)(?!xml)[a-z]", name) else f"layer_{name}"
-        taken = {"word", "words", *self.names}
+        taken = {"word", "tags", *self.names}
         spellings = (name, *(f"{name}_{number}" for number in range(2, len(taken) + 2)))
         return next(spelling for spelling in spellings if spelling not in taken)
+
+
+def names_models(path: str) -> bool:
+    return Path(path).is_dir() or is_model(path)
 
 
 def model_files(path: Path) -> list[Path]:
     """The file itself, or the `.mbt` files of a folder."""
     if not path.is_dir():
         return [path]
-    ranks = {kind: rank for rank, kind in enumerate(DISCOVERED)}
+    ranks = {kind: rank for rank, kind in enumerate(PROCEDURES)}
     files = sorted(path.glob("*.mbt"), key=lambda file: (ranks.get(file.stem, len(ranks)), file))
     if not files:
         raise UsageError(f"{path} holds no .mbt files; fill it with `mbtag discover all`")
     return files
 
 
-def _shape_of(labeller: Labeller) -> Shape:
-    nothing = np.empty(0, np.int32)
-    chunks = isinstance(labeller, Tagger) and are_chunk_tags(Column(nothing, labeller.tags))
-    return "chunks" if chunks else "words"
-
-
-def _filled(column: Column) -> Column:
-    """The column as a model would read it from a file, where MISSING is `_`."""
-    ids = np.where(column.ids == MISSING, np.int32(column.types.size), column.ids)
-    types = Symbols.concatenate([column.types, Symbols.of("_")])
-    return Column(ids, types).retyped(types)
-
-
 def _write_xml(sentences: Sentences, layers: Sequence[Layer]) -> U8:
-    spans = [layer for layer in layers if layer.shape in ("brackets", "chunks")]
-    spans.sort(key=lambda layer: (layer.shape == "chunks", layer.name == "mwu"))
+    spans = [layer for layer in layers if layer.notation in ("brackets", "chunks")]
+    spans.sort(key=lambda layer: (layer.notation == "chunks", layer.name == "mwu"))
     return nested_xml.write_xml(sentences, layers, [_elements(layer, sentences) for layer in spans])
 
 
 def _elements(layer: Layer, sentences: Sentences) -> nested_xml.Elements:
     name, attributes = layer.name, []
-    if layer.shape == "brackets":
-        firsts, lasts = nested_xml.bracket_spans(layer.labels)
+    if layer.notation == "brackets":
+        firsts, lasts = bracket_spans(layer.labels)
     else:
         aligned = Aligned.of(layer.labels, layer.labels)
         types, (firsts, lasts, kinds), _, _ = match_spans(aligned, sentences.offsets)
         if name != "mwu":
-            name, source = "chunk", Column(np.zeros_like(kinds), Symbols.of([layer.name]))
+            name, source = "chunk", constant(layer.name, len(kinds))
             typed = Column(kinds, Symbols.of(types))
-            attributes = [Layer("layer", "words", source), Layer("type", "words", typed)]
+            attributes = [Layer("layer", "tags", source), Layer("type", "tags", typed)]
     tags = nested_xml.start_tags(name, attributes, len(firsts))
     return nested_xml.Elements(firsts, lasts, tags, f"</{name}>")

@@ -11,14 +11,13 @@ from mbtag.base.files import PathLike
 from mbtag.base.symbols import Column, Symbols
 from mbtag.corpus.batches import Additions, Batch
 from mbtag.corpus.formats.columns import QuotedColumns, unquoted
-from mbtag.corpus.formats.conllu import UNIVERSAL_TAGS, read_place
+from mbtag.corpus.formats.conllu import likely_place, read_place
 from mbtag.corpus.formats.conllu.afresh import as_conllu
 from mbtag.corpus.formats.raw import sentence_ids
 from mbtag.corpus.reading import Job, map_jobs
 from mbtag.corpus.request import Field, Request
 from mbtag.corpus.sample import is_boundary, is_markup
 from mbtag.corpus.spacing import Tokens
-from mbtag.evaluation.spans import are_chunk_tags
 from mbtag.models import Model
 
 
@@ -82,14 +81,11 @@ def _all_columns(job: Job, batch: Batch) -> list[Column]:
 
 
 def _likely_places(columns: Sequence[Column]) -> list[Field]:
-    names: list[str] = []
+    places: list[str] = []
     for number, column in enumerate(columns, 2):
-        if UNIVERSAL_TAGS.issuperset({*column.types.tolist()} - {"_"}):
-            name = "upos"
-        else:
-            name = "misc:Chunk" if are_chunk_tags(column) else "xpos"
-        names.append(f"misc:Column{number}" if name in names else name)
-    return list(map(Field.named, names))
+        place = likely_place(column.types)
+        places.append(f"Column{number}" if place in places else place)
+    return [Field(place, 0, place) for place in places]
 
 
 def _refuse(batch: Batch, column: Column, is_bad: Callable[[str], bool], why: str) -> None:

@@ -1,10 +1,8 @@
 """Outside evidence on words, for training: a user's lexicon, word clusters and raw text."""
 
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from mbtag.base.container import MAGIC
 from mbtag.base.errors import ModelError
 from mbtag.base.files import PathLike
 from mbtag.base.sentences import Sentences
@@ -12,8 +10,9 @@ from mbtag.base.symbols import Column, Symbols
 from mbtag.corpus.lists.word_lists import read_brown_clusters, read_lexicon
 from mbtag.corpus.reading import read_batches
 from mbtag.corpus.request import Request
+from mbtag.corpus.spacing import Tokeniser
 from mbtag.features.vocabulary import WordList
-from mbtag.models import load_model
+from mbtag.models import is_model, load_model
 
 _BROWN_PREFIXES = (4, 8, 16)  # bits: a coarse, a middling and a fine class
 
@@ -29,7 +28,7 @@ class Evidence(NamedTuple):
         sentences: Sentences,
         tags: Column,
         encoding: str | None = None,
-        tokeniser: Callable[[], Any] | None = None,
+        tokeniser: Callable[[], Tokeniser | None] | None = None,
     ) -> dict[str, WordList]:
         """The evidence by the names that recipes know: lexicon, cluster1, cluster2..."""
         clusters = [found for path in self.clusters for found in _clusters(path, encoding)]
@@ -53,7 +52,7 @@ def _word_list(values: Mapping[str, str]) -> WordList:
 
 
 def _clusters(path: PathLike, encoding: str | None) -> list[WordList]:
-    if not _is_model(path):
+    if not is_model(path):
         bits = read_brown_clusters(path, encoding)
         return [_word_list({word: bits[word][:n] for word in bits}) for n in _BROWN_PREFIXES]
     labeller: Any = load_model(path).labeller
@@ -61,10 +60,3 @@ def _clusters(path: PathLike, encoding: str | None) -> list[WordList]:
         message = f"expected word classes, found a {labeller.kind} model; use `mbtag discover pos`"
         raise ModelError(message, str(path))
     return [labeller.word_list()]
-
-
-def _is_model(path: PathLike) -> bool:
-    if not Path(path).is_file():
-        return False
-    with Path(path).open("rb") as file:
-        return file.read(len(MAGIC)) == MAGIC

@@ -1,10 +1,8 @@
 """`mbtag.train`, `mbtag.evaluate` and `mbtag.discover`, for files and for lists of sentences."""
 
-import inspect
 import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from importlib import import_module
 from typing import Any
 
 from mbtag.api.tagger import Tagger, load
@@ -16,8 +14,9 @@ from mbtag.corpus.listed import Listed, Text, in_batches, paths_or_sentences, se
 from mbtag.corpus.lists.counts import WordCounts, read_counts
 from mbtag.corpus.reading import read_batches
 from mbtag.corpus.request import Request
+from mbtag.discovery.cascade import built_on, procedure_of, takes
 from mbtag.discovery.text import RawText
-from mbtag.models import DISCOVERED, Model
+from mbtag.models import Model
 
 Columns = str | int | Sequence[str | int] | None
 
@@ -102,16 +101,13 @@ def discover(
 
     The kinds and the options are those of `mbtag discover`, as in `classes=45`.
     """
-    if kind not in DISCOVERED:
-        raise UsageError(f"unknown kind {kind!r}; the kinds are {', '.join(DISCOVERED)}")
-    procedure = import_module(f"mbtag.discovery.{kind}").discover
-    accepted = inspect.signature(procedure).parameters
+    procedure = procedure_of(kind)
     for name in [*settings, *["counts"] * (counts is not None)]:
-        if _SETTINGS.get(name, name) not in accepted:
+        if not takes(kind, _SETTINGS.get(name, name)):
             raise UsageError(f"discovering {kind} has no option {name!r}")
     settings = {_SETTINGS.get(name, name): value for name, value in settings.items()}
     earlier = [discovered(model) for model in _several(using)]
-    settings |= {model.kind: model for model in earlier if model.kind in accepted}
+    settings |= built_on(kind, earlier)
     paths, sentences = paths_or_sentences(text)
     if counts is not None:
         listed = _word_counts(counts, encoding)
@@ -130,10 +126,10 @@ def discover(
 
 def discovered(model: Tagger | PathLike) -> Labeller:
     """What a discovered model holds, for another to build on."""
-    labeller = _loaded(model).model.labeller
-    if labeller.kind not in DISCOVERED:
+    loaded = _loaded(model).model
+    if loaded.is_supervised:
         raise UsageError(f"--using takes a model from `mbtag discover`, and {model} is not one")
-    return labeller
+    return loaded.labeller
 
 
 def _word_counts(counts: PathLike | Mapping[str, float], encoding: str | None) -> WordCounts:

@@ -8,13 +8,13 @@ import numpy as np
 from mbtag.api.training import holds_lemmas, label_fields, read_labelled
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.files import PathLike
+from mbtag.base.notations import CUT, Notation
 from mbtag.base.symbols import Column
 from mbtag.base.version import __version__
 from mbtag.corpus.reading import Corpus, read_tagged
 from mbtag.corpus.request import Field, Request
 from mbtag.evaluation.letters import score_letters
 from mbtag.evaluation.scores import Prediction, predict, score
-from mbtag.evaluation.spans import are_chunk_tags
 from mbtag.evaluation.tags import Aligned
 from mbtag.evaluation.treebanks import score_together, ud_scores
 from mbtag.models import Model
@@ -26,12 +26,17 @@ class Trial(NamedTuple):
     corpus: Corpus
     field: Field
     prediction: Prediction
-    induced: bool = False  # the answers are classes with names of their own
+    notation: Notation = "tags"  # of the answers
     others: tuple[tuple[Field, Prediction], ...] = ()  # for the further columns of a model
 
     @property
     def gold(self) -> Column:
         return self.corpus.sentences.columns[self.field.name]
+
+    @property
+    def induced(self) -> bool:
+        """Whether the answers cannot simply be compared with the gold labels."""
+        return self.notation not in ("tags", "chunks")
 
     def report(self, model: str = "-") -> dict[str, Any]:
         """The scores, signed with `model` and all else that they depend on."""
@@ -52,9 +57,9 @@ class Trial(NamedTuple):
 
     def _scores(self) -> dict[str, Any]:
         if self.induced:
-            from mbtag.evaluation.clusters import score_clusters
+            from mbtag.evaluation.induced import score_induced
 
-            return score_clusters(self.gold, self.prediction.tags)
+            return score_induced(self.notation, self.corpus, self.gold, self.prediction.tags)
         if self.corpus.format == "letters":
             return score_letters(self.gold, self.prediction, self.corpus.sentences)
         scores = score(self.gold, self.prediction, self.corpus.sentences.offsets)
@@ -89,22 +94,26 @@ def try_model(
     encoding: str | None = None,
 ) -> Trial:
     """Tag the gold files. The gold columns are those that the model learnt, unless named."""
-    wanted = _gold_fields(model, column)
+    wanted, notation = _gold_fields(model, column), model.outputs[0].notation
     request = model.request(format, encoding, features)._replace(labels=tuple(wanted.values()))
+    if notation == "cuts":  # a list of words and their pieces must be read as words, not letters
+        format = "columns" if format == "letters" else format
+        request = request._replace(format=format, known_tags=(CUT,))
     corpus = read_labelled(paths, request)
     sentences, predictions = corpus.inputs(request), []
     for field, labeller in model.outputs[: max(wanted) + 1]:
         predictions.append(predict(labeller, sentences))
         sentences = sentences.with_column(field.name, predictions[-1].tags)
     first, *others = ((field, predictions[i]) for i, field in wanted.items())
-    induced = not model.is_supervised and not are_chunk_tags(first[1].tags)
-    return Trial(corpus, *first, induced, tuple(others))
+    return Trial(corpus, *first, notation, tuple(others))
 
 
 def _gold_fields(model: Model, column: str | None) -> dict[int, Field]:
     """For the outputs that are to be scored, by number, where their gold values are."""
     own = [output.field for output in model.outputs]
-    named = own if column is None and model.is_supervised else list(label_fields(column))
+    # Induced word classes are held against parts of speech.
+    is_own = column is None and model.outputs[0].notation != "classes"
+    named = own if is_own else list(label_fields(column))
     places = [field.conllu for field in own]
     if len(own) > 1 and column is not None and all(field.conllu in places for field in named):
         numbers = [places.index(field.conllu) for field in named]
@@ -151,7 +160,7 @@ def try_file(
         _require_same_words(corpus, answers)
     predictions = (Prediction(answers.sentences.columns[place.name]) for place in found)
     first, *others = zip(fields, predictions, strict=True)
-    return Trial(corpus, *first, False, tuple(others))
+    return Trial(corpus, *first, "tags", tuple(others))
 
 
 def _require_same_words(gold: Corpus, answers: Corpus) -> None:

@@ -22,8 +22,6 @@ from mbtag.memory.neighbours.learner import Learner, Metric, MetricRange
 from mbtag.memory.neighbours.table_model import TableModel, strongest
 from mbtag.models import load_stored
 
-_MOST_CONFUSIONS = 100
-
 
 class Roles(NamedTuple):
     """What the columns of a training table are for, by name or by number from 1."""
@@ -270,5 +268,5 @@ def _scores(learner: Learner, gold: Column, predicted: Column, **facts: Any) -> 
         "macro_f1": sum(row["f1"] for row in per_class) / len(per_class),
         **facts,
         "per_class": per_class,
-        "confusions": confusions(aligned, _MOST_CONFUSIONS),
+        "confusions": confusions(aligned),
     }

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import F32, U8
+from mbtag.base.cells import either, join, listed
 from mbtag.base.errors import UsageError
 from mbtag.base.files import PathLike, refuse_overwriting
 from mbtag.base.sentences import Sentences
-from mbtag.base.splice import joined
 from mbtag.base.symbols import MISSING, Column, Symbols
 from mbtag.base.threads import n_threads
 from mbtag.corpus.batches import Additions
@@ -76,8 +76,7 @@ def _with_extras(model: Model, tagger: Tagger, sentences: Sentences, extras: Ext
     else:
         labels = model.label(sentences)
     if extras.mark_unknown:
-        known = tagger.knows(sentences.words).astype(np.int32)
-        added["Word"] = Column(known, Symbols.of(["unknown", "known"]))
+        added["Word"] = either(tagger.knows(sentences.words), "unknown", "known")
     return [*labels, *((Field(key, -1, key), column) for key, column in added.items())]
 
 
@@ -94,9 +93,6 @@ def _decimals(probabilities: F32) -> Column:
 def _n_best(ranking: Ranking, tags: Symbols) -> Column:
     """Such as `NOUN:0.912,VERB:0.080`."""
     tokens, ranks = np.nonzero(ranking.tags != MISSING)
-    commas = Column((ranks > 0).astype(np.int32), Symbols.of(["", ","]))
     names = Column(ranking.tags[tokens, ranks], tags)
-    decimals = _decimals(ranking.probabilities[tokens, ranks])
-    items = joined([("", commas), ("", names), (":", decimals)])
-    offsets = items.offsets[np.searchsorted(tokens, np.arange(len(ranking.tags) + 1))]
-    return Column(np.arange(len(ranking.tags), dtype=np.int32), Symbols(items.data, offsets))
+    items = join([("", names), (":", _decimals(ranking.probabilities[tokens, ranks]))])
+    return listed(items, np.searchsorted(tokens, np.arange(len(ranking.tags) + 1)), ",")

@@ -13,11 +13,10 @@ from mbtag.base.files import PathLike
 from mbtag.base.progress import notify
 from mbtag.base.sentences import Labeller, Sentences
 from mbtag.base.symbols import MISSING, Column
-from mbtag.corpus.formats.conllu import UNIVERSAL_TAGS
+from mbtag.corpus.formats.conllu import likely_place
 from mbtag.corpus.letter_labels import is_cut_label
 from mbtag.corpus.reading import Corpus, read_corpus, read_tagged
 from mbtag.corpus.request import Field, Request
-from mbtag.evaluation.spans import are_chunk_tags
 from mbtag.features.vocabulary import WordList
 from mbtag.models import Model, Output
 from mbtag.tagging import forest
@@ -161,7 +160,7 @@ def _learn(
     tags, scripts = corpus.sentences.columns[label.name], None
     if holds_lemmas(label, corpus.format):
         tags, scripts = edit_scripts(sentences.words, tags)
-    _check_tags(tags, corpus)
+    check_tags(tags, corpus)
     recipe = suited(recipe, corpus, label)
     if earlier:
         recipe = _unless_chosen(recipe, "dependent")
@@ -173,7 +172,7 @@ def _learn(
     return tagger
 
 
-def _check_tags(tags: Column, corpus: Corpus) -> None:
+def check_tags(tags: Column, corpus: Corpus) -> None:
     if tags.types.size > MOST_TAGS:
         raise DataError(
             f"a tag set may hold {MOST_TAGS:,} tags, found {tags.types.size:,}; "
@@ -193,13 +192,6 @@ def _placed(field: Field, from_end: int, corpus: Corpus, others: Collection[Fiel
         return field._replace(conllu=f"Letters{len(others) or ''}")
     if holds_lemmas(field, corpus.format):
         return field
-    place = _conllu_place(corpus.sentences.columns[field.name])
+    place = likely_place(corpus.sentences.columns[field.name].types)
     taken = any(other.conllu == place for other in others)
     return field._replace(conllu=f"Tag{len(others) + 1}" if taken else place)
-
-
-def _conllu_place(values: Column) -> str:
-    """It follows from the values alone, so that the models of a cascade agree on it."""
-    if UNIVERSAL_TAGS.issuperset(values.types.tolist()):
-        return "upos"
-    return "Chunk" if are_chunk_tags(values) else "xpos"

@@ -7,7 +7,7 @@ import numpy as np
 
 from mbtag.base.arrays import I64, U8, Array, Flags, owners_of
 from mbtag.base.splice import Edit, joined, splice
-from mbtag.base.symbols import Column, Symbols
+from mbtag.base.symbols import MISSING, Column, Symbols
 
 
 def formatted(numbers: Array, spell: Callable[[Any], str]) -> Column:
@@ -19,13 +19,29 @@ def constant(text: str, n_rows: int) -> Column:
     return Column(np.zeros(n_rows, np.int32), Symbols.of([text]))
 
 
+def rows_of(strings: Symbols) -> Column:
+    """The column whose row i is string i. Types may repeat."""
+    return Column(np.arange(strings.size, dtype=np.int32), strings)
+
+
+def grouped(items: Symbols, offsets: I64) -> Column:
+    """The column whose row i is the items `offsets[i]:offsets[i + 1]`, run together."""
+    return rows_of(Symbols(items.data, items.offsets[offsets]))
+
+
+def filled(column: Column, missing: str = "_") -> Column:
+    """The column with a string in place of MISSING, as it would be read back from a file."""
+    types = Symbols.concatenate([Symbols.of([missing]), column.types])
+    return Column(column.ids - np.int32(MISSING), types).retyped(types)
+
+
 def either(flags: Flags, no: str, yes: str) -> Column:
     return Column(flags.astype(np.int32), Symbols.of([no, yes]))
 
 
 def join(parts: Sequence[tuple[str, Column]]) -> Column:
     """For each row, the prefix and the value of each part, run together. Types may repeat."""
-    return _column(joined(parts))
+    return rows_of(joined(parts))
 
 
 def text_of(parts: Sequence[tuple[str, Column]]) -> U8:
@@ -38,8 +54,7 @@ def text_of(parts: Sequence[tuple[str, Column]]) -> U8:
 def listed(items: Column, offsets: I64, separator: str = "") -> Column:
     """For each range, its items with a separator between them."""
     follows = np.arange(len(items.ids)) > offsets[:-1][owners_of(offsets)]
-    text = joined([("", either(follows, "", separator)), ("", items)])
-    return _column(Symbols(text.data, text.offsets[offsets]))
+    return grouped(joined([("", either(follows, "", separator)), ("", items)]), offsets)
 
 
 def runs(*keys: Array) -> I64:
@@ -47,7 +62,3 @@ def runs(*keys: Array) -> I64:
     begins = np.ones(len(keys[0]) + 1, bool)
     begins[1:-1] = np.any([key[1:] != key[:-1] for key in keys], axis=0)
     return np.flatnonzero(begins)
-
-
-def _column(strings: Symbols) -> Column:
-    return Column(np.arange(strings.size, dtype=np.int32), strings)

@@ -39,11 +39,11 @@ def command(
     mbtag annotate models/ pos.mbt chunk.mbt text.txt --to xml
     mbtag annotate pos.mbt senses.mbt text.txt -o text.jsonl
     """
-    from mbtag.api.annotating import Annotator, model_files
+    from mbtag.api.annotating import Annotator, model_files, names_models
 
-    models = [paths[0], *takewhile(_is_model, paths[1:])]
+    models = [paths[0], *takewhile(names_models, paths[1:])]
     files = paths[len(models) :]
-    if late := list(filter(_is_model, files)):
+    if late := list(filter(names_models, files)):
         raise UsageError(f"{late[0]} comes after {files[0]}, which is no model; name models first")
     endings = Path(output or "").name.lower().split(".")[1:][-2:]
     to = to or next((name for name in ("jsonl", "xml") if name in endings), "columns")
@@ -57,12 +57,3 @@ def command(
         for piece in annotator.write(files, to, format, encoding):
             file.write(memoryview(piece))  # type: ignore[arg-type]
             file.flush()
-
-
-def _is_model(path: str) -> bool:
-    from mbtag.base.container import MAGIC
-
-    if not Path(path).is_file():  # a pipe must not be read twice
-        return Path(path).is_dir()
-    with Path(path).open("rb") as file:
-        return file.read(len(MAGIC)) == MAGIC

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import I32, I64, Flags, offsets_of
-from mbtag.base.cells import listed
+from mbtag.base.cells import grouped, listed
 from mbtag.base.kernels import kernel
 from mbtag.base.sentences import Sentences
 from mbtag.base.splice import joined
@@ -117,8 +117,7 @@ def spell(letters: Sentences, labels: Column) -> Column:
         return listed(labels, letters.offsets, " " * is_long)
     ids, types = writable_cuts(letters, labels)
     text = joined([("", letters.words), ("", Column(ids, Symbols.of(_marks(types))))])
-    words = np.arange(letters.n_sentences, dtype=np.int32)
-    return Column(words, Symbols(text.data, text.offsets[letters.offsets]))
+    return grouped(text, letters.offsets)
 
 
 @kernel

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Collection
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from mbtag.base.errors import UsageError, require
+from mbtag.corpus.spacing import Tokeniser
 
 CONLLU_FIELDS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 
@@ -53,7 +54,7 @@ class Request(NamedTuple):
     known_tags: Collection[str] = ()  # they help to tell tagged input from untagged
     batch_size: int = 1 << 20  # in bytes; it bounds memory and never changes a result
     spacing: bool = False  # from CoNLL-U, also read the columns of `spacing.py`
-    tokeniser: Callable[[], Any] | None = None  # loads a model's own for raw text, or gives None
+    tokeniser: Callable[[], Tokeniser | None] | None = None  # loads a model's own, for raw text
 
     @property
     def fields(self) -> tuple[Field, ...]:

@@ -3,6 +3,7 @@
 Two columns hold this. CoNLL-U gives them if a request asks for `spacing`, and raw text always.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from mbtag.base.arrays import I64, U8, Flags
 from mbtag.base.sentences import Sentences
 from mbtag.base.splice import joined
-from mbtag.base.symbols import MISSING, Column, Symbols
+from mbtag.base.symbols import MISSING, Column, Symbols, intern
 
 TOKEN = "(token)"  # on a token's first word, how the token is written; MISSING on its others
 LAYOUT = "(layout)"  # on that word too: the sum of these bits, as an id in `_LAYOUTS`
@@ -55,3 +56,24 @@ class Tokens(NamedTuple):
         gaps = np.where(np.append(self.opens[1:], True), 2, self.spaced).astype(np.int32)
         text = joined([("", self.forms), ("", Column(gaps, Symbols.of(["", " ", "\n"])))])
         return text.data, text.offsets[:-1], text.offsets[1:] - (gaps > 0)
+
+
+class Division(NamedTuple):
+    """How a text falls into tokens, words and sentences. Arrays are by token."""
+
+    starts: I64
+    ends: I64
+    closes: Flags  # whether a sentence ends here; one does at each paragraph's end
+    forms: Column
+    words: Column  # of all tokens, one after another
+    n_words: I64
+
+    @staticmethod
+    def of(text: U8, starts: I64, ends: I64, closes: Flags) -> "Division":
+        """With each token as one word."""
+        forms, closes = intern(text, starts, ends), closes | (text[ends] == ord("\n"))
+        return Division(starts, ends, closes, forms, forms, np.ones(len(starts), np.int64))
+
+
+# Its text has single spaces within paragraphs, and a line end after each.
+Tokeniser = Callable[[U8], Division]

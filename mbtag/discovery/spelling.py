@@ -7,11 +7,12 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from mbtag.base.arrays import F32, I32, I64, U8, Array, offsets_of, owners_of, ranges
+from mbtag.base.cells import rows_of
 from mbtag.base.errors import DataError, UsageError
+from mbtag.base.notations import CUT
 from mbtag.base.symbols import Column, Symbols, distinct, gather
 from mbtag.features.letters import DIGIT, KIND, LOWER, MARK, OTHER, character_table
 
-CUT = "+"
 LONGEST_RUN = 64  # a longer run of letters is no word, so it is neither learnt from nor cut
 N_FUNCTION_WORDS = 100  # in any language, about this many of the commonest tokens do the grammar
 
@@ -108,7 +109,7 @@ def function_word_floor(frequencies: F32) -> float:
 def with_cuts(words: Column, find_cuts: Callable[[Runs], I64]) -> Column:
     """Each word as it was written, with CUT before the letters that `find_cuts` names."""
     written = words.types
-    spelled = Column(np.arange(written.size, dtype=np.int32), written)
+    spelled = rows_of(written)
     normal = written
     if (normalized := spelled.normalized()) is not spelled:
         normal = normalized.types.take(normalized.ids)

@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import F32, I64, Flags
+from mbtag.base.notations import are_chunk_tags
 from mbtag.base.sentences import Labeller, Sentences
 from mbtag.base.symbols import Column
 from mbtag.base.threads import parallel_map
-from mbtag.evaluation.spans import are_chunk_tags, score_spans
+from mbtag.evaluation.spans import score_spans
 from mbtag.evaluation.tags import (
     Aligned,
     calibration_error,
@@ -21,7 +22,6 @@ from mbtag.tagging.chooser import Chooser
 from mbtag.tagging.tagger import Tagger
 
 _TOKENS_AT_ONCE = 50_000
-_MOST_CONFUSIONS = 100
 
 
 class Prediction(NamedTuple):
@@ -72,9 +72,9 @@ def score(gold: Column, prediction: Prediction, offsets: I64) -> dict[str, Any]:
     if prediction.confidence is not None:
         confidence = prediction.confidence[scored]
         report["calibration_error"] = calibration_error(confidence, correct[scored])
-    if are_chunk_tags(gold):
+    if are_chunk_tags(gold.types):
         report |= score_spans(aligned, offsets)
     return report | {
         "per_tag": per_tag(aligned),
-        "confusions": confusions(aligned, _MOST_CONFUSIONS),
+        "confusions": confusions(aligned),
     }

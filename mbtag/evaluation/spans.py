@@ -1,15 +1,13 @@
 """Span scores for chunk tags, by conlleval's rules: exact spans, and a stray I-X opens one."""
 
-import re
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mbtag.base.arrays import I32, I64
+from mbtag.base.notations import CHUNK_TAG
 from mbtag.base.symbols import MISSING, Column
 from mbtag.evaluation.tags import Aligned, precision_recall, scores_by_label
-
-_CHUNK_TAG = re.compile(r"[BIESLU](?:-(.+))?")
 
 
 class Spans(NamedTuple):
@@ -18,15 +16,10 @@ class Spans(NamedTuple):
     kinds: I32
 
 
-def are_chunk_tags(gold: Column) -> bool:
-    names = [name for name in gold.types.tolist() if name != "O"]
-    return any(name[:1] in "BI" for name in names) and all(map(_CHUNK_TAG.fullmatch, names))
-
-
 def match_spans(aligned: Aligned, offsets: I64) -> tuple[list[str], Spans, Spans, Spans]:
     """The names of the kinds of span, then the gold, the predicted and the correct spans."""
     names = aligned.tags.tolist()
-    kinds = Column.of(match and (match[1] or "") for match in map(_CHUNK_TAG.fullmatch, names))
+    kinds = Column.of(match and (match[1] or "") for match in map(CHUNK_TAG.fullmatch, names))
     opens = np.array([name[:1] in "BSU" for name in names] + [False])
     closes = np.array([name[:1] in "ESLU" for name in names] + [False])
 

@@ -75,7 +75,7 @@ def per_tag(aligned: Aligned) -> list[dict[str, Any]]:
     )
 
 
-def confusions(aligned: Aligned, most: int | None = None) -> list[dict[str, Any]]:
+def confusions(aligned: Aligned, most: int | None = 100) -> list[dict[str, Any]]:
     """The pairs of a gold tag and a wrong answer, commonest first."""
     names, wrong = ["_", *aligned.tags.tolist()], aligned.wrong
     keys = (aligned.gold[wrong].astype(np.int64) + 1) * len(names) + aligned.predicted[wrong] + 1

@@ -14,6 +14,7 @@ from mbtag.base.arrays import offsets_of
 from mbtag.base.errors import ModelError, UsageError
 from mbtag.base.extras import require_extra
 from mbtag.base.files import PathLike
+from mbtag.base.notations import CHUNK_TAG
 from mbtag.base.symbols import Column
 
 require_extra("spacy", "the spaCy component")
@@ -93,7 +94,7 @@ class Component:
         return self
 
     def _annotate(self, docs: list[Doc]) -> None:
-        from mbtag.corpus.formats.conllu import _parts
+        from mbtag.corpus.formats.conllu import parts_of
 
         model = self.tagger.model
         sentences = [sentence for doc in docs for sentence in self._sentences(doc) if sentence]
@@ -106,7 +107,7 @@ class Component:
                 parts = {self._attribute: tags}
             else:
                 place = model.outputs[number].field.conllu
-                parts = {_attribute_for(name): part for name, part in _parts(place, tags)}
+                parts = {_attribute_for(name): part for name, part in parts_of(place, tags)}
             for attribute, values in parts.items():
                 if attribute == "ents":
                     _mark_entities(docs, sentences, values)
@@ -181,11 +182,11 @@ def _fill(docs: list[Doc], tokens: list[Token], attribute: str, values: list[str
 
 
 def _mark_entities(docs: list[Doc], sentences: list[list[Token]], tags: Column) -> None:
-    from mbtag.evaluation.spans import are_chunk_tags, match_spans
+    from mbtag.evaluation.spans import match_spans
     from mbtag.evaluation.tags import Aligned
 
     for tag in tags.types.tolist():
-        if not are_chunk_tags(Column.of(["B", tag])):
+        if tag != "O" and not CHUNK_TAG.fullmatch(tag):
             raise UsageError(f"ents needs a model of BIO tags, found {tag!r}")
     tokens = list(chain.from_iterable(sentences))
     names, spans, *_ = match_spans(Aligned.of(tags, tags), offsets_of(list(map(len, sentences))))

@@ -7,6 +7,7 @@ import numpy as np
 
 from mbtag.base.arrays import I32, I64, F32x2, I32x2, U8x2
 from mbtag.base.kernels import kernel
+from mbtag.base.notations import are_chunk_tags
 from mbtag.base.symbols import MISSING, Column, Symbols
 
 # iob2 opens each chunk with B, iob1 uses B only between two chunks of a type, and bioes also
@@ -21,10 +22,9 @@ _UNLIKELY = 1e-9  # the probability of a stand-in that the tagger did not propos
 
 def scheme_of(tags: Column, offsets: I64) -> Scheme:
     """The scheme that a corpus's tags follow, give or take some slips."""
-    parts = [tag.partition("-") for tag in tags.types.tolist() if tag != "O"]
-    if not parts or any(role not in _ROLES or (dash and not kind) for role, dash, kind in parts):
+    if not are_chunk_tags(tags.types):
         return "none"
-    roles = {_ROLES[role] for role, _, _ in parts}
+    roles = {_ROLES[tag[0]] for tag in tags.types.tolist() if tag != "O"}
     if "I" not in roles and "E" not in roles:
         return "none"
     schemes: list[Scheme] = ["bioes"] if roles & {"E", "S"} else ["iob2", "iob1"]

@@ -12,7 +12,7 @@ from mbtag.base.arrays import I32, I64, U8, offsets_of, ranges
 from mbtag.base.errors import ModelError, require
 from mbtag.base.symbols import Column
 from mbtag.corpus.batches import NEWLINE, SPACE
-from mbtag.corpus.formats.raw import Division
+from mbtag.corpus.spacing import Division
 from mbtag.tagging.forest.tagger import ForestTagger
 from mbtag.tokeniser.splits import Split
 from mbtag.tokeniser.units import units_of

@@ -13,7 +13,8 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column
 from mbtag.corpus.output.layers import Layer, write_json_lines
 from mbtag.corpus.output.nested_xml import Elements, start_tags, write_xml
-from mbtag.models import DISCOVERED, load_model
+from mbtag.discovery import PROCEDURES
+from mbtag.models import load_model
 
 DATA = Path(__file__).parents[2] / "data"
 SAMPLE = DATA / "sample.txt"
@@ -29,7 +30,7 @@ def folder(mbtag, tmp_path_factory):
 
 def test_each_layer_is_what_its_model_gives(mbtag, folder):
     batch = Sentences.of(map(str.split, SAMPLE.read_text(encoding="utf-8").splitlines()))
-    labellers = [load_model(folder / f"{kind}.mbt").labeller for kind in DISCOVERED]
+    labellers = [load_model(folder / f"{kind}.mbt").labeller for kind in PROCEDURES]
     expected = {"word": batch.words.tolist()}
     expected |= {n: model.label(batch).tolist() for n, model in zip(NAMES, labellers, strict=True)}
 

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mbtag.base.arrays import offsets_of
+from mbtag.base.notations import bracket_spans
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, Symbols
-from mbtag.corpus.output.nested_xml import bracket_spans
 from mbtag.discovery import brackets
 from mbtag.discovery.brackets import chunker, trees
 from mbtag.discovery.brackets.punctuation import BREAK, MARK, WORD, marks_of

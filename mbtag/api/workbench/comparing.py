@@ -5,17 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from mbtag.api.evidence import _is_model as is_model
 from mbtag.api.scoring import Trial, try_file, try_model
 from mbtag.api.training import holds_lemmas, label_fields
 from mbtag.base.errors import UsageError
 from mbtag.base.files import PathLike
+from mbtag.base.notations import are_chunk_tags
 from mbtag.base.progress import progress
 from mbtag.corpus.request import Field
 from mbtag.evaluation.significance import CONFIDENCE, RESAMPLES, Tally, paired_bootstrap
-from mbtag.evaluation.spans import are_chunk_tags
 from mbtag.evaluation.tags import Aligned
-from mbtag.models import checksum_of, load_model
+from mbtag.models import checksum_of, is_model, load_model
 
 
 def compare(
@@ -31,7 +30,7 @@ def compare(
     offsets = trials[0].corpus.sentences.offsets
     answers = [Aligned.of(trial.gold, trial.prediction.tags) for trial in trials]
     measures = {"accuracy": Tally.of_accuracy}
-    if are_chunk_tags(trials[0].gold):
+    if are_chunk_tags(trials[0].gold.types):
         measures["span_f1"] = Tally.of_span_f1
     tallies = [{name: of(one, offsets) for name, of in measures.items()} for one in answers]
     scores = [
@@ -77,7 +76,7 @@ def _try_all(
         moved = features if model.features else ()
         trials[path] = try_model(model, gold, column=column, features=moved, **reading)
         if trials[path].induced:
-            raise UsageError(f"{path} has classes of its own, not tags; score it with `mbtag eval`")
+            raise UsageError(f"{path} has labels of its own, not tags; score it with `mbtag eval`")
     if trials and column is None:  # tagged files are scored on what the models learnt
         first = next(iter(trials.values()))
         column = _option_for(first.field, first.corpus.format)

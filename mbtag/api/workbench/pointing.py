@@ -30,9 +30,8 @@ def up_to(model: Model, column: str | None) -> Model:
 
 
 def tagger_of(model: Model) -> Any:
-    """What ranks the tags of the last column, inside any wrapper that chooses among them."""
-    labeller = model.outputs[-1].labeller
-    return getattr(labeller, "tagger", labeller)
+    """What ranks the tags of the last column."""
+    return model.outputs[-1].tagger
 
 
 def read_argument(text: str, request: Request) -> Corpus:

@@ -7,6 +7,7 @@ import numpy as np
 
 from mbtag.api.scoring import Trial
 from mbtag.base.arrays import I64
+from mbtag.base.errors import UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.symbols import MISSING, Column
 from mbtag.evaluation import charts
@@ -25,6 +26,8 @@ _FIGURES = (*MEASURES, "many_to_one", "one_to_one", "v_measure", "classes", "tok
 
 def trial_page(trial: Trial, report: dict[str, Any], paths: Sequence[PathLike]) -> str:
     """`report` is the trial's. Induced classes stand for their commonest gold tags."""
+    if trial.notation in ("senses", "cuts", "brackets"):
+        raise UsageError(f"a page shows tags or classes, not {trial.notation}; leave out --report")
     if trial.induced:
         page = _page("Evaluation of word classes", _renamed(trial), report, paths)
         return page._replace(sides=("gold", "class's commonest")).html()

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mbtag.api.evidence import Evidence
-from mbtag.api.training import _check_tags as check_tags
-from mbtag.api.training import fit, holds_lemmas, label_fields, suited
+from mbtag.api.training import check_tags, fit, holds_lemmas, label_fields, suited
 from mbtag.base.arrays import I64
 from mbtag.base.errors import UsageError
 from mbtag.base.files import PathLike

@@ -11,11 +11,11 @@ import numpy as np
 from mbtag.api.workbench.study import Study
 from mbtag.base.arrays import I64
 from mbtag.base.errors import DataError
+from mbtag.base.notations import are_chunk_tags
 from mbtag.base.progress import progress
 from mbtag.base.symbols import MISSING, Index
 from mbtag.evaluation.crossvalidation import Split, split
 from mbtag.evaluation.significance import Tally, paired_bootstrap
-from mbtag.evaluation.spans import are_chunk_tags
 from mbtag.evaluation.tags import Aligned
 from mbtag.evaluation.tuning import Attempt, climb
 from mbtag.tagging.forest.recipe import ForestRecipe
@@ -127,7 +127,7 @@ def _error_rate(study: Study, recipe: Recipe) -> float:
 
 
 def _check(study: Study, parts: Split, start: Recipe, best: Recipe, seed: int) -> dict[str, Any]:
-    test, spans = study.take(parts.test), are_chunk_tags(study.gold)
+    test, spans = study.take(parts.test), are_chunk_tags(study.gold.types)
 
     def tally(recipe: Recipe) -> Tally:
         aligned = Aligned.of(test.gold, study.predict(recipe, parts).tags)

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from mbtag.api.evidence import _is_model as is_model
 from mbtag.base.errors import UsageError
 from mbtag.corpus.lists.edges import read_edges
 from mbtag.evaluation.shapes import MOST_NODES, Neighbourhood
 from mbtag.graphs.graph import Graph
+from mbtag.models import is_model
 
 
 def is_edge_list(path: str) -> bool:

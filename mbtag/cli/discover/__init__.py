@@ -1,19 +1,23 @@
-"""`mbtag discover`: a subcommand for each kind's module here, imported only when used."""
+"""`mbtag discover`. A kind with options of its own has a module here, imported only when used."""
 
 from importlib import import_module
-from pkgutil import iter_modules
+from importlib.util import find_spec
 
 import click
+
+from mbtag.discovery import PROCEDURES
 
 
 class _Kinds(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [module.name for module in iter_modules(__path__) if module.name != "job"]
+        return [*PROCEDURES, "all"]
 
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
         if name not in self.list_commands(ctx):
             return None
-        return import_module(f"{__name__}.{name}").command
+        if find_spec(f"{__name__}.{name}"):
+            return import_module(f"{__name__}.{name}").command
+        return import_module(f"{__name__}.job").plain_command(name)
 
 
 @click.group("discover", cls=_Kinds, subcommand_metavar="KIND TEXT... -o MODEL")

@@ -11,8 +11,9 @@ from mbtag.cli.discover.job import Job, texts_argument
 from mbtag.cli.shared import options
 from mbtag.cli.shared.printing import print_json
 from mbtag.corpus.request import Request
+from mbtag.discovery import PROCEDURES
 from mbtag.discovery.cascade import discover_all
-from mbtag.models import DISCOVERED, Model
+from mbtag.models import Model
 
 
 @click.command("all")
@@ -46,7 +47,7 @@ def command(
         raise UsageError(f"{output} is a file; `discover all` needs a folder to write into")
     text = job.read()
     folder.mkdir(parents=True, exist_ok=True)
-    paths = {kind: str(folder / f"{kind}.mbt") for kind in DISCOVERED}
+    paths = {kind: str(folder / f"{kind}.mbt") for kind in PROCEDURES}
     for path in paths.values():
         options.check_output(path, job.texts)
     # All are learnt before any is written, so that a failure leaves no mix of old and new models.

@@ -21,6 +21,7 @@ from mbtag.cli.shared import options
 from mbtag.cli.shared.printing import print_json
 from mbtag.corpus.reading import read_batches
 from mbtag.corpus.request import Request
+from mbtag.discovery.cascade import built_on, procedure_of
 from mbtag.discovery.text import RawText
 from mbtag.models import Model
 
@@ -92,3 +93,15 @@ def discovery_options(function: Callable[..., None]) -> Callable[..., None]:
 def cascading_options(function: Callable[..., None]) -> Callable[..., None]:
     """`discovery_options` and `--using`, for a kind that can build on earlier models."""
     return _using_option(discovery_options(function))
+
+
+def plain_command(kind: str) -> click.Command:
+    """The command of a kind that has no options of its own."""
+    discover = procedure_of(kind)
+
+    @click.command(kind, help=discover.__doc__)
+    @cascading_options
+    def command(job: Job) -> None:
+        job.save(discover(job.read(), seed=job.seed, **built_on(kind, job.earlier)))
+
+    return command

@@ -11,8 +11,8 @@ from mbtag.base.errors import DataError, UsageError
 from mbtag.base.version import __version__
 
 if TYPE_CHECKING:
+    from mbtag.cli.shared.timbl_flags import Normalization
     from mbtag.memory.neighbours.learner import Learner
-    from mbtag.memory.neighbours.timbl_flags import Normalization
 
 Flags = dict[str, str]  # by name, without the dashes
 
@@ -38,7 +38,7 @@ class OwnFlags(click.Command):
 
 
 def read_flags(arguments: list[str], with_value: str, switches: str = "") -> Flags:
-    from mbtag.memory.neighbours.timbl_flags import refuse_flag, split_flags
+    from mbtag.cli.shared.timbl_flags import refuse_flag, split_flags
 
     known = {"--tabbed", "--encoding", *(f"-{letter}" for letter in with_value + switches)}
     flags: Flags = {}
@@ -73,7 +73,7 @@ class BaseOptions(NamedTuple):
 
 def read_options(text: str) -> list[BaseOptions]:
     """What `-O` says of the case bases for known and for unknown words."""
-    from mbtag.memory.neighbours.timbl_flags import (
+    from mbtag.cli.shared.timbl_flags import (
         Normalization,
         learner_of,
         refuse_flag,

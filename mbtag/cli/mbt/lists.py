@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from mbtag.base.arrays import I64, offsets_of, owners_of
-from mbtag.base.cells import constant, formatted, join, listed
+from mbtag.base.cells import constant, formatted, join, listed, rows_of
 from mbtag.base.errors import DataError
 from mbtag.base.splice import joined
 from mbtag.base.symbols import Column, Symbols
@@ -21,10 +21,6 @@ from mbtag.tagging.pattern.tagger import PatternTagger
 
 # By flag, the names under which a model notes the checksums of the lists that were written with it.
 CHECKSUMS = {"l": "ambiguity_classes_crc", "L": "frequent_words_crc"}
-
-
-def each(strings: Symbols) -> Column:
-    return Column(np.arange(strings.size, dtype=np.int32), strings)
 
 
 def lines(columns: Sequence[Column], separator: str = " ") -> bytes:
@@ -45,7 +41,7 @@ class Lists:
         return by_spelling[np.argsort(-self.frequencies[by_spelling], kind="stable")]
 
     def words(self, places: I64) -> Column:
-        return each(self.strings.take(self.tagger.lexicon.words[places]))
+        return rows_of(self.strings.take(self.tagger.lexicon.words[places]))
 
     def lexicon(self) -> bytes:
         trie, tags = self.tagger.lexicon.trie, self.tagger.tags
@@ -108,7 +104,7 @@ def with_lists(tagger: PatternTagger, classes: str | None, frequent: str | None)
     if frequent:
         stripped = (line.strip(" \t\r") for line in read_text(frequent).split("\n"))
         spellings = Column.of(filter(None, stripped)).normalized().types
-        lists[FREQUENT_LIST] = WordList(spellings, each(spellings))
+        lists[FREQUENT_LIST] = WordList(spellings, rows_of(spellings))
     return replace(tagger, vocabulary=tagger.vocabulary.with_lists(lists)) if lists else tagger
 
 

@@ -10,9 +10,9 @@ from mbtag.base.errors import UsageError
 from mbtag.base.splice import Edit, splice
 from mbtag.base.symbols import Column, Symbols
 from mbtag.cli.mbt.layouts import GOLD, Layout
+from mbtag.cli.shared.timbl_flags import Normalization
 from mbtag.corpus.batches import Batch
 from mbtag.memory.neighbours.answers import Answers, Votes
-from mbtag.memory.neighbours.timbl_flags import Normalization
 from mbtag.tagging.pattern.tagger import Decoding, PatternTagger
 
 # A tally has a row for known and for unknown words, with these counts.

@@ -1,14 +1,14 @@
-"""TiMBL's flags for files. The learner's are in `memory/neighbours/timbl_flags.py`."""
+"""TiMBL's flags for files. Those of the learner are in `shared/timbl_flags.py`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from mbtag.base.errors import UsageError
+from mbtag.cli.shared.timbl_flags import Normalization, learner_of, refuse_flag, split_flags
 from mbtag.cli.timbl.weights import SECTIONS, read_weights, weights_file
 from mbtag.corpus.tables.timbl_formats import SEPARATORS
 from mbtag.memory.neighbours.learner import Learner
-from mbtag.memory.neighbours.timbl_flags import Normalization, learner_of, refuse_flag, split_flags
 
 LEAVE_ONE_OUT, CROSS_VALIDATE = "leave_one_out", "cross_validate"
 

@@ -2,17 +2,16 @@
 
 import json
 from collections.abc import Callable, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from mbtag.base.arrays import I64, U8, Array
+from mbtag.base.arrays import U8, Array
+from mbtag.base.cells import constant, grouped, rows_of
+from mbtag.base.notations import Notation
 from mbtag.base.sentences import Sentences
 from mbtag.base.splice import joined
 from mbtag.base.symbols import MISSING, Column, Symbols
-
-# What a layer's labels stand for. `chunks` are in BIO notation, and `brackets` as in `((*`.
-Shape = Literal["words", "sentences", "chunks", "brackets"]
 
 # Bytes that may start a character that needs escaping. The last three start U+0085, U+2028, U+FFFE.
 _SUSPECT = np.isin(np.arange(256), [*range(0x20), *b'"&<>\\\xc2\xe2\xef'])
@@ -21,7 +20,7 @@ _LINE_ENDS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 class Layer(NamedTuple):
     name: str  # letters, digits and underscores
-    shape: Shape
+    notation: Notation
     labels: Column
 
 
@@ -35,16 +34,16 @@ def write_json_lines(sentences: Sentences, layers: Sequence[Layer]) -> U8:
     """An object for each sentence, with a list for each layer. A missing label is null."""
     starts, parts, before = sentences.offsets[:-1], [], "{"
     commas = _marked(sentences.n_tokens, starts, ",", "")
-    for name, shape, labels in [Layer("words", "words", sentences.words), *layers]:
+    for name, notation, labels in [Layer("words", "tags", sentences.words), *layers]:
         values = framed(escaped(labels, _json_escape), '"', '"', "null")
-        if shape == "sentences":
+        if notation == "sentences":
             parts.append((f'{before}"{name}":', Column(values.ids[starts], values.types)))
             before = ","
         else:
             items = joined([("", commas), ("", values)])
             parts.append((f'{before}"{name}":[', grouped(items, sentences.offsets)))
             before = "],"
-    return joined([*parts, (before[:-1], _marked(len(starts), starts[:0], "}\n", ""))]).data
+    return joined([*parts, (before[:-1], constant("}\n", len(starts)))]).data
 
 
 def escaped(column: Column, escape: Callable[[str], str]) -> Column:
@@ -60,16 +59,9 @@ def escaped(column: Column, escape: Callable[[str], str]) -> Column:
 
 def framed(column: Column, before: str, after: str, missing: str) -> Column:
     """The column with each value between two strings, and another string for MISSING."""
-    each = Column(np.arange(column.types.size, dtype=np.int32), column.types)
-    ends = Column(np.zeros_like(each.ids), Symbols.of([after]))
+    each, ends = rows_of(column.types), constant(after, column.types.size)
     types = Symbols.concatenate([Symbols.of([missing]), joined([(before, each), ("", ends)])])
     return Column(column.ids - np.int32(MISSING), types)
-
-
-def grouped(items: Symbols, offsets: I64) -> Column:
-    """The column whose value i is the items `offsets[i]:offsets[i + 1]`, run together."""
-    groups = Symbols(items.data, items.offsets[offsets])
-    return Column(np.arange(groups.size, dtype=np.int32), groups)
 
 
 def _marked(n_items: int, marked: Array, usual: str, special: str) -> Column:

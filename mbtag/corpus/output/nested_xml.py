@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mbtag.base.arrays import I64, U8, Array, I64x2, offsets_of, owners_of, ranges
+from mbtag.base.arrays import I64, U8, I64x2, offsets_of, owners_of
+from mbtag.base.cells import constant, grouped, join
 from mbtag.base.kernels import kernel
 from mbtag.base.sentences import Sentences
 from mbtag.base.splice import joined
 from mbtag.base.symbols import Column, Symbols
-from mbtag.corpus.output.layers import Layer, escaped, framed, grouped
+from mbtag.corpus.output.layers import Layer, escaped, framed
 
 HEAD = b'<?xml version="1.0" encoding="UTF-8"?>\n<text>\n'
 TAIL = b"</text>\n"
@@ -25,6 +26,7 @@ _ESCAPES = {
     **str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"}),
     **dict.fromkeys((0xFFFE, 0xFFFF), "\ufffd"),
 }
+_NOT_OF_WORDS = ("sentences", "chunks", "brackets")
 _PARTS = Symbols.of([">", ' part="I">', ' part="F">', ' part="M">'])
 
 
@@ -43,7 +45,7 @@ def write_xml(sentences: Sentences, layers: Sequence[Layer], spans: Sequence[Ele
     about = [
         layer._replace(labels=layer.labels.take(starts))
         for layer in layers
-        if layer.shape == "sentences"
+        if layer.notation == "sentences"
     ]
     lines = Elements(
         starts, sentences.offsets[1:] - 1, start_tags("s", about, len(starts)), "</s>\n"
@@ -55,8 +57,8 @@ def write_xml(sentences: Sentences, layers: Sequence[Layer], spans: Sequence[Ele
     parts = [
         Column(spaces, Symbols.of(["", " "])),
         opening,
-        Column(np.zeros(n_tokens, np.int32), Symbols.of(["<w"])),
-        *(_attribute(layer) for layer in layers if layer.shape == "words"),
+        constant("<w", n_tokens),
+        *(_attribute(layer) for layer in layers if layer.notation not in _NOT_OF_WORDS),
         words,
         closing,
     ]
@@ -64,24 +66,8 @@ def write_xml(sentences: Sentences, layers: Sequence[Layer], spans: Sequence[Ele
 
 
 def start_tags(name: str, attributes: Sequence[Layer], n_elements: int) -> Column:
-    opening = Column(np.zeros(n_elements, np.int32), Symbols.of([f"<{name}"]))
-    tags = joined([("", part) for part in (opening, *map(_attribute, attributes))])
-    return Column(np.arange(n_elements, dtype=np.int32), tags)
-
-
-def bracket_spans(labels: Column) -> tuple[I64, I64]:
-    """The first and last token of each pair of brackets, but the one around a whole sentence."""
-    names, tokens = labels.types.tolist(), np.arange(len(labels.ids))
-    opened, closed = (np.array([name.count(mark) for name in names])[labels.ids] for mark in "()")
-    depths = np.cumsum(opened - closed)
-
-    def by_depth(counts: Array, lowest: Array) -> I64:
-        levels = ranges(lowest, counts)
-        inner = levels > 0
-        return np.repeat(tokens, counts)[inner][np.argsort(levels[inner], kind="stable")]
-
-    # At one depth, opening and closing brackets alternate.
-    return by_depth(opened, depths + closed - opened), by_depth(closed, depths)
+    parts = constant(f"<{name}", n_elements), *map(_attribute, attributes)
+    return join([("", part) for part in parts])
 
 
 def _escape(text: str) -> str:

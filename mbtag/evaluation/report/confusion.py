@@ -73,7 +73,7 @@ def part_confusions(aligned: Aligned) -> list[dict[str, Any]]:
         return [part for part in parts_of(tag)[::2] if "=" not in part[1:] and part != "_"]
 
     counts: Counter[tuple[str, str, str]] = Counter()
-    for row in confusions(aligned):
+    for row in confusions(aligned, None):
         gold, predicted = features(row["gold"]), features(row["predicted"])
         if rest(row["gold"]) != rest(row["predicted"]):  # then every feature differs
             continue

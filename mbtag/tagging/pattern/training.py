@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import I32, I64, I32x2
+from mbtag.base.cells import rows_of
 from mbtag.base.errors import DataError
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols
@@ -117,7 +118,7 @@ def commonest(words: Symbols, frequencies: I64, n: int) -> I64:
 
 
 def as_word_list(words: Symbols) -> WordList:
-    return WordList(words, Column(np.arange(words.size, dtype=np.int32), words))
+    return WordList(words, rows_of(words))
 
 
 def _list_features(word_lists: Mapping[str, WordList]) -> Iterator[Feature]:

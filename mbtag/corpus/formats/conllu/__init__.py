@@ -6,7 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from mbtag.base.arrays import U8
+from mbtag.base.cells import filled
 from mbtag.base.errors import DataError, UsageError
+from mbtag.base.notations import are_chunk_tags
 from mbtag.base.sentences import Sentences
 from mbtag.base.splice import Edit, joined, splice
 from mbtag.base.symbols import MISSING, Column, Symbols, distinct
@@ -61,21 +63,28 @@ class Conllu(TokenLines):
         return batch._replace(sentences=Sentences(offsets, words, columns))
 
     def write(self, batch: Batch, additions: Additions) -> U8:
-        filled = dict(part for field, values in additions for part in _parts(field.conllu, values))
+        parts = dict(part for field, values in additions for part in parts_of(field.conllu, values))
         edits = [
-            Edit(batch.starts[i], batch.ends[i], filled.pop(name))
+            Edit(batch.starts[i], batch.ends[i], parts.pop(name))
             for i, name in enumerate(CONLLU_FIELDS)
-            if name in filled
+            if name in parts
         ]
-        if filled:
+        if parts:
             if edits and edits[-1].starts.size and edits[-1].starts[0] == batch.starts[_MISC, 0]:
                 raise UsageError("this model fills MISC, so nothing more can be put there")
-            edits += _misc_edits(batch, filled)
+            edits += _misc_edits(batch, parts)
         return splice(batch.chunk.data, edits)
 
 
 def reader(sample: Sample, request: Request) -> Conllu:
     return Conllu(sample, request)
+
+
+def likely_place(values: Symbols) -> str:
+    """For a column from another format. It follows from the values alone, so that all agree."""
+    if UNIVERSAL_TAGS.issuperset({*values.tolist()} - {"_"}):
+        return "upos"
+    return "Chunk" if are_chunk_tags(values) else "xpos"
 
 
 def _field(batch: Batch, name: str) -> Column:
@@ -112,8 +121,7 @@ def _feature(batch: Batch, field: Field) -> Column:
             batch.chunk.source,
             int(batch.lines()[0]),
         )
-    types = Symbols.concatenate([Symbols.of("_"), column.types])
-    return Column(column.ids + 1, types).retyped(types)
+    return filled(column)
 
 
 def _tokens(batch: Batch) -> Tokens:
@@ -141,7 +149,7 @@ def _tokens(batch: Batch) -> Tokens:
     return Tokens(Column(forms[firsts], types).retyped(types), edges, spaced[firsts], opens[firsts])
 
 
-def _parts(place: str, values: Column) -> Iterator[tuple[str, Column]]:
+def parts_of(place: str, values: Column) -> Iterator[tuple[str, Column]]:
     """A column for a sum of fields, as a column for each."""
     names = place.split("+")
     if len(names) == 1:

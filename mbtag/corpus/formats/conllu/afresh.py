@@ -3,7 +3,7 @@
 import numpy as np
 
 from mbtag.base.arrays import I64, U8, owners_of
-from mbtag.base.cells import constant, either, formatted, join, text_of
+from mbtag.base.cells import constant, either, formatted, join, rows_of, text_of
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, Symbols, gather
 from mbtag.corpus.batches import Additions, Chunk
@@ -58,7 +58,7 @@ def _comments(tokens: Tokens, offsets: I64, ids: Column) -> Column:
         [
             ("", either(tokens.opens[edges[:-1]], "", "# newpar\n")),
             ("# sent_id = ", ids),
-            ("\n# text = ", Column(np.arange(texts.size, dtype=np.int32), texts)),
+            ("\n# text = ", rows_of(texts)),
             ("\n", constant("", texts.size)),
         ]
     )

@@ -1,47 +1,24 @@
 """The `raw` format: prose, with blank lines between paragraphs. It is answered in CoNLL-U."""
 
 import re
-from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
-from mbtag.base.arrays import I64, U8, Flags, offsets_of
+from mbtag.base.arrays import I64, U8, offsets_of
 from mbtag.base.cells import formatted, join, runs
 from mbtag.base.errors import UsageError
 from mbtag.base.sentences import Sentences
-from mbtag.base.symbols import Column, intern
+from mbtag.base.symbols import Column
 from mbtag.corpus.batches import LONGEST_TOKEN, NEWLINE, SPACE, Additions, Batch, Chunk
 from mbtag.corpus.formats.conllu.afresh import as_conllu
 from mbtag.corpus.request import Request
 from mbtag.corpus.sample import Sample
-from mbtag.corpus.spacing import Tokens
+from mbtag.corpus.spacing import Tokeniser, Tokens
 
 _WIDE_SPACES = "\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff"
 # A no-break space between digits, as in 10 000, belongs to the number.
 _WIDE_SPACE = re.compile(rf"[{_WIDE_SPACES}\u2000-\u200a](?!(?<=\d[\xa0\u202f])\d)")
 _LAST_BLANK_LINE = re.compile(rb"(?s:.*\n)?[ \t\r]*\n")
-
-
-class Division(NamedTuple):
-    """How a text falls into tokens, words and sentences. Arrays are by token."""
-
-    starts: I64
-    ends: I64
-    closes: Flags  # whether a sentence ends here; one does at each paragraph's end
-    forms: Column
-    words: Column  # of all tokens, one after another
-    n_words: I64
-
-    @staticmethod
-    def of(text: U8, starts: I64, ends: I64, closes: Flags) -> "Division":
-        """With each token as one word."""
-        forms, closes = intern(text, starts, ends), closes | (text[ends] == NEWLINE)
-        return Division(starts, ends, closes, forms, forms, np.ones(len(starts), np.int64))
-
-
-# Its text has single spaces within paragraphs, and a line end after each.
-Tokeniser = Callable[[U8], Division]
 
 
 class Raw:
@@ -86,9 +63,9 @@ def reader(sample: Sample, request: Request) -> Raw:
         )
     if tokeniser := request.tokeniser and request.tokeniser():
         return Raw(tokeniser)
-    from mbtag.corpus.formats.raw.unicode_breaks import load_tokeniser
+    from mbtag.corpus.formats.raw.unicode_breaks import unicode_tokeniser
 
-    return Raw(load_tokeniser())
+    return Raw(unicode_tokeniser())
 
 
 def sentence_ids(batch: Batch) -> Column:

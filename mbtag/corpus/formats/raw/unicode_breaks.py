@@ -10,11 +10,11 @@ from mbtag.base.arrays import I64, U8
 from mbtag.base.extras import require_extra
 from mbtag.base.progress import notify
 from mbtag.corpus.batches import SPACE
-from mbtag.corpus.formats.raw import Division, Tokeniser
+from mbtag.corpus.spacing import Division, Tokeniser
 
 
 @cache
-def load_tokeniser() -> Tokeniser:
+def unicode_tokeniser() -> Tokeniser:
     require_extra(
         "raw",
         "raw text (if it is tokenised, give --format text) has no learnt tokeniser here, so it",
