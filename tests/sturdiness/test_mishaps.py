@@ -1,6 +1,5 @@
 """A kill, a full disk or a closed stream costs no data and gives no traceback."""
 
-import os
 import signal
 import subprocess
 import sys
