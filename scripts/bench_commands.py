@@ -4,7 +4,7 @@ python scripts/bench_commands.py [ROW...]
 
 A name also selects the rows that begin with it. A row's gap is its time for a token of the largest
 input, over that of `tag`: the default forest on a plain text file. Rows that learn are set against
-`train`. The tiny input is one sentence, or 2,000 tokens where something is learnt. The rows named
+`train`. The tiny input is a few sentences, or 2,000 tokens where something is learnt. The rows named
 `new-` apply each kind of model to a stream in which no word occurs twice.
 """
 
@@ -89,10 +89,10 @@ LOOKING = {
 }
 # The rows, of which the first is the tuned path, and the tokens in their inputs
 GROUPS = (
-    (APPLYING, (20, 100_000, 1_000_000)),
-    (NEW_WORDS, (20, 150_000, 1_500_000)),
+    (APPLYING, (50, 100_000, 1_000_000)),
+    (NEW_WORDS, (50, 150_000, 1_500_000)),
     (LEARNING, (2000, 15_000, 150_000)),
-    (LOOKING, (20,)),
+    (LOOKING, (50,)),
 )
 
 MODELS = {

@@ -8,6 +8,8 @@ import numpy as np
 from mbtag.base.arrays import F32, I32, I64, Flags
 from mbtag.base.sentences import Labeller, Sentences
 from mbtag.base.symbols import MISSING, Column
+from mbtag.tagging.forest.constrained import elect_fitting
+from mbtag.tagging.forest.tagger import ForestTagger
 from mbtag.tagging.tagger import Tagger
 
 _N_TRIED = 16
@@ -26,16 +28,15 @@ def first_fitting(
     tagger: Tagger, sentences: Sentences, fit: Callable[[I64, I32], Flags]
 ) -> tuple[I32, F32]:
     """Each token's likeliest tag that passes `fit(tokens, tags)`, or MISSING; its probability."""
-    tags, probabilities = (table[:, 0].copy() for table in tagger.rank(sentences, 1))
-    tokens = np.flatnonzero(~fit(np.arange(len(tags)), tags))
-    if not len(tokens):
-        return tags, probabilities
-    tags[tokens], probabilities[tokens] = MISSING, 0
-    # A long ranking is costly, so only the few sentences that need one get it.
-    again = np.flatnonzero(np.diff(tokens.searchsorted(sentences.offsets)))
-    ranking = tagger.rank(sentences.take(again), _N_TRIED)
-    rows = sentences.tokens_of(again).searchsorted(tokens)
-    rivals, shares = ranking.tags[rows], ranking.probabilities[rows]
+    if isinstance(tagger, ForestTagger) and tagger.scheme == "none":
+        tags, probabilities = elect_fitting(tagger, sentences, fit)
+        if not len(tokens := np.flatnonzero(tags == MISSING)):
+            return tags, probabilities
+        rivals, shares = tagger.rank_words(sentences.words.take(tokens), _N_TRIED)
+    else:
+        rivals, shares = tagger.rank(sentences, _N_TRIED)
+        tokens = np.arange(len(rivals))
+        tags, probabilities = np.full(len(tokens), MISSING, np.int32), np.zeros_like(shares[:, 0])
     fitting = rivals != MISSING
     fitting[fitting] = fit(tokens.repeat(fitting.sum(axis=1)), rivals[fitting])
     rows = np.flatnonzero(fitting.any(axis=1))

@@ -94,6 +94,12 @@ class ForestTagger:
         ranking = Ranking(*candidates.table(int(np.diff(candidates.offsets).max(initial=1))))
         return ranking.led_by(self._choose(candidates, sentences.offsets), n_best)
 
+    def rank_words(self, words: Column, n_best: int) -> Ranking:
+        """By the first pass alone, which sees no context."""
+        ids, types = words.normalized()
+        tables = self._profile(types, n_best).candidates.table(n_best)
+        return Ranking(*(table[ids] for table in tables))
+
     def knows(self, words: Column) -> Flags:
         words = words.normalized()
         return self.lexicon.has(self.vocabulary.index.find(words.types))[words.ids]
