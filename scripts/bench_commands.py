@@ -4,8 +4,8 @@ python scripts/bench_commands.py [ROW...]
 
 A name also selects the rows that begin with it. A row's gap is its time for a token of the largest
 input, over that of `tag`: the default forest on a plain text file. Rows that learn are set against
-`train`. The tiny input is a few sentences, or 2,000 tokens where something is learnt. The rows named
-`new-` apply each kind of model to a stream in which no word occurs twice.
+`train`. The tiny input is a few sentences, or 2,000 tokens where something is learnt. The rows
+named `new-` apply each kind of model to a stream in which no word occurs twice.
 """
 
 import argparse
@@ -70,7 +70,7 @@ LEARNING = {
     "audit": "mbtag audit ewt.conllu",
     "cv": "mbtag cv ewt.conllu --folds 2 --sizes 1",
     "tune": "mbtag tune ewt.conllu --recipe igtree --trials 2 -o out",
-    "classify-train": "mbtag classify train table.csv -o out",
+    "classify-train": "mbtag classify train table.csv --no-header -o out",
     "timbl": "mbtag timbl -f table.csv -t table.csv -o out",
     "graph": "mbtag graph build text | mbtag graph cluster",
     **{f"discover-{kind}": f"mbtag discover {kind} text -o out" for kind in KINDS},
@@ -104,7 +104,7 @@ MODELS = {
     "chunks.mbt": "mbtag train {shared}/corpora/conll2000-train.txt.gz --features 2",
     "tr.mbt": "mbtag train {shared}/corpora/tr_imst-train.conllu.gz --column upos+feats",
     "hyphens.mbt": "mbtag train {shared}/discovery/hyph_en_train.tsv.gz --format letters",
-    "table.mbt": "mbtag classify train table.csv",
+    "table.mbt": "mbtag classify train table.csv --no-header",
     "mbt.settings": "mbtag mbtg -T ewt.utt '-O+vS K: -a1 U: -a1'",
     **{f"{kind}.mbt": f"mbtag discover {kind} text" for kind in KINDS},
     "languages.mbt": "mbtag discover languages langmix",
@@ -210,6 +210,20 @@ def model(name: str, folder: Path) -> Path:
     return path
 
 
+def time_rows(rows: dict[str, str], sizes: tuple[int, ...], folder: Path) -> dict[str, list[Cost]]:
+    costs = {}
+    for name, command in rows.items():
+        try:
+            # The tiny input runs twice, since the first run may compile.
+            costs[name] = [run(command, folder, n, 1 + (n == sizes[0])) for n in sizes]
+        except SystemExit as failure:
+            print(failure, file=sys.stderr)
+        else:
+            _, seconds, megabytes = costs[name][-1]
+            print(f"{name}: {seconds:.2f} CPU s, {megabytes:.0f} MB", file=sys.stderr)
+    return costs
+
+
 def report(costs: dict[str, list[Cost]], sizes: tuple[int, ...]) -> None:
     tuned, table = next(iter(costs.values()))[-1], []
     for name, row in sorted(costs.items(), key=lambda item: -item[1][-1].cpu_seconds):
@@ -231,18 +245,18 @@ def main() -> None:
     for start in options.rows:
         if not any(name.startswith(start) for name in known):
             parser.error(f"no row begins with {start!r}; --help lists them")
+    failed = []
     with TemporaryDirectory() as temporary:
         folder = Path(options.keep or temporary).resolve()
         folder.mkdir(exist_ok=True)
         for rows, sizes in GROUPS:
             if names := [name for name in rows if name.startswith(tuple(options.rows) or "")]:
-                costs = {}
-                for name in dict.fromkeys([next(iter(rows)), *names]):
-                    # The tiny input runs twice, since the first run may compile.
-                    costs[name] = [run(rows[name], folder, n, 1 + (n == sizes[0])) for n in sizes]
-                    _, seconds, megabytes = costs[name][-1]
-                    print(f"{name}: {seconds:.2f} CPU s, {megabytes:.0f} MB", file=sys.stderr)
-                report(costs, sizes)
+                chosen = {name: rows[name] for name in [next(iter(rows)), *names]}
+                if costs := time_rows(chosen, sizes, folder):
+                    report(costs, sizes)
+                failed += [name for name in chosen if name not in costs]
+    if failed:
+        sys.exit(f"these rows failed: {' '.join(failed)}")
 
 
 if __name__ == "__main__":

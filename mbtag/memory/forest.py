@@ -59,6 +59,13 @@ class Forest(NamedTuple):
         require(are_within(levels[:, ABOVE], len(levels), TOP), "forest levels")
 
 
+class Fewest(NamedTuple):
+    """The cases that a node below a tree's first level needs, to be kept."""
+
+    cases: int
+    if_pure: int = 1  # where all cases at its parent have one class, so that it adds little
+
+
 def plan_levels(trees: Sequence[Tree]) -> I32x2:
     paths: dict[tuple[int, ...], int] = {}
     rows: list[tuple[int, int, int, int]] = []
@@ -74,8 +81,10 @@ def plan_levels(trees: Sequence[Tree]) -> I32x2:
     return np.array(rows, np.int32).reshape(-1, TREE + 1)
 
 
-def grow(levels: I32x2, bases: Sequence[tuple[I32x2, I32]], n_classes: int, fewest: int) -> Forest:
-    """Grow the trees from their bases of (cases, classes). Deep nodes need `fewest` cases."""
+def grow(
+    levels: I32x2, bases: Sequence[tuple[I32x2, I32]], n_classes: int, fewest: Fewest
+) -> Forest:
+    """Grow the trees from their bases of (cases, classes)."""
 
     def grow_tree(tree: int) -> Trie:
         own = np.flatnonzero(levels[:, TREE] == tree).tolist()
@@ -90,7 +99,8 @@ def grow(levels: I32x2, bases: Sequence[tuple[I32x2, I32]], n_classes: int, fewe
             raise DataError("the corpus has too many distinct words for this many trees")
         sizes = [len(frontier.bounds) - 1 for frontier in frontiers.values()]
         trie.values[:] = trie.values * len(levels) + np.repeat([0, *own], sizes)
-        return trie.pruned((trie.totals() >= fewest) | (trie.parents == ROOT))[0]
+        needed = np.where(np.diff(trie.entries)[trie.parents] > 1, fewest.cases, max(fewest))
+        return trie.pruned((trie.totals() >= needed) | (trie.parents == ROOT))[0]
 
     n_trees = levels[:, TREE].max(initial=-1) + 1
     trie = join(parallel_map(grow_tree, range(n_trees)))[0]
@@ -120,7 +130,7 @@ class Ballots(NamedTuple):
         _index_nodes(ballots, widest)
         return ballots
 
-    def without(self, levels: I32x2, nodes: I32x2, classes: I32, fewest: int) -> "Ballots":
+    def without(self, levels: I32x2, nodes: I32x2, classes: I32, fewest: Fewest) -> "Ballots":
         """The ballots as they would be without the cases that matched `nodes[level, case]`."""
         trie = self.trie._replace(counts=self.trie.counts.copy())
         # A case was also counted at the root of each tree, above the tree's first level.
@@ -211,7 +221,7 @@ def _forget(trie: Trie, nodes: I32x2, classes: I32) -> None:
 
 
 @kernel
-def _weigh(trie: Trie, counts: I32, fewest: int, shares: F32, votes: U8) -> None:
+def _weigh(trie: Trie, counts: I32, fewest: Fewest, shares: F32, votes: U8) -> None:
     """Fill in each entry's smoothed share of its node, and its vote."""
     parents, entries, classes = trie.parents, trie.entries, trie.classes
     for node in range(1, len(parents)):
@@ -223,7 +233,7 @@ def _weigh(trie: Trie, counts: I32, fewest: int, shares: F32, votes: U8) -> None
         if parent == ROOT:
             for entry in range(start, end):
                 shares[entry] = counts[entry] / total
-        elif total >= fewest or parents[parent] == ROOT:
+        elif parents[parent] == ROOT or _is_kept(trie, counts, parent, total, fewest):
             above = widen(entries[parent])
             for entry in range(start, end):
                 while classes[unsigned(above)] != classes[unsigned(entry)]:
@@ -233,6 +243,17 @@ def _weigh(trie: Trie, counts: I32, fewest: int, shares: F32, votes: U8) -> None
                     shares[entry] = (counts[entry] + expected) / (total + k)
                     vote = math.log(np.float32(1 + counts[entry] / expected)) / VOTE_UNIT
                     votes[entry] = min(vote + 0.5, 255)
+
+
+def _is_kept(trie: Trie, counts: I32, parent: int, total: int, fewest: Fewest) -> bool:
+    if total < fewest.cases or total >= fewest.if_pure:
+        return total >= fewest.cases
+    n_classes = 0
+    for entry in range(trie.entries[parent], trie.entries[parent + 1]):
+        n_classes += counts[entry] > 0
+        if n_classes > 1:
+            return True
+    return False
 
 
 class Evidence(NamedTuple):

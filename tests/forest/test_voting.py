@@ -15,6 +15,7 @@ from mbtag.memory.forest import (
     VOTE_UNIT,
     Ballots,
     Evidence,
+    Fewest,
     Matcher,
     grow,
     plan_levels,
@@ -37,7 +38,8 @@ def slow_votes(cases, classes, query, path, fewest):
         features = list(path[:depth])
         counts = Counter(classes[(query[features] == cases[features].T).all(axis=1)].tolist())
         n, k = counts.total(), 2 * len(counts)
-        if n < (fewest if depth > 1 else 1):
+        needed = fewest.cases if len(shares) > 1 else max(fewest)
+        if n < (needed if depth > 1 else 1):
             return {}, 0
         votes = {label: math.log(1 + c / (k * shares[label])) for label, c in counts.items()}
         shares = {label: (c + k * shares[label]) / (n + k) for label, c in counts.items()}
@@ -54,7 +56,10 @@ def ones(n):
     return np.ones(n, np.int32)
 
 
-@pytest.mark.parametrize(("n_classes", "fewest"), [(3, 1), (40, 2), (150, 1)])
+@pytest.mark.parametrize(
+    ("n_classes", "fewest"),
+    [(3, Fewest(1)), (40, Fewest(2)), (150, Fewest(1, 4)), (1, Fewest(1, 4))],
+)
 @pytest.mark.parametrize("n_left_out", [0, 100])
 def test_votes_follow_the_formula_with_and_without_a_fold(n_classes, fewest, n_left_out):
     cases, classes = random_cases(400, n_classes, seed=1)
@@ -83,7 +88,7 @@ def softmax(scores):
 @pytest.mark.parametrize("n_classes", [5, 150])
 def test_an_election_is_a_softmax_of_the_weighted_votes(n_classes):
     cases, classes = random_cases(600, n_classes, seed=3)
-    forest = grow(LEVELS, [(cases, classes)], n_classes, 1)
+    forest = grow(LEVELS, [(cases, classes)], n_classes, Fewest(1))
     ballots, random = Ballots.of(forest.trie, forest.votes, n_classes), np.random.RandomState(4)
     nodes = Matcher.of(forest).match(cases[:, :50].copy(), ones(50))
     groups = random.randint(2, size=50).astype(np.int32)

@@ -44,6 +44,7 @@ class Pass:
     rare_trees: tuple[str, ...] = ()  # grown from rare words; they vote on rare and unknown ones
     cutoff: float = 0.01  # after the pass, drop tags less likely than this share of the best
     fewest_cases: int = 1  # what a node below a tree's first level needs, to be kept
+    fewest_if_pure: int = 1  # and what it needs if all cases at its parent have one tag
 
 
 @dataclass(frozen=True)
@@ -61,10 +62,10 @@ class ForestRecipe:
         if not 1 <= len(self.passes) <= MAX_PASSES:
             raise UsageError(f"a recipe needs 1 to {MAX_PASSES} [[pass]] sections")
         for number, one in enumerate(self.passes):
-            if not 1e-6 <= one.cutoff <= 1 or not 1 <= one.fewest_cases <= 1000:
-                raise UsageError(
-                    "cutoff must be from 0.000001 to 1, and fewest_cases from 1 to 1000"
-                )
+            if not 1e-6 <= one.cutoff <= 1:
+                raise UsageError("cutoff must be from 0.000001 to 1")
+            if not all(1 <= n <= 1000 for n in (one.fewest_cases, one.fewest_if_pure)):
+                raise UsageError("fewest_cases and fewest_if_pure must be from 1 to 1000")
             trees = [tree.split() for tree in (*one.trees, *one.rare_trees)]
             if not all(trees) or not 0 < sum(map(len, trees)) <= _MOST_FEATURES:
                 raise UsageError(
@@ -82,12 +83,18 @@ class ForestRecipe:
     def for_spans(self) -> "ForestRecipe":
         """The recipe for chunk tags or further columns, where the word alone says less.
 
-        With a `span_depth` above 1, cutoffs are that many times lower and every node is kept.
+        With a `span_depth` above 1, cutoffs are that many times lower, and one case is enough for
+        a node that tells tags apart.
         """
         if self.span_depth == 1:
             return self
         passes = tuple(
-            dataclasses.replace(one, cutoff=max(one.cutoff / self.span_depth, 1e-6), fewest_cases=1)
+            dataclasses.replace(
+                one,
+                cutoff=max(one.cutoff / self.span_depth, 1e-6),
+                fewest_cases=1,
+                fewest_if_pure=max(one.fewest_if_pure, min(one.fewest_cases, 2)),
+            )
             for one in self.passes
         )
         return dataclasses.replace(self, passes=passes, span_depth=1)
@@ -123,6 +130,7 @@ class ForestRecipe:
                 "[[pass]]",
                 f"cutoff = {one.cutoff}",
                 f"fewest_cases = {one.fewest_cases}",
+                f"fewest_if_pure = {one.fewest_if_pure}",
             ]
             for name in ("trees", "rare_trees"):
                 trees = [

@@ -16,7 +16,7 @@ from mbtag.base.threads import parallel_map
 from mbtag.features.vocabulary import WordList
 from mbtag.memory.election import Candidates, Rules, narrow, nominate
 from mbtag.memory.fitting import Weights, fit
-from mbtag.memory.forest import Ballots, Evidence, Forest, Matcher, grow
+from mbtag.memory.forest import Ballots, Evidence, Fewest, Forest, Matcher, grow
 from mbtag.tagging.bio import scheme_of
 from mbtag.tagging.forest.folds import Fold, deal
 from mbtag.tagging.forest.layout import GROUPS, Layout, coarse_tags, groups_in, n_bases
@@ -92,9 +92,10 @@ class Training:
         answers = np.concatenate([t.fold.answers[t.counted] for t in trials])
         rare = np.concatenate([t.fold.rare[t.counted] for t in trials])
         bases = [(cases, answers), (cases.compress(rare, axis=1), answers[rare])]
-        forest = grow(levels, bases, self._n_tags, settings.fewest_cases)
+        fewest = Fewest(settings.fewest_cases, settings.fewest_if_pure)
+        forest = grow(levels, bases, self._n_tags, fewest)
         del cases, bases
-        jury = _Jury(forest, features, settings.fewest_cases, self._n_tags)
+        jury = _Jury(forest, features, fewest, self._n_tags)
         if number == 0:
             return forest, self._fit_first(jury, settings.cutoff)
         parallel_map(lambda trial: trial.hear(jury), trials)
@@ -125,16 +126,16 @@ class Training:
 class _Jury:
     """One pass's forest, as each fold would find it if it had not been counted."""
 
-    def __init__(self, forest: Forest, features: list[int], fewest_cases: int, n_tags: int) -> None:
+    def __init__(self, forest: Forest, features: list[int], fewest: Fewest, n_tags: int) -> None:
         self.matcher, self.features = Matcher.of(forest), features
         self._ballots = Ballots.of(forest.trie, forest.votes, n_tags)
-        self._fewest_cases = fewest_cases
+        self._fewest = fewest
 
     def without(self, fold: Fold, counted: I64) -> Ballots:
         cases = fold.batch.window.cases(self.features, counted)
         nodes = self.matcher.match(cases, 1 + fold.rare[counted].astype(np.int32))
         return self._ballots.without(
-            self.matcher.levels, nodes, fold.answers[counted], self._fewest_cases
+            self.matcher.levels, nodes, fold.answers[counted], self._fewest
         )
 
 
