@@ -14,6 +14,7 @@ ROOT = Path(__file__).parent.parent
 # Kernels are compiled with bounds checks here and in every subprocess, unless this is set to 0.
 os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
 os.environ.setdefault("NUMBA_OPT", "0")  # as the command does
+os.environ.setdefault("SCIPY_ARRAY_API", "1")  # or scikit-learn skips one of its checks
 
 settings.register_profile("quick", deadline=None, derandomize=True, database=None, max_examples=60)
 settings.load_profile("quick")

@@ -48,16 +48,17 @@ def test_a_flawless_corpus_has_nothing_to_list(mbtag, toy_sentences, columns, tm
     assert json.loads(result.stdout) == []
 
 
-def test_precision_on_a_real_treebank(shared):
-    study = Study.read([shared / "corpora/vi_vtb-train.conllu.gz"])
+def test_nine_in_ten_of_the_top_500_are_errors_planted_in_brown(shared):
+    study = Study.read([shared / "corpora/brown-train.txt.gz"])
     tags, chance = study.gold.ids.copy(), random.Random(7)
     planted = chance.sample(range(len(tags)), len(tags) // 100)
+    n_tags = study.gold.types.size
     for token in planted:
-        tags[token] = (tags[token] + chance.randrange(1, tags.max() + 1)) % (tags.max() + 1)
+        tags[token] = (tags[token] + chance.randrange(1, n_tags)) % n_tags
     noisy = study.corpus.sentences.with_column(study.field.name, Column(tags, study.gold.types))
     study = study._replace(corpus=study.corpus._replace(sentences=noisy))
     suspects = Findings(study, load_recipe("forest")).suspects
-    assert np.isin(suspects.tokens[:50], planted).mean() >= 0.85
+    assert np.isin(suspects.tokens[:500], planted).mean() >= 0.9
 
 
 def test_a_report_never_replaces_the_corpus(mbtag, toy_sentences, columns):
