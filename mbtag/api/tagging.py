@@ -14,7 +14,7 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols
 from mbtag.base.threads import n_threads
 from mbtag.corpus.batches import Additions
-from mbtag.corpus.output.sinks import writing
+from mbtag.corpus.output.sinks import write_pieces, writing
 from mbtag.corpus.reading import rewrite
 from mbtag.corpus.request import Field
 from mbtag.models import Model
@@ -47,8 +47,7 @@ def tag_to_file(
     """Write the tagged files as one, whole or not at all."""
     refuse_overwriting(output, paths)
     with writing(output) as file:
-        for piece in tag_files(model, paths, options):
-            file.write(memoryview(piece))  # type: ignore[arg-type]
+        write_pieces(file, tag_files(model, paths, options))
 
 
 def tag_files(model: Model, paths: Sequence[PathLike], options: Options) -> Iterator[U8 | bytes]:

@@ -7,18 +7,18 @@ import click
 
 from mbtag.base.errors import UsageError
 from mbtag.cli.shared import options
+from mbtag.corpus.output.sinks import write_pieces
 
 
 @click.command("annotate")
-@click.argument("paths", metavar="MODEL... [FILE...]", nargs=-1, required=True)
+@click.argument("paths", metavar="MODEL... [FILE]...", nargs=-1, required=True)
 @click.option(
     "--to",
     type=click.Choice(["columns", "jsonl", "xml"]),
     help="Format of the output. By default it follows from the name after -o, or is columns.",
 )
 @click.option("--header", is_flag=True, help="Begin columns with a line of their names.")
-@options.format_option
-@options.encoding_option
+@options.input_options
 @options.output_option
 def command(
     paths: tuple[str, ...],
@@ -31,7 +31,7 @@ def command(
     """Apply several models, and write all layers together.
 
     A MODEL is a file from `train` or `discover`, or a folder of them as `discover all` leaves it.
-    The models come first, in the order in which they are applied. With no FILES, or -, standard
+    The models come first, in the order in which they are applied. With no FILE, or -, standard
     input is read.
 
     \b
@@ -54,6 +54,4 @@ def command(
         annotator = Annotator(models)
         if header:
             file.write(("\t".join(["word", *annotator.names]) + "\n").encode())
-        for piece in annotator.write(files, to, format, encoding):
-            file.write(memoryview(piece))  # type: ignore[arg-type]
-            file.flush()
+        write_pieces(file, annotator.write(files, to, format, encoding))

@@ -17,9 +17,7 @@ from mbtag.cli.shared.study_options import (
 
 @click.command("audit")
 @training_options
-@click.option(
-    "--top", type=click.IntRange(0), default=50, metavar="N", help="List N tokens (50 by default)."
-)
+@options.count_option("--top", "List N tokens.", 50, least=0)
 @report_option
 @options.json_option
 def command(
@@ -33,7 +31,7 @@ def command(
     """List the likeliest annotation errors in a corpus.
 
     Each token is tagged by the counts of other sentences. Where that disagrees with its tag, it
-    is listed as FILE:LINE, which editors can jump to. The corpus is not changed.
+    is listed as FILE:LINE, which editors can jump to. The recipe must be a forest.
 
     \b
     mbtag audit train.conllu

@@ -1,6 +1,5 @@
 """`mbtag classify`."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -16,15 +15,6 @@ if TYPE_CHECKING:
     from mbtag.api.tables import Task
 
 _MARKS = {**SEPARATORS, "point": "."}
-
-
-def _together(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    def decorate(function: Any) -> Any:
-        for decorator in reversed(decorators):
-            function = decorator(function)
-        return function
-
-    return decorate
 
 
 def _mark_option(flag: str, names: list[str], help: str) -> Any:
@@ -44,35 +34,41 @@ def _names_option(flag: str, help: str) -> Any:
     return click.option(*flag.split(), metavar="C,...", multiple=True, callback=names_of, help=help)
 
 
-_dialect_options = _together(
+_dialect_options = options.together(
     click.option(
         "--header/--no-header",
         default=None,
         help="Whether the first row has the column names. By default it has, or as in training.",
     ),
-    _mark_option("--separator", [*SEPARATORS], "By default it follows from the content."),
-    _mark_option("--decimal", ["point", "comma"], "The decimal mark, where numbers leave doubt."),
-    click.option(
-        "--skip",
-        type=click.IntRange(0, 10**6),
-        default=0,
-        metavar="N",
-        help="Pass over N lines above the table.",
+    _mark_option(
+        "--separator",
+        [*SEPARATORS],
+        "What parts the cells. By default it follows from the content.",
     ),
+    _mark_option("--decimal", ["point", "comma"], "The decimal mark, where numbers leave doubt."),
+    options.count_option("--skip", "Pass over N lines above the table.", 0, least=0, most=10**6),
     options.encoding_option,
 )
-_task_options = _together(
+_task_options = options.together(
     click.argument("table", default="-"),
-    click.option("--column", metavar="C", help="The class, by name or number (the last column)."),
-    _names_option("--features", "The columns to learn from (all others)."),
+    click.option(
+        "--column", metavar="C", help="The class, by name or number. By default the last column."
+    ),
+    _names_option("--features", "The columns to learn from. By default all others."),
     _names_option("--ignore", "Columns to leave out, such as row ids."),
     _names_option("--numeric", "Columns to compare as numbers, beside those that look so."),
     _names_option("--symbolic", "Columns whose numbers are only names."),
     click.option(
-        "--metric", "metrics", metavar="C=METRIC", multiple=True, help="One column's own metric."
+        "--metric",
+        "metrics",
+        metavar="C=METRIC",
+        multiple=True,
+        help="One column's own metric. May be repeated.",
     ),
     click.option("--exemplar-weights", metavar="C", help="A column with a weight for each row."),
-    click.option("--learner", default="ib1", metavar="LEARNER", help="See below (ib1)."),
+    click.option(
+        "--learner", default="ib1", metavar="LEARNER", show_default=True, help="See below."
+    ),
     _dialect_options,
     options.json_option,
 )
@@ -121,12 +117,12 @@ def train(output: str, as_json: bool, **settings: Any) -> None:
 @click.option("--confidence", is_flag=True, help="Add the predicted class's share of the votes.")
 @click.option("--distribution", is_flag=True, help="Add every class's share.")
 @click.option("--distance", is_flag=True, help="Add the distance to the nearest case.")
-@click.option(
+@options.count_option(
     "--neighbours",
-    type=click.IntRange(0, 10**6),
-    default=0,
-    metavar="N",
-    help="Add up to N of the training cases that voted, nearest first.",
+    "Add up to N of the training cases that voted, nearest first.",
+    0,
+    least=0,
+    most=10**6,
 )
 @click.option("--verbatim", is_flag=True, help="Put no ' before a class that looks like a formula.")
 @options.output_option
@@ -161,7 +157,7 @@ def evaluate(model: str, table: str, as_json: bool, **settings: Any) -> None:
 
 
 @command.command(epilog=LEARNER_HELP)
-@click.option("--folds", type=click.IntRange(2), metavar="N", help="How many folds (10).")
+@options.count_option("--folds", "Use N folds. By default 10.", least=2)
 @click.option("--leave-one-out", is_flag=True, help="Hold out each row in turn, for ib1.")
 @options.seed_option
 @_task_options

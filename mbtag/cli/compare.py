@@ -15,19 +15,14 @@ from mbtag.cli.shared.printing import print_json, table
     "--gold",
     metavar="FILE",
     multiple=True,
-    help="A gold file, in place of the last argument. It may be repeated.",
+    help="A gold file, in place of the last argument. May be repeated.",
 )
-@click.option("--tagged-column", metavar="C", help="Where the tags are in tagged files.")
+@options.tagged_column_option
 @options.column_option
 @options.features_option
-@options.format_option
-@options.encoding_option
-@click.option(
-    "--resamples",
-    type=click.IntRange(100, 1_000_000),
-    default=2000,
-    metavar="N",
-    help="Draw N samples of the sentences (2000 by default).",
+@options.input_options
+@options.count_option(
+    "--resamples", "Draw N samples of the sentences.", 2000, least=100, most=1_000_000
 )
 @options.seed_option
 @options.json_option

@@ -4,26 +4,27 @@ import click
 
 from mbtag.base.progress import progress
 from mbtag.cli.shared import options
+from mbtag.corpus.formats.writers import WRITERS
+from mbtag.corpus.output.sinks import write_pieces
 
 
 @click.command("convert")
-@click.argument("files", nargs=-1)
+@click.argument("files", metavar="[FILE]...", nargs=-1)
 @click.option(
     "--to",
-    type=click.Choice(["conllu", "columns", "vertical", "text", "raw"]),
+    type=click.Choice(list(WRITERS)),
     required=True,
     help="Format of the output.",
 )
 @click.option(
-    "--columns",
     "--column",
+    "columns",
     metavar="C,...",
     help="The columns to keep beside the word, or none. By default upos of CoNLL-U, or else all.",
 )
 @click.option("--into", metavar="C,...", help="The fields of CoNLL-U for them, such as xpos,lemma.")
 @click.option("--model", metavar="MODEL", help="Split raw text with this model's tokeniser.")
-@options.format_option
-@options.encoding_option
+@options.input_options
 @options.output_option
 def command(
     files: tuple[str, ...],
@@ -37,10 +38,10 @@ def command(
 ) -> None:
     """Write a corpus in another format.
 
-    With no FILES, or -, standard input is read.
+    With no FILE, or -, standard input is read.
 
     \b
-    mbtag convert train.conllu --to columns --columns upos,lemma
+    mbtag convert train.conllu --to columns --column upos,lemma
     mbtag convert story.txt --format raw --model en.mbt --to text
     """
     from mbtag.api.converting import convert
@@ -56,9 +57,7 @@ def command(
             format=format,
             encoding=encoding,
         )
-        for piece in progress(pieces, "converting") if output else pieces:
-            file.write(memoryview(piece))  # type: ignore[arg-type]
-            file.flush()
+        write_pieces(file, progress(pieces, "converting") if output else pieces)
 
 
 def _names(listed: str) -> list[str]:

@@ -18,20 +18,13 @@ _BAR = 30  # characters for the largest error rate
 
 @click.command("cv")
 @training_options
-@click.option(
-    "--folds", type=click.IntRange(2), default=10, metavar="N", help="Use N folds (10 by default)."
-)
-@click.option(
-    "--sizes",
-    type=click.IntRange(1),
-    default=5,
-    metavar="N",
-    help="Points on the learning curve, halving the data each time (5). With 1, cv takes half as "
-    "long.",
+@options.count_option("--folds", "Use N folds.", 10, least=2)
+@options.count_option(
+    "--sizes", "Points on the learning curve, halving the data each time. 1 is twice as quick.", 5
 )
 @click.option("--shuffle", is_flag=True, help="Deal sentences at random, not in stretches.")
 @options.seed_option
-@click.option("--draw", metavar="FILE", help="Also draw the curve, as .svg, .png or .pdf.")
+@options.draw_option
 @report_option
 @options.json_option
 def command(

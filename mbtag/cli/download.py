@@ -9,8 +9,12 @@ from mbtag.cli.shared.printing import print_json
 
 @click.command("download")
 @click.argument("treebank")
-@click.option("-o", "--out-dir", metavar="FOLDER", default=".", help="Where to put the files.")
-@click.option("--release", metavar="N", help="The release of Universal Dependencies. Default 2.16.")
+@click.option(
+    "-o", "--output", metavar="DIR", help="The folder for the files. By default this one."
+)
+@click.option(
+    "--release", metavar="NAME", help="The release of Universal Dependencies. By default 2.16."
+)
 @click.option(
     "--base-url",
     metavar="URL",
@@ -21,7 +25,7 @@ from mbtag.cli.shared.printing import print_json
 @options.json_option
 def command(
     treebank: str,
-    out_dir: str,
+    output: str | None,
     release: str | None,
     base_url: str | None,
     force: bool,
@@ -39,7 +43,11 @@ def command(
     from mbtag.api.downloading import BASE_URL, RELEASE, download
 
     found = download(
-        treebank, out_dir, release=release or RELEASE, base_url=base_url or BASE_URL, force=force
+        treebank,
+        output or ".",
+        release=release or RELEASE,
+        base_url=base_url or BASE_URL,
+        force=force,
     )
     corpora, notes = list(map(str, found.corpora)), list(map(str, found.notes))
     terms = f" (terms and credits: {', '.join(notes)})" if notes else ""

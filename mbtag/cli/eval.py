@@ -10,25 +10,18 @@ from mbtag.cli.shared.study_options import report_option, write_file
 
 
 @click.command("eval")
-@click.argument("paths", metavar="MODEL GOLD...", nargs=-1)
+@click.argument("paths", metavar="MODEL [GOLD]...", nargs=-1)
 @click.option(
     "--tagged",
     metavar="FILE",
     help="Score this output of any tagger, in place of a MODEL. With no GOLD, its last column "
     "is scored against the one before.",
 )
-@click.option("--tagged-column", metavar="C", help="Where the tags are in that file.")
-@options.column_option
+@options.tagged_column_option
+@options.columns_option
 @options.features_option
-@options.format_option
-@options.encoding_option
-@click.option(
-    "--top",
-    type=click.IntRange(0),
-    default=20,
-    metavar="N",
-    help="Print N rows of each table (20 by default). JSON has more.",
-)
+@options.input_options
+@options.count_option("--top", "Print N rows of each table. JSON has more.", 20, least=0)
 @report_option
 @options.json_option
 def command(

@@ -26,24 +26,20 @@ def _place(_context: Any, _option: Any, text: str | None) -> tuple[str, int | No
 @click.command("explain")
 @click.argument("model")
 @click.argument("sentence", nargs=-1)
-@click.option("--word", metavar="W", help="The word to explain. By default, the least sure one.")
-@click.option("--position", type=click.IntRange(1), metavar="N", help="Or its number, from 1.")
+@click.option("--word", metavar="WORD", help="The word to explain. By default the least sure one.")
+@options.count_option("--position", "The number of that word, from 1.")
 @click.option("--at", metavar="FILE:LINE", callback=_place, help="Take the sentence from a file.")
-@click.option("--versus", metavar="TAG", help="Why not this tag? By default, the runner-up.")
+@click.option("--versus", metavar="TAG", help="Why not this tag? By default the runner-up.")
 @click.option(
-    "--corpus", metavar="FILE", multiple=True, help="The training corpus, to quote examples from."
+    "--corpus",
+    metavar="FILE",
+    multiple=True,
+    help="The training corpus, to quote from. May be repeated.",
 )
-@click.option(
-    "--top",
-    type=click.IntRange(1),
-    default=6,
-    metavar="N",
-    help="Print N patterns or neighbours (6 by default). JSON has all.",
-)
+@options.count_option("--top", "Print N patterns or neighbours. JSON has all.", 6)
 @click.option("--column", metavar="C", help="Which column, if the model fills several.")
 @options.features_option
-@options.format_option
-@options.encoding_option
+@options.input_options
 @options.json_option
 def command(
     model: str, sentence: tuple[str, ...], word: str | None, position: int | None,

@@ -1,17 +1,18 @@
 """`mbtag inspect`."""
 
+from pathlib import Path
 from typing import Any
 
 import click
 
 from mbtag.base.errors import UsageError
 from mbtag.cli.shared import options
-from mbtag.cli.shared.printing import print_json, print_report
+from mbtag.cli.shared.printing import print_json, print_report, table
 
 
 @click.command("inspect")
 @click.argument("model")
-@click.option("--word", metavar="W", help="Show what the model knows of this word.")
+@click.option("--word", metavar="WORD", help="Show what the model knows of this word.")
 @click.option("--recipe", is_flag=True, help="Print only the recipe, as a file for train --recipe.")
 @click.option(
     "--tree",
@@ -20,16 +21,11 @@ from mbtag.cli.shared.printing import print_json, print_report
     metavar="[NAME]",
     help="Show the top of a tree: its first features in a forest, or else known or unknown.",
 )
-@click.option(
-    "--depth", type=click.IntRange(1, 50), default=3, metavar="N", help="Show N levels of it (3)."
+@options.count_option("--depth", "Show N levels of the tree.", 3, most=50)
+@options.count_option(
+    "--top", "Show N branches of each node, or N neighbours in a graph. By default 3 and 30."
 )
-@click.option(
-    "--top",
-    type=click.IntRange(1),
-    metavar="N",
-    help="Show N branches of each node (3), or N neighbours in a graph (30).",
-)
-@click.option("--draw", metavar="FILE", help="Also draw the tree or graph, as .svg, .png or .pdf.")
+@options.draw_option
 @options.json_option
 def command(
     model: str, word: str | None, recipe: bool, tree: str | None, depth: int, top: int | None,
@@ -46,28 +42,28 @@ def command(
     mbtag inspect en.mbt --tree "lower-1 capital" --draw tree.svg
     mbtag inspect graph.tsv --word bank --draw bank.svg
     """
-    from mbtag.models import load_model, load_stored
+    from mbtag.models import is_model, load_model, load_stored
 
     if (word is not None) + (tree is not None or bool(draw and word is None)) + recipe > 1:
         raise UsageError("give only one of --word, --tree and --recipe")
-    if draw or tree is not None or (word is not None and _is_edge_list(model)):
+    is_edge_list = model == "-" or (Path(model).is_file() and not is_model(model))
+    if draw and word is not None and not is_edge_list:
+        raise UsageError(
+            "a word's neighbours are drawn from an edge list; make one with "
+            "`mbtag graph build TEXT -o graph.tsv` and inspect that"
+        )
+    if draw or tree is not None or (word is not None and is_edge_list):
         _show_shape(model, word, tree or "", depth, top, draw, as_json)
     elif word is not None:
         print_report(load_model(model).describe_word(word), as_json)
     elif not recipe:
         print_report(load_stored(model).describe(), as_json)
-    elif (stored := getattr(load_model(model).labeller, "recipe", None)) is None:
+    elif (stored := getattr(load_model(model).outputs[0].tagger, "recipe", None)) is None:
         raise UsageError(f"{model} was not made by `mbtag train`, so it has no recipe")
     elif as_json:
         print_json({"recipe": stored.to_text()})
     else:
         click.echo(stored.to_text().rstrip("\n"))
-
-
-def _is_edge_list(path: str) -> bool:
-    from mbtag.api.workbench.viewing import is_edge_list
-
-    return is_edge_list(path)
 
 
 def _show_shape(
@@ -76,7 +72,6 @@ def _show_shape(
 ) -> None:  # fmt: skip
     from mbtag.api.workbench.pointing import tagger_of, up_to
     from mbtag.api.workbench.viewing import neighbourhood
-    from mbtag.cli.shared.printing import table
     from mbtag.cli.shared.study_options import write_file
     from mbtag.evaluation.drawing import Canvas
     from mbtag.evaluation.quotes import visible

@@ -12,12 +12,8 @@ from mbtag.cli.shared.printing import print_json, table
 @click.command("select")
 @click.argument("model")
 @click.argument("text", nargs=-1)
-@click.option(
-    "--top", type=click.IntRange(1), metavar="N", help="Choose N sentences (20 by default)."
-)
-@click.option(
-    "--tokens", type=click.IntRange(1), metavar="N", help="Choose until they hold N tokens."
-)
+@options.count_option("--top", "Choose N sentences. By default 20, unless --tokens is given.")
+@options.count_option("--tokens", "Choose until they hold N tokens.")
 @click.option(
     "-o",
     "--output",
@@ -25,8 +21,7 @@ from mbtag.cli.shared.printing import print_json, table
     help="Write the sentences to this file, in their own format. With -, print them so.",
 )
 @options.features_option
-@options.format_option
-@options.encoding_option
+@options.input_options
 @options.json_option
 def command(
     model: str,

@@ -7,6 +7,7 @@ import click
 from mbtag.base.errors import DataError
 from mbtag.base.progress import notify, progress
 from mbtag.cli.shared import options
+from mbtag.corpus.output.sinks import write_pieces
 
 if TYPE_CHECKING:
     from mbtag.api.folders import FolderJob
@@ -14,23 +15,19 @@ if TYPE_CHECKING:
 
 @click.command("tag")
 @click.argument("model")
-@click.argument("files", nargs=-1)
+@click.argument("files", metavar="[FILE]...", nargs=-1)
 @click.option("--confidence", is_flag=True, help="Add the probability that the tag is right.")
-@click.option(
-    "--n-best",
-    type=click.IntRange(1, 20),
-    metavar="N",
-    help="Add the N likeliest tags, as NOUN:0.912,VERB:0.080.",
+@options.count_option(
+    "--n-best", "Add the N likeliest tags, up to 20, as NOUN:0.912,VERB:0.080.", most=20
 )
 @click.option("--mark-unknown", is_flag=True, help="Add whether the word is known or unknown.")
 @options.features_option
-@options.format_option
-@options.encoding_option
+@options.input_options
 @options.output_option
 @click.option(
     "--out-dir",
     metavar="DIR",
-    help="Write each file under its own name in this folder. FILES may be folders too. "
+    help="Write each file under its own name in this folder. A FILE may be a folder too. "
     "A rerun skips what is finished.",
 )
 @click.option("--force", is_flag=True, help="With --out-dir, write every file, over any old one.")
@@ -52,7 +49,7 @@ def command(
     """Tag text with a model.
 
     The answer has the format of the input: CoNLL-U gets the model's column filled, columns get
-    one more, and text becomes word/TAG. With no FILES, or -, standard input is read.
+    one more, and text becomes word/TAG. With no FILE, or -, standard input is read.
 
     \b
     echo "The owl sleeps ." | mbtag tag en.mbt
@@ -75,9 +72,7 @@ def command(
     with options.open_output(output, [model, *(files or ["-"])]) as file:
         pieces = tag_files(load_model(model), files, asked)
         # A bar would get in the way of tags on the terminal, and slow the start of a pipe.
-        for piece in progress(pieces, "tagging") if output else pieces:
-            file.write(memoryview(piece))  # type: ignore[arg-type]
-            file.flush()
+        write_pieces(file, progress(pieces, "tagging") if output else pieces)
 
 
 def _run(job: "FolderJob", scheduler: str | None) -> None:

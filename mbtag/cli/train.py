@@ -21,45 +21,38 @@ class _WithPatternHelp(click.Command):
 @click.command("train", cls=_WithPatternHelp)
 @click.argument("corpus", nargs=-1)
 @options.model_output_option
-@click.option("--recipe", metavar="NAME", help="forest (the default), igtree, mbt, frog or a file.")
-@options.column_option
+@options.recipe_option
+@options.columns_option
 @options.features_option
-@click.option("--lexicon", metavar="FILE", help="Words with their possible tags, a word a line.")
-@click.option("--raw", metavar="TEXT", multiple=True, help="Untagged text to learn classes from.")
+@options.evidence_options
 @click.option(
-    "--clusters",
-    metavar="FILE",
+    "--raw",
+    metavar="TEXT",
     multiple=True,
-    help="Word classes: a model from `mbtag discover pos`, or a file of Brown clusters.",
+    help="Untagged text to learn classes from. May be repeated.",
 )
 @click.option("--no-tokeniser", is_flag=True, help="Do not learn to split raw text from CoNLL-U.")
 @options.seed_option
-@options.format_option
-@options.encoding_option
+@options.input_options
 @options.json_option
 @click.option("-p", "--known", metavar="PATTERN", help="Features of known words, such as ddfa.")
-@click.option("-P", "--unknown", metavar="PATTERN", help="Those of unknown words: dFapsss.")
 @click.option(
+    "-P", "--unknown", metavar="PATTERN", help="Features of unknown words, such as dFapsss."
+)
+@options.number_option(
     "--ambiguity-percent",
-    type=click.FloatRange(0, 100),
-    metavar="N",
-    help="A word's ambiguity class has its tags with at least this share.",
+    "A word's ambiguity class has its tags with at least this share, in percent.",
+    click.FloatRange(0, 100),
 )
-@click.option(
-    "--frequent-words",
-    type=click.IntRange(0),
-    metavar="N",
-    help="This many of the commonest words are features themselves.",
+@options.count_option(
+    "--frequent-words", "This many of the commonest words are features themselves.", least=0
 )
-@click.option(
-    "--rare-frequency",
-    type=click.IntRange(0),
-    metavar="N",
-    help="Words seen at most this often stand in for unknown ones.",
+@options.count_option(
+    "--rare-frequency", "Words seen at most this often stand in for unknown ones.", least=0
 )
 @click.option("--known-learner", metavar="LEARNER", help="The learner for known words.")
 @click.option("--unknown-learner", metavar="LEARNER", help="The learner for unknown words.")
-@click.option("--beam", type=click.IntRange(1), metavar="N", help="Keep N tag sequences alive.")
+@options.count_option("--beam", "Keep N tag sequences alive.")
 def command(
     corpus: tuple[str, ...],
     output: str,

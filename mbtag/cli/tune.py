@@ -1,6 +1,5 @@
 """`mbtag tune`."""
 
-import math
 from typing import Any
 
 import click
@@ -13,17 +12,11 @@ from mbtag.cli.shared.study_options import check_outputs, training_options, writ
 
 @click.command("tune")
 @training_options
-@click.option(
-    "--seconds",
-    type=click.FloatRange(0, min_open=True),
-    metavar="N",
-    help="Search for about this long (60 by default).",
+@options.number_option(
+    "--seconds", "Search for about X seconds. By default 60.", click.FloatRange(0, min_open=True)
 )
-@click.option(
-    "--trials",
-    type=click.IntRange(1),
-    metavar="N",
-    help="Try at most N changes. Without --seconds, this gives the same recipe every time.",
+@options.count_option(
+    "--trials", "Try at most N changes. Without --seconds, this gives the same recipe every time."
 )
 @options.seed_option
 @options.output_option
@@ -51,8 +44,6 @@ def command(
     from mbtag.api.workbench.study import Study
     from mbtag.api.workbench.tuning import tune
 
-    if seconds is not None and not math.isfinite(seconds):
-        raise click.UsageError("--seconds must be a number of seconds.")
     output = None if output == "-" else output
     check_outputs([output], corpus, recipe, reading)
     start, seconds = choose_recipe(recipe), seconds or (None if trials else 60)

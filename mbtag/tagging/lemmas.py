@@ -94,10 +94,6 @@ class Lemmatiser:
     def of(tagger: Tagger, names: Symbols, scripts: Scripts) -> "Lemmatiser":
         return Lemmatiser(tagger, scripts.take(Index.of(names).find(tagger.tags)))
 
-    @property
-    def recipe(self) -> Any:
-        return getattr(self.tagger, "recipe", None)
-
     def label(self, sentences: Sentences) -> Column:
         return self.choose(sentences)[0]
 

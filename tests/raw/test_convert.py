@@ -64,8 +64,8 @@ def test_what_could_not_be_read_back_is_refused(converted):
 
 
 def test_the_command(mbtag, tmp_path):
-    result = mbtag("convert", DATA / "train.conllu", "--to", "columns", "--columns", "xpos,lemma")
+    result = mbtag("convert", DATA / "train.conllu", "--to", "columns", "--column", "xpos,lemma")
     assert result.stdout.startswith("The\tDT\tthe\nowl\tNN\towl\n")
-    bare = mbtag("convert", "--to", "text", "--columns", "none", input=result.stdout)
+    bare = mbtag("convert", "--to", "text", "--column", "none", input=result.stdout)
     assert bare.stdout.startswith("The owl sleeps in the barn .\nOwls ")
     assert mbtag("convert", "--to", "conllu").stdout == ""

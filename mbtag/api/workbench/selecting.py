@@ -11,6 +11,7 @@ from mbtag.base.errors import DataError, UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.sentences import Sentences
 from mbtag.corpus.batches import Chunk
+from mbtag.corpus.output.sorting import excerpt
 from mbtag.corpus.reading import Job, map_jobs
 from mbtag.corpus.request import Request
 from mbtag.evaluation.scores import predict
@@ -72,7 +73,11 @@ def select(
             "score": round(score, 3),
             "text": " ".join(words),
         }
-        yield Selected(row, part.format, _excerpt(part, own, row["text"]))
+        if part.format == "raw":  # tokenised, since sentences of prose have no lines of their own
+            text = f"{row['text']}\n".encode()
+        else:
+            text = excerpt(part.chunk.text, part.format, *part.spans[own].tolist())
+        yield Selected(row, part.format, text)
         n_tokens += len(words)
         if rank == top or (tokens is not None and n_tokens >= tokens):
             return
@@ -85,26 +90,3 @@ def _scan(request: Request, job: Job) -> _Part:
     columns = {field.name: batch.sentences.columns[field.name] for field in request.features}
     sentences = batch.sentences._replace(columns=columns)
     return _Part(sentences, job.chunk, job.format, spans, batch.lines()[firsts])
-
-
-def _excerpt(part: _Part, sentence: int, words: str) -> bytes:
-    if part.format == "raw":  # tokenised, since sentences of prose have no lines of their own
-        return f"{words}\n".encode()
-    text, (first, last) = part.chunk.text, part.spans[sentence].tolist()
-
-    def line_start(at: int) -> int:
-        return text.rfind(b"\n", 0, at) + 1
-
-    def line_end(at: int) -> int:
-        return text.find(b"\n", at) + 1 or len(text)
-
-    start, end = line_start(first), line_end(last)
-    if part.format == "conllu":  # comments, multiword tokens and empty nodes belong to it too
-        while start and text[line_start(start - 1) : start].strip():
-            start = line_start(start - 1)
-        while text[end : line_end(end)].strip():
-            end = line_end(end)
-    lines = text[start:end].removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").rstrip(b"\n")
-    if part.format == "vertical":
-        return b"<s>\n" + lines + b"\n</s>\n"
-    return lines + (b"\n\n" if part.format in ("conllu", "columns") else b"\n")

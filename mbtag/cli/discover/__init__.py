@@ -20,7 +20,7 @@ class _Kinds(click.Group):
         return import_module(f"{__name__}.job").plain_command(name)
 
 
-@click.group("discover", cls=_Kinds, subcommand_metavar="KIND TEXT... -o MODEL")
+@click.group("discover", cls=_Kinds, subcommand_metavar="KIND [TEXT]... -o MODEL")
 def command() -> None:
     """Find structure in raw text, and make a model that marks it.
 

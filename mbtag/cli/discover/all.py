@@ -7,7 +7,7 @@ import click
 from mbtag.base.cluster import on_cluster
 from mbtag.base.errors import UsageError
 from mbtag.base.progress import notify
-from mbtag.cli.discover.job import Job, texts_argument
+from mbtag.cli.discover.job import Job, shared_options
 from mbtag.cli.shared import options
 from mbtag.cli.shared.printing import print_json
 from mbtag.corpus.request import Request
@@ -17,13 +17,9 @@ from mbtag.models import Model
 
 
 @click.command("all")
-@texts_argument
-@click.option("-o", "--output", metavar="DIR", required=True, help="The folder for the models.")
-@options.seed_option
-@options.format_option
-@options.encoding_option
-@options.scheduler_option
-@options.json_option
+@shared_options(
+    click.option("-o", "--output", metavar="DIR", required=True, help="The folder for the models.")
+)
 def command(
     texts: tuple[str, ...],
     output: str,
@@ -33,16 +29,14 @@ def command(
     scheduler: str | None,
     as_json: bool,
 ) -> None:
-    """Run every kind in order, and leave DIR/KIND.mbt for `mbtag annotate`.
+    """Run every kind, and write DIR/KIND.mbt for `annotate`.
 
     \b
     mbtag discover all text.txt -o models
     mbtag annotate models new.txt --to xml
     """
-    folder, job = (
-        Path(output),
-        Job(texts or ["-"], output, seed, Request(format, encoding), as_json),
-    )
+    folder = Path(output)
+    job = Job(texts or ["-"], output, seed, Request(format, encoding), as_json)
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"{output} is a file; `discover all` needs a folder to write into")
     text = job.read()

@@ -14,7 +14,7 @@ from mbtag.discovery.brackets import Branching, discover
     help="The side on which phrases grow. By default it is guessed from where common words stand.",
 )
 def command(job: Job, branching: Branching | None) -> None:
-    """Learn to parse sentences into nested phrases, marked as ((* and *).
+    """Learn to mark nested phrases, as ((* and *).
 
     Parts of speech are induced first, unless --using names a pos model. The model holds them.
 

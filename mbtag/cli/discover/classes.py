@@ -3,21 +3,21 @@
 import click
 
 from mbtag.cli.discover.job import Job, cascading_options
-from mbtag.cli.discover.senses import named_words, words_option
+from mbtag.cli.discover.lists import named_words, words_option
+from mbtag.cli.shared import options
 from mbtag.discovery.classes import MAX_CLASSES, discover
 
 
 @click.command("classes")
 @cascading_options
 @words_option
-@click.option(
+@options.count_option(
     "--classes",
-    type=click.IntRange(1, MAX_CLASSES),
-    metavar="N",
-    help="How many classes to make. By default, as many as the graph of similar words has.",
+    "How many classes to make. By default as many as the graph of similar words has.",
+    most=MAX_CLASSES,
 )
 def command(job: Job, words: str | None, classes: int | None) -> None:
-    """Induce semantic classes, such as metals or months, and learn to assign them in context.
+    """Induce semantic classes, such as metals or months.
 
     Parts of speech are induced first, unless --using names a pos model.
 

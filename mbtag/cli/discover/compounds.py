@@ -3,21 +3,22 @@
 import click
 
 from mbtag.cli.discover.job import Job, discovery_options
-from mbtag.cli.discover.morphs import counts_option, read_words
+from mbtag.cli.discover.lists import counts_option, read_words
+from mbtag.cli.shared import options
 from mbtag.discovery.compounds import discover
 
 
 @click.command("compounds")
 @discovery_options
 @counts_option
-@click.option(
+@options.number_option(
     "--threshold",
-    type=float,
-    metavar="X",
-    help="The score that a split must exceed. By default 0.1 to 5, as the vocabulary grows.",
+    "The score that a split must exceed. By default 0.1 to 5, as the vocabulary grows.",
 )
 def command(job: Job, counts: str | None, threshold: float | None) -> None:
-    """Learn to split compounds, as in view+point, and find their paraphrases in the text.
+    """Learn to split compounds, as in view+point.
+
+    Their paraphrases, such as `point of view`, are found too.
 
     \b
     mbtag discover compounds text.txt -o compounds.mbt

@@ -25,7 +25,6 @@ from mbtag.discovery.cascade import built_on, procedure_of
 from mbtag.discovery.text import RawText
 from mbtag.models import Model
 
-texts_argument = click.argument("texts", metavar="TEXT...", nargs=-1)
 _using_option = click.option(
     "--using",
     metavar="MODEL",
@@ -66,16 +65,21 @@ class Job:
             notify(f"wrote {self.output}{found and f', with {found}'}; `mbtag inspect` shows more")
 
 
+def shared_options(output_option: options.Decorator) -> options.Decorator:
+    return options.together(
+        click.argument("texts", metavar="[TEXT]...", nargs=-1),
+        output_option,
+        options.seed_option,
+        options.input_options,
+        options.scheduler_option,
+        options.json_option,
+    )
+
+
 def discovery_options(function: Callable[..., None]) -> Callable[..., None]:
     """Add the shared options to a command. It gets them as a `Job`, in its first argument."""
 
-    @texts_argument
-    @options.model_output_option
-    @options.seed_option
-    @options.format_option
-    @options.encoding_option
-    @options.scheduler_option
-    @options.json_option
+    @shared_options(options.model_output_option)
     @wraps(function)
     def run(
         texts: Sequence[str], output: str, seed: int, format: str | None, encoding: str | None,

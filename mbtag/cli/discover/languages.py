@@ -26,7 +26,7 @@ from mbtag.discovery.languages import LanguageIdentifier, discover
     help="Also write each language's sentences, unchanged, to a file in this new or empty folder.",
 )
 def command(job: Job, split: Path | None) -> None:
-    """Separate the languages of a mixed corpus, however many there are.
+    """Separate the languages of a mixed corpus.
 
     They are named L1, L2... from the largest down. A sentence that fits none gets `_`.
 

@@ -3,19 +3,19 @@
 import click
 
 from mbtag.cli.discover.job import Job, discovery_options
+from mbtag.cli.shared import options
 from mbtag.discovery.pos import MAX_CLASSES, discover
 
 
 @click.command("pos")
 @discovery_options
-@click.option(
+@options.count_option(
     "--classes",
-    type=click.IntRange(1, MAX_CLASSES),
-    metavar="N",
-    help="How many classes to make. By default, as many as the text supports.",
+    "How many classes to make. By default as many as the text supports.",
+    most=MAX_CLASSES,
 )
 def command(job: Job, classes: int | None) -> None:
-    """Induce word classes, and a tagger that assigns them in context.
+    """Induce parts of speech, and a tagger for them.
 
     \b
     mbtag discover pos text.txt -o classes.mbt --classes 45

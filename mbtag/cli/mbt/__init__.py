@@ -2,10 +2,10 @@
 
 import click
 
-from mbtag.cli.mbt.flags import OwnFlags
+from mbtag.cli.shared.own_flags import OwnFlags
 
 
-@click.command("mbt", cls=OwnFlags)
+@click.command("mbt", cls=OwnFlags, follows="MBT 3.6")
 def command(arguments: list[str]) -> None:
     """Tag text, with the flags and the output of MBT's mbt.
 

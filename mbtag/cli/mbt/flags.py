@@ -5,10 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-import click
-
 from mbtag.base.errors import DataError, UsageError
-from mbtag.base.version import __version__
 
 if TYPE_CHECKING:
     from mbtag.cli.shared.timbl_flags import Normalization
@@ -21,20 +18,6 @@ ENRICHED = "ENRICHED"
 
 _SETTINGS = "elrkupPOLBtTE"
 _FILE_SETTINGS = "lrkuLtTE"
-
-
-class OwnFlags(click.Command):
-    """A command that gets its arguments as they are, since click cannot read MBT's."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if not args or args[0] in ("-h", "--help") or "--help" in args:
-            click.echo(self.get_help(ctx), err=not args)
-            ctx.exit(0 if args else 2)
-        if args[0] in ("-V", "--version"):
-            click.echo(f"mbtag {__version__}")
-            ctx.exit()
-        ctx.params["arguments"] = args
-        return []
 
 
 def read_flags(arguments: list[str], with_value: str, switches: str = "") -> Flags:

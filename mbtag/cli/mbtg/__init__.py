@@ -2,10 +2,10 @@
 
 import click
 
-from mbtag.cli.mbt.flags import OwnFlags
+from mbtag.cli.shared.own_flags import OwnFlags
 
 
-@click.command("mbtg", cls=OwnFlags)
+@click.command("mbtg", cls=OwnFlags, follows="MBT 3.6")
 def command(arguments: list[str]) -> None:
     """Make a tagger, with the flags of MBT's mbtg.
 

@@ -1,6 +1,7 @@
 """Options that several commands share, so that they are spelled and explained once."""
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -12,35 +13,94 @@ from mbtag.base.files import refuse_overwriting
 from mbtag.corpus.formats import FORMATS
 from mbtag.corpus.output.sinks import writing
 
+Decorator = Callable[[Any], Any]
+
+
+def together(*decorators: Decorator) -> Decorator:
+    """Several options as one, in this order."""
+
+    def decorate(command: Any) -> Any:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+class _Number(click.Option):
+    """Its range is left to the error message, since most are only there to stop nonsense."""
+
+    def get_help_extra(self, ctx: click.Context) -> Any:
+        return {name: text for name, text in super().get_help_extra(ctx).items() if name != "range"}
+
+
+def count_option(
+    flag: str, help: str, default: int | None = None, least: int = 1, most: int | None = None
+) -> Decorator:
+    """A whole number. If the default depends on other things, `help` should say "By default"."""
+    kind = click.IntRange(least, most)
+    return click.option(
+        flag, cls=_Number, type=kind, default=default, show_default=True, metavar="N", help=help
+    )
+
+
+def number_option(flag: str, help: str, kind: click.ParamType = click.FLOAT) -> Decorator:
+    def finite(_context: Any, _option: Any, value: float | None) -> float | None:
+        if value is not None and not math.isfinite(value):
+            raise click.BadParameter(f"expected a number, found {value}")
+        return value
+
+    return click.option(flag, cls=_Number, type=kind, callback=finite, metavar="X", help=help)
+
 
 def _split(_context: Any, _option: Any, names: str | None) -> tuple[str, ...]:
     return tuple(name.strip() for name in names.split(",")) if names else ()
 
 
-format_option = click.option(
-    "--format",
-    type=click.Choice(list(FORMATS)),
-    help="Format of the input. By default it follows from name and content.",
-)
 encoding_option = click.option(
     "--encoding", metavar="NAME", help="Encoding of the input, if not UTF-8. Output is UTF-8."
 )
-column_option = click.option(
+input_options = together(
+    click.option(
+        "--format",
+        type=click.Choice(list(FORMATS)),
+        help="Format of the input. By default it follows from name and content.",
+    ),
+    encoding_option,
+)
+_COLUMNS = "upos, xpos, feats, upos+feats, lemma, misc:Key or a number from 1"
+column_option = click.option("--column", metavar="C", help=f"Where the tags are: {_COLUMNS}.")
+columns_option = click.option(
     "--column",
-    metavar="C",
-    help="Where the tags are: upos, xpos, feats, upos+feats, lemma, misc:Key or a number from 1. "
-    "`train` takes several, as in upos,xpos,feats,lemma.",
+    metavar="C,...",
+    help=f"Where the tags are: {_COLUMNS}. Name several as in upos,xpos,lemma.",
+)
+tagged_column_option = click.option(
+    "--tagged-column", metavar="C", help="Where the tags are in a tagged file."
 )
 features_option = click.option(
     "--features",
     metavar="C,...",
     callback=_split,
-    help="Further input columns that the model reads, named as for --column.",
+    help="Further input columns that the model reads, such as upos or 2,3.",
+)
+recipe_option = click.option(
+    "--recipe", metavar="NAME", help="forest, igtree, mbt, frog or a file. By default forest."
+)
+evidence_options = together(
+    click.option("--lexicon", metavar="FILE", help="Words with their possible tags, one a line."),
+    click.option(
+        "--clusters",
+        metavar="FILE",
+        multiple=True,
+        help="Word classes: a model from `discover pos`, or Brown clusters. May be repeated.",
+    ),
+)
+draw_option = click.option(
+    "--draw", metavar="FILE", help="Also draw the result, as .svg, .png or .pdf."
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-seed_option = click.option(
-    "--seed", type=click.IntRange(0), default=0, metavar="N", help="Seed for random choices."
-)
+seed_option = count_option("--seed", "Seed for random choices.", 0, least=0)
 scheduler_option = click.option(
     "--scheduler", metavar="ADDRESS", help="Share the work among the workers of a Dask scheduler."
 )

@@ -1,6 +1,6 @@
 """Options of the commands that train on a corpus in order to study it, and `--report`."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import click
@@ -10,28 +10,17 @@ from mbtag.base.progress import notify
 from mbtag.cli.shared import options
 
 report_option = click.option(
-    "--report", "page", metavar="FILE.html", help="Also write a web page with charts and errors."
+    "--report", "page", metavar="FILE", help="Also write a web page with charts and errors."
 )
-
-
-def training_options(command: Callable[..., None]) -> Callable[..., None]:
-    """The corpus, `--recipe`, and the keywords of `Study.read`."""
-    for option in reversed(
-        (
-            click.argument("corpus", nargs=-1),
-            click.option(
-                "--recipe", metavar="NAME", help="A built-in recipe or a file, as for train."
-            ),
-            options.column_option,
-            options.features_option,
-            click.option("--lexicon", metavar="FILE", help="Words with their possible tags."),
-            click.option("--clusters", metavar="FILE", multiple=True, help="Word classes."),
-            options.format_option,
-            options.encoding_option,
-        )
-    ):
-        command = option(command)
-    return command
+# The corpus, `--recipe`, and the keywords of `Study.read`.
+training_options = options.together(
+    click.argument("corpus", nargs=-1),
+    options.recipe_option,
+    options.column_option,
+    options.features_option,
+    options.evidence_options,
+    options.input_options,
+)
 
 
 def check_outputs(

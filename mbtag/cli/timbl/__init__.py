@@ -2,15 +2,11 @@
 
 import click
 
-from mbtag.base.version import __version__
+from mbtag.cli.shared.own_flags import OwnFlags
 
 
-@click.command(
-    "timbl", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]}
-)
-@click.argument("arguments", metavar="FLAGS...", nargs=-1, type=click.UNPROCESSED)
-@click.pass_context
-def command(context: click.Context, arguments: tuple[str, ...]) -> None:
+@click.command("timbl", cls=OwnFlags, follows="TiMBL 6.5")
+def command(arguments: list[str]) -> None:
     """Classify cases, with the flags and output of TiMBL.
 
     \b
@@ -37,12 +33,6 @@ def command(context: click.Context, arguments: tuple[str, ...]) -> None:
               -W FILE        save the feature weights
     Speed     --clones=N     threads
     """
-    if not arguments or "-h" in arguments:
-        click.echo(context.get_help(), err=not arguments)
-        context.exit(0 if arguments else 2)
-    if {"-V", "--version"} & {*arguments}:
-        click.echo(f"mbtag timbl {__version__}, which follows TiMBL 6.5")
-        return
     from mbtag.cli.timbl.experiment import run
     from mbtag.cli.timbl.flags import parse
 

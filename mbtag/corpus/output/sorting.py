@@ -1,4 +1,4 @@
-"""Deal the sentences of a batch out to several texts, each byte for byte as it was read."""
+"""Take sentences out of a batch, in the format in which they were read."""
 
 import numpy as np
 
@@ -24,3 +24,24 @@ def sort_sentences(batch: Batch, reader: Reader, keys: I32) -> dict[int, bytes]:
         own = gather(batch.chunk.data, bounds[runs], bounds[runs + 1]).data.tobytes()
         texts[key] = own + reader.ending(own[-256:])
     return texts
+
+
+def excerpt(text: bytes, format: str, first: int, last: int) -> bytes:
+    """The sentence whose first and last words start there, ready to be joined to others."""
+
+    def line_start(at: int) -> int:
+        return text.rfind(b"\n", 0, at) + 1
+
+    def line_end(at: int) -> int:
+        return text.find(b"\n", at) + 1 or len(text)
+
+    start, end = line_start(first), line_end(last)
+    if format == "conllu":  # comments, multiword tokens and empty nodes belong to it too
+        while start and text[line_start(start - 1) : start].strip():
+            start = line_start(start - 1)
+        while text[end : line_end(end)].strip():
+            end = line_end(end)
+    lines = text[start:end].removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").rstrip(b"\n")
+    if format == "vertical":
+        return b"<s>\n" + lines + b"\n</s>\n"
+    return lines + (b"\n\n" if format in ("conllu", "columns") else b"\n")
