@@ -42,7 +42,7 @@ class Attribute(NamedTuple):
         return f"the {self.word_list} of {form}" if self.word_list else form
 
 
-class _Plan(NamedTuple):
+class Plan(NamedTuple):
     speller: Speller
     attributes: I32x2  # [attribute] its form, and the range of its word list; -1 without one
     lists: I32
@@ -69,15 +69,15 @@ class Attributes:
             vocabulary.members(FREQUENT_LIST),
         )
         lists = np.concatenate([np.empty(0, np.int32), *vocabulary.lists.values()])
-        self._plan = _Plan(speller, np.array(rows, np.int32).reshape(-1, 3), lists)
+        self.plan = Plan(speller, np.array(rows, np.int32).reshape(-1, 3), lists)
 
     def table(self, words: Symbols, spelled: list[Symbols] | None = None) -> I32x2:
         """`table[word, attribute]`, and a last row of PADDING. An unseen value is MISSING.
 
         The forms themselves, word by word, are appended to `spelled` if that is given.
         """
-        n_forms = len(self._plan.speller.forms)
-        table = np.empty((words.size + 1, len(self._plan.attributes)), np.int32)
+        n_forms = len(self.plan.speller.forms)
+        table = np.empty((words.size + 1, len(self.plan.attributes)), np.int32)
         table[-1] = PADDING
         characters = character_table(words.data)
         step = _FORMS_AT_ONCE // max(n_forms, 1) + 1
@@ -87,7 +87,7 @@ class Attributes:
             ids = np.empty((len(offsets) - 1) * n_forms, np.int32)
             forms = Symbols(np.empty(room * n_forms, np.uint8), np.empty(len(ids) + 1, np.int64))
             some, lower = Symbols(words.data, offsets), np.empty(room, np.uint8)
-            _describe(self._plan, characters, some, lower, forms, ids, table[first:])
+            describe_words(self.plan, characters, some, lower, forms, ids, table[first:])
             if spelled is not None:
                 spelled.append(Symbols(forms.data[: forms.offsets[-1]].copy(), forms.offsets))
         return table
@@ -105,8 +105,8 @@ def form_of(words: Symbols, name: str) -> Symbols:
 
 
 @kernel
-def _describe(
-    plan: _Plan, characters: I32x2, words: Symbols, lower: U8, forms: Symbols, ids: I32,
+def describe_words(
+    plan: Plan, characters: I32x2, words: Symbols, lower: U8, forms: Symbols, ids: I32,
     table: I32x2,
 ) -> None:  # fmt: skip
     spell(plan.speller, characters, words, lower, forms)

@@ -56,7 +56,7 @@ class Window(NamedTuple):
         """`cases[feature, token]` for some of the features, and some or all of the tokens."""
         positions = self.positions if tokens is None else self.positions[tokens]
         cases = np.empty((len(features), len(positions)), np.int32)
-        _fill_cases(self, np.array(features, np.int32), positions, cases)
+        fill_cases(self, np.array(features, np.int32), positions, cases)
         return cases
 
 
@@ -84,8 +84,8 @@ class Windowing:
         self._tracks = ["", *decisions, *(f"@{name}" for name in self.columns)]
         self.attribute_names = [name for name in names if name not in self._tracks[1:]]
         self.attributes = Attributes(vocabulary, self.attribute_names)
-        self._reach = max((abs(feature.offset) for feature in features), default=0)
-        if self._reach > MAX_OFFSET:
+        self.reach = max((abs(feature.offset) for feature in features), default=0)
+        if self.reach > MAX_OFFSET:
             raise UsageError(f"a window reaches {MAX_OFFSET} tokens each way at most")
         rows = [
             (WORDS, offset, self.attribute_names.index(name))
@@ -101,14 +101,14 @@ class Windowing:
         if table is None:
             words = words.normalized()
             table = self.attributes.table(words.types)
-        length = sentences.n_tokens + self._reach * (sentences.n_sentences + 1)
+        length = sentences.n_tokens + self.reach * (sentences.n_sentences + 1)
         window = Window(
             np.empty((len(self._tracks), length), np.int32),
             table,
             self._features,
             np.empty(sentences.n_tokens, np.int32),
         )
-        _lay_out(window, sentences.offsets, words.ids, self._reach)
+        lay_out(window, sentences.offsets, words.ids, self.reach)
         for track, name in enumerate(self.columns, len(self._tracks) - len(self.columns)):
             if name not in sentences.columns:
                 raise DataError(f"the model also reads column {name}, which the input lacks")
@@ -131,7 +131,7 @@ class Windowing:
 
 
 @kernel
-def _lay_out(window: Window, offsets: I64, words: I32, reach: int) -> None:
+def lay_out(window: Window, offsets: I64, words: I32, reach: int) -> None:
     tape = window.tape
     for track in range(len(tape)):
         tape[track, :] = len(window.table) - 1 if track == WORDS else PADDING
@@ -143,7 +143,7 @@ def _lay_out(window: Window, offsets: I64, words: I32, reach: int) -> None:
 
 
 @kernel
-def _fill_cases(window: Window, features: I32, positions: I32, cases: I32x2) -> None:
+def fill_cases(window: Window, features: I32, positions: I32, cases: I32x2) -> None:
     for row in range(len(features)):
         feature, values = features[row], cases[row]
         track, offset = window.features[feature, 0], window.features[feature, 1]

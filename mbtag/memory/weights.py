@@ -38,14 +38,6 @@ def binned(values: I32, numbers: F64, bins: int) -> I32:
     return bin_of[values]
 
 
-def relevance(
-    values: I32, classes: I32, n_classes: int, numbers: F64 | None = None, bins: int = 20
-) -> dict[str, float]:
-    """A feature's weight under each weighting. `numbers[value]` makes it numeric."""
-    values = values if numbers is None else binned(values, numbers, bins)
-    return Contingency.of(count_values(values, classes, n_classes)).weights()
-
-
 class Contingency(NamedTuple):
     """The cells of a feature's value-by-class table that are not empty."""
 

@@ -7,8 +7,6 @@ import numpy as np
 import pytest
 
 from mbtag.base.arrays import offsets_of
-from mbtag.memory.election import Rules, add_votes, narrow, nominate
-from mbtag.memory.fitting import Weights, fit
 from mbtag.memory.forest import (
     BUCKET_STARTS,
     N_BUCKETS,
@@ -20,6 +18,8 @@ from mbtag.memory.forest import (
     grow,
     plan_levels,
 )
+from mbtag.memory.forest.election import Rules, add_votes, narrow, nominate
+from mbtag.memory.forest.fitting import Weights, fit
 
 PATHS = [(0,), (0, 1), (0, 1, 2), (0, 2), (2,)]
 LEVELS = plan_levels([(0, (0, 1, 2)), (0, (0, 2)), (0, (2,))])

@@ -13,7 +13,7 @@ from mbtag.memory.neighbours.classifier import Classifier
 from mbtag.memory.neighbours.learner import Learner
 from mbtag.memory.neighbours.training import retrain, train
 from mbtag.memory.neighbours.validation import cross_validate, leave_one_out
-from mbtag.memory.weights import relevance
+from mbtag.memory.weights import Contingency, binned, count_values
 
 
 def table(seed, n_cases, sizes=(3, 5, 9, 4, 30), n_classes=3):
@@ -42,8 +42,9 @@ def distances(classifier, cases, classes, query):
 def test_weights_of_a_table_worked_by_hand():
     values, classes = np.array([[0, 0, 1, 1, 2, 2, 3, 3], [0, 0, 1, 1, 0, 0, 1, 1]], np.int32)
     expected = {"none": 1, "ig": 1, "gr": 0.5, "chi-square": 8, "shared-variance": 1}
-    assert relevance(values, classes, 2) == pytest.approx(expected)
-    assert relevance(values, classes, 2, np.array([1.0, 2, 3, 4]), bins=2)["ig"] == 0
+    assert Contingency.of(count_values(values, classes, 2)).weights() == pytest.approx(expected)
+    halves = binned(values, np.array([1.0, 2, 3, 4]), 2)
+    assert Contingency.of(count_values(halves, classes, 2)).weights()["ig"] == 0
 
 
 @pytest.mark.parametrize("metric", ["overlap", "mvdm"])

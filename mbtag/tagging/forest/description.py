@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from mbtag.memory.fitting import Weights
 from mbtag.memory.forest import BASE, N_BUCKETS, Forest
+from mbtag.memory.forest.fitting import Weights
 from mbtag.memory.trie import ROOT
 from mbtag.tagging.forest.layout import Layout
 

@@ -9,9 +9,9 @@ from mbtag.base.arrays import F64, I32, I32x2, offsets_of
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column
 from mbtag.features.vocabulary import Vocabulary
-from mbtag.memory.election import FAVOUR
-from mbtag.memory.fitting import Weights
 from mbtag.memory.forest import BASE, N_BUCKETS, VOTE_UNIT, Evidence, Forest
+from mbtag.memory.forest.election import FAVOUR
+from mbtag.memory.forest.fitting import Weights
 from mbtag.memory.trie import ROOT
 from mbtag.tagging.conditions import Condition, StoredCases, word_lists_in
 from mbtag.tagging.forest.layout import GROUPS, n_bases, words_in

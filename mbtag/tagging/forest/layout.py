@@ -12,14 +12,14 @@ from mbtag.base.machine import unsigned
 from mbtag.base.symbols import Symbols
 from mbtag.features.vocabulary import NOTHING, PADDING, Vocabulary
 from mbtag.features.window import WORDS, Feature, Window, Windowing
-from mbtag.memory.election import Candidates
 from mbtag.memory.forest import ABOVE, FEATURE, TOP, plan_levels
+from mbtag.memory.forest.election import Candidates
 from mbtag.tagging.forest.recipe import DECISIONS, ForestRecipe
 
 # Words fall into groups by frequency, each with its own weights. Their names directly follow
 # PADDING in the vocabulary, and unknown words are in group 0.
 GROUPS = ("unknown", "seen once or twice", "rare", "frequent")
-_N_BASES = np.array([2, 2, 2, 1], np.int32)  # [group] frequent words ask no tree of rare words
+N_BASES = np.array([2, 2, 2, 1], np.int32)  # [group] frequent words ask no tree of rare words
 _GROUP, _WORD = Feature("frequency(word)"), Feature("word")
 
 
@@ -84,15 +84,15 @@ class Batch:
 
     def note_decisions(self, candidates: Candidates, tokens: I64, values: I32x2) -> None:
         """Show later passes what these tokens are taken for. `values` is [tag] itself, coarse."""
-        _note_decisions(self.window.tape, self.window.positions, candidates, tokens, values)
+        note_decisions(self.window.tape, self.window.positions, candidates, tokens, values)
 
 
 def n_bases(groups: I32) -> I32:
-    return _N_BASES[groups]
+    return N_BASES[groups]
 
 
 @kernel
-def _note_decisions(
+def note_decisions(
     tape: I32x2, positions: I32, candidates: Candidates, tokens: I64, values: I32x2
 ) -> None:
     for token in tokens:

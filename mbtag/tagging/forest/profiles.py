@@ -7,7 +7,7 @@ import numpy as np
 
 from mbtag.base.arrays import I32, I32x2
 from mbtag.base.symbols import MISSING, Index, Symbols
-from mbtag.memory.election import Candidates
+from mbtag.memory.forest.election import Candidates
 
 _MOST_WORDS = 70_000  # memory stays flat, and most of any text is among its first words
 _FEWEST_WORDS = 200  # in a smaller batch, the look-up would cost more than it saves

@@ -14,7 +14,7 @@ from mbtag.base.symbols import Column
 from mbtag.features.attributes import Attribute
 from mbtag.features.vocabulary import WordList
 from mbtag.features.window import Feature
-from mbtag.memory.election import MAX_PASSES
+from mbtag.memory.forest.election import MAX_PASSES
 from mbtag.tagging.tagger import Tagger
 
 # What earlier passes made of a token.

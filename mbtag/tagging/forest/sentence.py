@@ -15,15 +15,22 @@ from mbtag.base.arrays import F32, I32, I64, U8, I32x2, I64x2
 from mbtag.base.kernels import kernel
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Symbols
-from mbtag.features.attributes import _describe, _Plan
+from mbtag.features.attributes import Plan, describe_words
 from mbtag.features.forms import MOST_EXTRA_BYTES
 from mbtag.features.letters import character_table
 from mbtag.features.vocabulary import PADDING
-from mbtag.features.window import Window, _fill_cases, _lay_out
-from mbtag.memory.election import Candidates, Rules, _add_votes, _nominate, narrow, room_to_count
-from mbtag.memory.forest import _BLOCK, Ballots, Matcher, _match
+from mbtag.features.window import Window, fill_cases, lay_out
+from mbtag.memory.forest import BLOCK, Ballots, Matcher, match_into
+from mbtag.memory.forest.election import (
+    Candidates,
+    Rules,
+    add_votes_into,
+    narrow,
+    nominate_into,
+    room_to_count,
+)
 from mbtag.memory.trie import Trie
-from mbtag.tagging.forest.layout import _N_BASES, _note_decisions
+from mbtag.tagging.forest.layout import N_BASES, note_decisions
 from mbtag.tagging.forest.tagger import ForestTagger
 
 _MOST_TOKENS = 100  # in a longer sentence the calls no longer matter
@@ -46,7 +53,7 @@ class _Stages(NamedTuple):
 
 
 class _Model(NamedTuple):
-    plan: _Plan
+    plan: Plan
     characters: I32x2
     reach: int
     n_passes: int
@@ -126,7 +133,7 @@ class SentenceTagger:
         else:
             offsets, running, *rest = desk.work.candidates
             candidates = Candidates(offsets[: n + 1], running[:n], *rest)
-            tags = self._tagger._choose(candidates, desk.work.sentence)
+            tags = self._tagger.tags_of(candidates, desk.work.sentence)
         self._free.append(desk)
         return tags
 
@@ -134,12 +141,12 @@ class SentenceTagger:
         tagger = self._tagger
         stages = [_Stage(np.array(stage.features, np.int32), *stage[1:]) for stage in tagger.stages]
         model = _Model(
-            tagger.windowing.attributes._plan,
+            tagger.windowing.attributes.plan,
             character_table(np.empty(0, np.uint8)),
-            tagger.windowing._reach,
+            tagger.windowing.reach,
             len(stages),
             tagger.recipe.candidates,
-            _N_BASES,
+            N_BASES,
             tagger.tag_values,
             tagger.listed.trie,
             tagger.listed.nodes(np.arange(-1, tagger.vocabulary.strings.size, dtype=np.int32)),
@@ -176,7 +183,7 @@ def _room_for_work(tagger: ForestTagger) -> _Work:
         np.zeros(n, np.int32),
         np.zeros((max(len(stage.features) for stage in tagger.stages), n), np.int32),
         np.zeros((n_levels, n), np.int32),
-        np.zeros((3, 2 * _BLOCK), np.int32),
+        np.zeros((3, 2 * BLOCK), np.int32),
         room_to_count(tagger.stages[0].ballots, n_levels),
         np.zeros(n_tags, np.float32),
     )
@@ -186,29 +193,29 @@ def _room_for_work(tagger: ForestTagger) -> _Work:
 def _tag(model: _Model, stages: _Stages, words: _Words, work: _Work) -> int:
     """Returns the number of tokens."""
     window, candidates = work.window, work.candidates
-    n_tokens = work.sentence[1] = _describe_words(model, words, window.table)
-    _lay_out(window, work.sentence, work.types, model.reach)
+    n_tokens = work.sentence[1] = _describe_sentence(model, words, window.table)
+    lay_out(window, work.sentence, work.types, model.reach)
     for number in range(model.n_passes):
         features, matcher, ballots, rules = stages[number]
         n = _list_cases(model, work, n_tokens, number == 0)
         tokens, cases, nodes = work.tokens[:n], work.cases[:, :n], work.nodes[: len(matcher.levels)]
-        _fill_cases(window, features, work.positions[:n], cases)
-        _match(matcher, cases, work.n_bases, nodes, work.paths)
+        fill_cases(window, features, work.positions[:n], cases)
+        match_into(matcher, cases, work.n_bases, nodes, work.paths)
         if number == 0:
-            _nominate(
+            nominate_into(
                 ballots, rules, nodes, work.groups[:n], model.most_candidates, 1, model.listed,
                 work.places, work.totals, candidates,
             )  # fmt: skip
-        _add_votes(ballots, rules, nodes, tokens, work.groups, work.voters, candidates)
+        add_votes_into(ballots, rules, nodes, tokens, work.groups, work.voters, candidates)
         if number > 0:
             narrow(candidates, tokens, rules.number, rules.cutoff)
-        _note_decisions(window.tape, window.positions, candidates, tokens, model.tag_values)
+        note_decisions(window.tape, window.positions, candidates, tokens, model.tag_values)
     for token in range(n_tokens):
         work.tags[token] = candidates.classes[candidates.offsets[token]]
     return n_tokens
 
 
-def _describe_words(model: _Model, room: _Words, table: I32x2) -> int:
+def _describe_sentence(model: _Model, room: _Words, table: I32x2) -> int:
     text, (data, offsets), n, at = room.text, room.words, 0, 0
     while text[at] != 0xFF:
         data[at - n] = text[at]
@@ -219,7 +226,7 @@ def _describe_words(model: _Model, room: _Words, table: I32x2) -> int:
     n_forms = n * len(model.plan.speller.forms)
     words = Symbols(data, offsets[: n + 1])
     forms = Symbols(room.forms.data, room.forms.offsets[: n_forms + 1])
-    _describe(
+    describe_words(
         model.plan, model.characters, words, room.lower, forms, room.form_ids[:n_forms], table
     )
     return n

@@ -13,9 +13,9 @@ from mbtag.base.symbols import Column, Symbols
 from mbtag.base.threads import slices
 from mbtag.features.vocabulary import PADDING, Vocabulary
 from mbtag.features.window import Windowing
-from mbtag.memory.election import Candidates, Rules, add_votes, narrow, nominate
-from mbtag.memory.fitting import Weights
 from mbtag.memory.forest import N_BUCKETS, Ballots, Forest, Matcher
+from mbtag.memory.forest.election import Candidates, Rules, add_votes, narrow, nominate
+from mbtag.memory.forest.fitting import Weights
 from mbtag.tagging.bio import Grammar, Scheme
 from mbtag.tagging.forest.layout import GROUPS, Batch, Layout, groups_in, n_bases, words_in
 from mbtag.tagging.forest.profiles import ProfileCache, Profiles
@@ -84,7 +84,7 @@ class ForestTagger:
         return ProfileCache(self._profile)
 
     def label(self, sentences: Sentences) -> Column:
-        return Column(self._choose(self._elect(sentences, 1), sentences.offsets), self.tags)
+        return Column(self.tags_of(self._elect(sentences, 1), sentences.offsets), self.tags)
 
     def rank(self, sentences: Sentences, n_best: int) -> Ranking:
         candidates = self._elect(sentences, n_best)
@@ -92,7 +92,7 @@ class ForestTagger:
             return Ranking(*candidates.table(1))
         # A tag that dropped out early may end up likelier than one that stayed in the running.
         ranking = Ranking(*candidates.table(int(np.diff(candidates.offsets).max(initial=1))))
-        return ranking.led_by(self._choose(candidates, sentences.offsets), n_best)
+        return ranking.led_by(self.tags_of(candidates, sentences.offsets), n_best)
 
     def rank_words(self, words: Column, n_best: int) -> Ranking:
         """By the first pass alone, which sees no context."""
@@ -145,7 +145,7 @@ class ForestTagger:
         narrow(candidates, tokens, rules.number, rules.cutoff)
         batch.note_decisions(candidates, tokens, self.tag_values)
 
-    def _choose(self, candidates: Candidates, offsets: I64) -> I32:
+    def tags_of(self, candidates: Candidates, offsets: I64) -> I32:
         if self.scheme == "none":
             return candidates.classes[candidates.offsets[:-1]]
         return self._grammar.best(*candidates.table(_GRAMMAR_WIDTH), offsets)

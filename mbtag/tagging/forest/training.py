@@ -14,9 +14,9 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column
 from mbtag.base.threads import parallel_map
 from mbtag.features.vocabulary import WordList
-from mbtag.memory.election import Candidates, Rules, narrow, nominate
-from mbtag.memory.fitting import Weights, fit
 from mbtag.memory.forest import Ballots, Evidence, Fewest, Forest, Matcher, grow
+from mbtag.memory.forest.election import Candidates, Rules, narrow, nominate
+from mbtag.memory.forest.fitting import Weights, fit
 from mbtag.tagging.bio import scheme_of
 from mbtag.tagging.forest.folds import Fold, deal
 from mbtag.tagging.forest.layout import GROUPS, Layout, coarse_tags, groups_in, n_bases

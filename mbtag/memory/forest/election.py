@@ -15,8 +15,8 @@ from mbtag.base.arrays import F32, I32, I64, F32x2, I32x2, I64x2, offsets_of, ow
 from mbtag.base.kernels import kernel
 from mbtag.base.machine import prefetch, unsigned, widen
 from mbtag.base.symbols import MISSING
-from mbtag.memory.fitting import Weights, softmax
 from mbtag.memory.forest import N_BUCKETS, VOTE_UNIT, Ballots, unpack
+from mbtag.memory.forest.fitting import Weights, softmax
 from mbtag.memory.trie import ROOT, Trie
 
 MAX_PASSES = 3
@@ -116,12 +116,12 @@ def nominate(
     candidates = Candidates.allocate(np.arange(n_cases + 1) * width)
     limits, places = allowed or (ballots.trie, np.zeros(n_cases, np.int32))
     totals = np.empty(n_classes, np.float32)
-    _nominate(ballots, rules, nodes, groups, most, fewest, limits, places, totals, candidates)
+    nominate_into(ballots, rules, nodes, groups, most, fewest, limits, places, totals, candidates)
     return candidates
 
 
 @kernel
-def _nominate(
+def nominate_into(
     ballots: Ballots, rules: Rules, nodes: I32x2, groups: I32, most: int, fewest: int,
     limits: Trie, places: I32, totals: F32, candidates: Candidates,
 ) -> None:  # fmt: skip
@@ -193,7 +193,9 @@ def add_votes(
     ballots: Ballots, rules: Rules, nodes: I32x2, cases: I64, groups: I32, candidates: Candidates
 ) -> None:
     """Add the votes of `nodes[level, i]` to the candidates of `cases[i]`, of `groups[i]`."""
-    _add_votes(ballots, rules, nodes, cases, groups, room_to_count(ballots, len(nodes)), candidates)
+    add_votes_into(
+        ballots, rules, nodes, cases, groups, room_to_count(ballots, len(nodes)), candidates
+    )
 
 
 def room_to_count(ballots: Ballots, n_levels: int) -> I64x2:
@@ -202,7 +204,7 @@ def room_to_count(ballots: Ballots, n_levels: int) -> I64x2:
 
 
 @kernel
-def _add_votes(
+def add_votes_into(
     ballots: Ballots, rules: Rules, nodes: I32x2, cases: I64, groups: I32, room: I64x2,
     candidates: Candidates,
 ) -> None:  # fmt: skip

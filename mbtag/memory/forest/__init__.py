@@ -40,7 +40,7 @@ TOP = -1  # above the first level of a tree
 
 # A node is wide with more classes than this, and than a 32nd of all, so rows take bounded room.
 _NARROW = 3
-_BLOCK = 256  # cases that take a level together, so that their cache misses overlap
+BLOCK = 256  # cases that take a level together, so that their cache misses overlap
 
 Tree = tuple[int, Sequence[int]]  # the case base that it is grown from, and its features
 
@@ -155,16 +155,16 @@ class Matcher(NamedTuple):
     def match(self, cases: I32x2, n_bases: I32) -> I32x2:
         """`nodes[level, case]`, or ROOT for no match. A case asks only its first `n_bases`."""
         nodes = np.empty((len(self.levels), cases.shape[1]), np.int32)
-        _match(self, cases, n_bases, nodes, np.empty((3, _BLOCK + AHEAD), np.int32))
+        match_into(self, cases, n_bases, nodes, np.empty((3, BLOCK + AHEAD), np.int32))
         return nodes
 
 
 @kernel
-def _match(matcher: Matcher, cases: I32x2, n_bases: I32, nodes: I32x2, scratch: I32x2) -> None:
+def match_into(matcher: Matcher, cases: I32x2, n_bases: I32, nodes: I32x2, scratch: I32x2) -> None:
     arcs, levels = matcher
     parents, keys, homes = scratch[0], scratch[1], scratch[2]
-    for start in range(0, cases.shape[1], _BLOCK):
-        end = min(start + _BLOCK, cases.shape[1])
+    for start in range(0, cases.shape[1], BLOCK):
+        end = min(start + BLOCK, cases.shape[1])
         for level in range(len(levels)):
             above, values = levels[level, ABOVE], cases[levels[level, FEATURE]][start:end]
             if above == TOP:
