@@ -106,12 +106,10 @@ def _of_forest(report: Report, top: int) -> Iterator[str]:
     pair = winner, rival = report["winner"], report["rival"]
     yield f"{winner} beat {rival} by {report['margin']:.2f} points in pass {report['pass']}."
     yield f"A plus is for {winner} and a minus for {rival}."
-    patterns = [pattern for pattern in report["patterns"] if pattern["margin"]]
+    patterns = _distinct(report["patterns"], pair)
     for pattern in sorted(patterns[:top], key=lambda pattern: -pattern["margin"]):
-        among = " among hard or rare cases" * (pattern["pass"] > 1)
-        among = " among rare words" if pattern["rare_words_only"] else among
         yield f"{pattern['margin']:+7.2f}  {pattern['pattern']}"
-        yield f"{'':11}{_counts(pattern['counts'], pair)}{among}"
+        yield f"{'':11}{pattern['support']}"
         yield from _examples(pattern, 11)
     if rest := patterns[top:]:
         yield f"{sum(one['margin'] for one in rest):+7.2f}  {len(rest)} weaker patterns together"
@@ -119,6 +117,19 @@ def _of_forest(report: Report, top: int) -> Iterator[str]:
         yield f"{bonus:+7.2f}  your lexicon lists only one of the two"
     prior = report["priors"][winner] - report["priors"][rival]
     yield f"{prior:+7.2f}  the head start of either tag on words that are {report['word_group']}"
+
+
+def _distinct(patterns: list[Report], pair: tuple[str, str]) -> list[Report]:
+    """Those with a say, strongest first. What two trees reach by the same cases is shown once."""
+    merged: dict[tuple[str, str], Report] = {}
+    for pattern in patterns:
+        among = " among hard or rare cases" * (pattern["pass"] > 1)
+        among = " among rare words" if pattern["rare_words_only"] else among
+        support = _counts(pattern["counts"], pair) + among
+        fresh = pattern | {"support": support, "margin": 0.0}
+        merged.setdefault((pattern["pattern"], support), fresh)["margin"] += pattern["margin"]
+    voting = (pattern for pattern in merged.values() if pattern["margin"])
+    return sorted(voting, key=lambda pattern: -abs(pattern["margin"]))
 
 
 def _of_path(report: Report) -> Iterator[str]:

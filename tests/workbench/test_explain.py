@@ -1,5 +1,6 @@
 import json
 import math
+import re
 
 import numpy as np
 import pytest
@@ -154,3 +155,11 @@ def test_each_column_of_a_treebank_model(data, column):
     labels = {field.name: values.tolist() for field, values in model.label(text.sentences)}
     assert report["tag"] == labels[column][1]
     assert report["patterns"][0]["examples"] and not explainer.corpus_differs
+
+
+def test_no_pattern_is_listed_twice_and_the_lines_add_up(mbtag, models):
+    lines = mbtag("explain", models["forest"], SENTENCE, "--word", "book", "--top", 500).stdout
+    listed = re.findall(r"^ +([-+][0-9.]+)  (.*(?:\n {11}.*)?)", lines, re.MULTILINE)
+    assert len({text for _, text in listed}) == len(listed) > 20
+    margin = float(re.search(r"by ([0-9.]+) points", lines)[1])
+    assert sum(float(points) for points, _ in listed) == pytest.approx(margin, abs=0.1)
