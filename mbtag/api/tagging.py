@@ -12,7 +12,6 @@ from mbtag.base.errors import UsageError
 from mbtag.base.files import PathLike, refuse_overwriting
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols
-from mbtag.base.threads import n_threads
 from mbtag.corpus.batches import Additions
 from mbtag.corpus.output.sinks import write_pieces, writing
 from mbtag.corpus.reading import rewrite
@@ -20,7 +19,6 @@ from mbtag.corpus.request import Field
 from mbtag.models import Model
 from mbtag.tagging.tagger import Ranking, Tagger
 
-_BYTES_IN_WORK = 1 << 20  # input that all threads hold at once; memory is many times that
 _STEPS = 1000  # probabilities are written with three decimals
 
 
@@ -55,7 +53,7 @@ def tag_files(model: Model, paths: Sequence[PathLike], options: Options) -> Iter
     extras, features, format, encoding = options
     model = model.suited_to(format)
     request, tagger = model.request(format, encoding, features), model.labeller
-    request = request._replace(batch_size=_BYTES_IN_WORK // n_threads() // (1 + extras.n_best))
+    request = request._replace(batch_size=request.batch_size // (1 + extras.n_best))
     if not any(extras):
         return rewrite(model.label, paths, request)
     if not isinstance(tagger, Tagger):

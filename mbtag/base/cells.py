@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mbtag.base.arrays import I64, U8, Array, Flags, owners_of
-from mbtag.base.splice import Edit, joined, splice
+from mbtag.base.splice import joined
 from mbtag.base.symbols import MISSING, Column, Symbols
 
 
@@ -45,10 +45,8 @@ def join(parts: Sequence[tuple[str, Column]]) -> Column:
 
 
 def text_of(parts: Sequence[tuple[str, Column]]) -> U8:
-    """All rows of `join`, which is much quicker without their bounds."""
-    start = np.zeros(len(parts[0][1].ids), np.int64)
-    edits = [Edit(start, start, column, prefix) for prefix, column in parts]
-    return splice(np.empty(0, np.uint8), edits)
+    """All rows of `join`, run together."""
+    return joined(parts).data
 
 
 def listed(items: Column, offsets: I64, separator: str = "") -> Column:

@@ -30,15 +30,21 @@ def splice(data: U8, edits: Sequence[Edit]) -> U8:
     added = ids.size * lengths.max() if lengths.max() <= 32 else lengths[ids + 1].sum()
     output = np.empty(len(data) + added + _SLACK, np.uint8)
     starts, ends = _rows([edit.starts for edit in edits]), _rows([edit.ends for edit in edits])
-    padded = Symbols(np.append(strings.data, np.zeros(_SLACK, np.uint8)), strings.offsets)
-    return output[: _splice(data, starts, ends, ids, padded, output)]
+    return output[: _splice(data, starts, ends, ids, _padded(strings), output)]
 
 
 def joined(parts: Sequence[tuple[str, Column]]) -> Symbols:
     """For each token, the prefix and the value of each part, run together."""
     ids, strings = _spelled(parts)
-    pieces = strings.take(ids.T.ravel() + 1)
-    return Symbols(pieces.data, pieces.offsets[:: len(parts)].copy())
+    offsets = np.zeros(ids.shape[1] + 1, np.int64)
+    _measure(ids, np.diff(strings.offsets), offsets)
+    output = np.empty(offsets[-1] + _SLACK, np.uint8)
+    _join(ids, _padded(strings), output)
+    return Symbols(output[: offsets[-1]], offsets)
+
+
+def _padded(strings: Symbols) -> Symbols:
+    return Symbols(np.append(strings.data, np.zeros(_SLACK, np.uint8)), strings.offsets)
 
 
 def _rows(arrays: Sequence[I64]) -> I64x2:
@@ -73,6 +79,28 @@ def _copy_over(source: U8, start: int, end: int, target: U8, at: int) -> int:
             return at + end - start
 
 
+def _copy_value(strings: Symbols, value: int, output: U8, at: int) -> int:
+    first, last = strings.offsets[unsigned(value + 1)], strings.offsets[unsigned(value + 2)]
+    return _copy_over(strings.data, first, last, output, at)
+
+
+@kernel
+def _measure(ids: I32x2, lengths: I64, offsets: I64) -> None:
+    at = 0
+    for token in range(ids.shape[1]):
+        for part in range(ids.shape[0]):
+            at += lengths[unsigned(ids[part, token] + 1)]
+        offsets[token + 1] = at
+
+
+@kernel
+def _join(ids: I32x2, strings: Symbols, output: U8) -> None:
+    at = 0
+    for token in range(ids.shape[1]):
+        for part in range(ids.shape[0]):
+            at = _copy_value(strings, ids[part, token], output, at)
+
+
 @kernel
 def _splice(data: U8, starts: I64x2, ends: I64x2, ids: I32x2, strings: Symbols, output: U8) -> int:
     done = at = 0
@@ -83,8 +111,6 @@ def _splice(data: U8, starts: I64x2, ends: I64x2, ids: I32x2, strings: Symbols, 
                 at = _copy_over(data, done, start, output, at)
             else:
                 at = copy_bytes(data, done, start, output, at)
-            value = ids[edit, token] + 1
-            first, last = strings.offsets[unsigned(value)], strings.offsets[unsigned(value + 1)]
-            at = _copy_over(strings.data, first, last, output, at)
+            at = _copy_value(strings, ids[edit, token], output, at)
             done = ends[edit, token]
     return copy_bytes(data, done, len(data), output, at)

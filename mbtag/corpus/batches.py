@@ -24,6 +24,7 @@ class Chunk(NamedTuple):
     source: str
     first_line: int
     n_lines: int  # the line ends in `text`
+    skipped: int = 0  # the bytes of its first line that earlier chunks hold
 
     @property
     def data(self) -> U8:
@@ -67,8 +68,12 @@ class Reader(Protocol):
     """Reads and writes one file. A format's `reader(sample, request)` makes it."""
 
     @property
-    def breaks(self) -> bytes:
-        """The bytes after which a sentence too long for one chunk may be cut, best first."""
+    def breaks(self) -> Sequence[bytes]:
+        """After what a sentence too long for one chunk may be cut, best first."""
+
+    @property
+    def load(self) -> int:
+        """How many times the usual memory a byte takes to tag. Chunks are that much smaller."""
 
     def sentence_end(self, text: bytes, start: int, stop: int) -> int:
         """Where the last sentence that ends in `text[start:stop]` does so, or 0.

@@ -1,6 +1,6 @@
 """Cut a stream into chunks at sentence ends, never waiting for input while a sentence is ready."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -14,15 +14,15 @@ CHUNK_SIZE = 1 << 20  # at most: a longer sentence is cut, to keep memory flat
 def cut(source: Source, head: bytes, reader: Reader, size: int = CHUNK_SIZE) -> Iterator[Chunk]:
     """`source` in chunks of about `size` bytes. Its first bytes, `head`, have been read."""
     line, line_length = 1, 0
-    for text in _pieces(source, head, reader, min(size, CHUNK_SIZE)):
+    for text in _pieces(source, head, reader, max(size // reader.load, 1)):
         # Only a chunk's first line can be long, and it may have begun in earlier chunks.
         first_end = text.find(b"\n")
         if line_length + (len(text) if first_end < 0 else first_end) > LONGEST_LINE:
             message = "a line may hold 16 MiB, and this one is longer; put each sentence on a line"
             raise DataError(f"{message} of its own", source.name, line)
-        line_length = line_length + len(text) if first_end < 0 else len(text) - _line_start(text)
         n_lines = int(np.count_nonzero(np.frombuffer(text, np.uint8) == NEWLINE))
-        yield Chunk(text, source.name, line, n_lines)
+        yield Chunk(text, source.name, line, n_lines, line_length)
+        line_length = line_length + len(text) if first_end < 0 else len(text) - _line_start(text)
         line += n_lines
 
 
@@ -32,19 +32,21 @@ def _line_start(text: bytes) -> int:
 
 def _pieces(source: Source, pending: bytes, reader: Reader, size: int) -> Iterator[bytes]:
     """A forced cut falls a fixed way from the sentence's start, however the bytes arrived."""
+    most = CHUNK_SIZE // reader.load
+    size = min(size, most)
     searched = 0  # no sentence ends before this line of `pending`
     while True:
-        pending, ended = _with_arrivals(source, pending)
+        pending, ended = _with_arrivals(source, pending, most)
         if ended and len(pending) <= size:
             break
         end = reader.sentence_end(pending, searched, size) if searched < size else 0
-        end = end or reader.sentence_end(pending, searched, CHUNK_SIZE)
-        if not end and len(pending) >= CHUNK_SIZE:
-            pending, end = _forced_cut(source, pending, reader.breaks)
+        end = end or reader.sentence_end(pending, searched, most)
+        if not end and len(pending) >= most:
+            pending, end = _forced_cut(source, pending, most, reader.breaks)
         if end:
             yield pending[:end]
             pending, searched = pending[end:], 0
-        elif block := source.read(CHUNK_SIZE - len(pending)):
+        elif block := source.read(most - len(pending)):
             pending, searched = pending + block, _line_start(pending)
         else:
             break
@@ -52,24 +54,26 @@ def _pieces(source: Source, pending: bytes, reader: Reader, size: int) -> Iterat
         yield pending
 
 
-def _with_arrivals(source: Source, pending: bytes) -> tuple[bytes, bool]:
+def _with_arrivals(source: Source, pending: bytes, most: int) -> tuple[bytes, bool]:
     """`pending` filled up with what can be read without waiting, and whether the input ended."""
     blocks, size = [pending], len(pending)
-    while size < CHUNK_SIZE and source.has_more():
-        if not (block := source.read(CHUNK_SIZE - size)):
+    while size < most and source.has_more():
+        if not (block := source.read(most - size)):
             return b"".join(blocks), True
         blocks.append(block)
         size += len(block)
     return b"".join(blocks), False
 
 
-def _forced_cut(source: Source, pending: bytes, breaks: bytes) -> tuple[bytes, int]:
-    """The last break within a chunk's size or, reading on if need be, the first one after it."""
-    for byte in breaks:
-        if end := pending.rfind(byte, 0, CHUNK_SIZE) + 1:
-            return pending, end
-    text, searched = bytearray(pending), 0
-    while not (found := [at for byte in breaks if (at := text.find(byte, searched)) >= 0]):
+def _forced_cut(
+    source: Source, pending: bytes, most: int, breaks: Sequence[bytes]
+) -> tuple[bytes, int]:
+    """The last break within `most` bytes or, reading on if need be, the first one after it."""
+    for mark in breaks:
+        if (at := pending.rfind(mark, 0, most)) >= 0:
+            return pending, at + len(mark)
+    text, searched, blanks = bytearray(pending), 0, {mark[-1] for mark in breaks}
+    while not (found := [at for blank in blanks if (at := text.find(blank, searched)) >= 0]):
         searched = len(text)
         if searched > LONGEST_LINE or not (block := source.read()):
             return bytes(text), searched

@@ -1,6 +1,8 @@
 """Read files whole, or stream them through a function on several threads."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
+from threading import Lock
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -11,6 +13,7 @@ from mbtag.base.files import PathLike
 from mbtag.base.progress import notify
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column
+from mbtag.base.threads import n_threads
 from mbtag.corpus.batches import Additions, Batch, Chunk, Reader
 from mbtag.corpus.chunks import CHUNK_SIZE, cut
 from mbtag.corpus.formats import open_reader
@@ -99,7 +102,7 @@ def read_tagged(paths: Sequence[PathLike], request: Request) -> Corpus:
 
 
 def read_batches(paths: Sequence[PathLike], request: Request) -> Iterator[Sentences]:
-    """The sentences of the files, about a megabyte at a time. No batch is empty."""
+    """The sentences of the files, up to a megabyte at a time. No batch is empty."""
     batches = map_jobs(lambda job: job.scan().sentences, paths, request)
     return (batch for batch in batches if batch.n_tokens)
 
@@ -127,7 +130,15 @@ def map_jobs(
     function: Callable[[Job], R], paths: Sequence[PathLike], request: Request
 ) -> Iterator[R]:
     """`function` of each chunk of the files, in order."""
-    return in_order(function, _jobs(paths or ["-"], request))
+    one_at_a_time = Lock()
+
+    def run(job: Job) -> R:
+        # A sentence that fills a whole chunk takes the memory that is meant for all threads.
+        is_large = len(job.chunk.text) > CHUNK_SIZE // 2
+        with one_at_a_time if is_large else nullcontext():
+            return function(job)
+
+    return in_order(run, _jobs(paths or ["-"], request))
 
 
 def _jobs(paths: Sequence[PathLike], request: Request) -> Iterator[Job]:
@@ -137,7 +148,7 @@ def _jobs(paths: Sequence[PathLike], request: Request) -> Iterator[Job]:
             head, name, reader = _begin(source, request)
             if name == "raw" and not request.format:
                 notify(f"{source.name} looks like prose, so it is read as --format raw, not text")
-            for chunk in cut(source, head, reader, request.batch_size):
+            for chunk in cut(source, head, reader, request.batch_size // n_threads()):
                 yield Job(chunk, name, reader)
         finally:
             source.close()

@@ -52,7 +52,7 @@ class Request(NamedTuple):
     labels: tuple[Field, ...] = ()  # columns to learn or score, in which a value may be MISSING
     features: tuple[Field, ...] = ()  # further columns, in which none is
     known_tags: Collection[str] = ()  # they help to tell tagged input from untagged
-    batch_size: int = 1 << 20  # in bytes; it bounds memory and never changes a result
+    batch_size: int = 1 << 20  # bytes on all threads at once; it never changes a result
     spacing: bool = False  # from CoNLL-U, also read the columns of `spacing.py`
     tokeniser: Callable[[], Tokeniser | None] | None = None  # loads a model's own, for raw text
 

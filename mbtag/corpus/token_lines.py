@@ -30,7 +30,8 @@ class Layout(NamedTuple):
 class TokenLines:
     """The part of a `Reader` that finds sentences and fields."""
 
-    breaks = b"\n"
+    breaks = (b"\n",)
+    load = 1
 
     def __init__(
         self, n_fields: int, tabs: bool, conllu: bool, markup: bool, boundaries: Sequence[str]

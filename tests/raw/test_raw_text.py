@@ -127,6 +127,13 @@ def test_the_size_of_chunks_changes_nothing(answer):
     assert len(set(ids)) == len(ids) == 90 and ids[:3] == ["1-1", "2-1", "4-1"]
 
 
+def test_a_long_line_is_cut_after_full_stops_and_keeps_its_ids_apart(answer, monkeypatch):
+    monkeypatch.setattr("mbtag.corpus.chunks.CHUNK_SIZE", 1000)
+    output = answer("The owl sleeps in the barn. " * 50)
+    assert set(re.findall("# text = (.*)", output)) == {"The owl sleeps in the barn."}
+    assert len(set(re.findall("sent_id = (.*)", output))) == 50
+
+
 PIECES = [*"aB1.,'’#_|\\@ \n\t\xa0語。😀\u0301\u200d\u2028", "\n\n", "didn't", "http://", "İ"]
 
 

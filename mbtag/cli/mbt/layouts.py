@@ -34,7 +34,8 @@ class Layout:
         if len(marker.split()) != 1:
             raise UsageError(f"expected one word as the sentence marker, found {marker!r}")
         self.marker, self.tabbed, self.n_fields = marker, tabbed, n_fields
-        self.breaks = b"\n" if n_fields != 1 else b"\n\t" if tabbed else b"\n\t "
+        self.breaks = (b"\n", b"\t", b" ")[: 1 if n_fields != 1 else 2 if tabbed else 3]
+        self.load = 1
         self._lines = Text(Sample(b"", ""), Request())
         word = re.escape(marker.encode(errors="surrogateescape"))
         if marker == EMPTY_LINE:

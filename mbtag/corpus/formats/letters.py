@@ -44,6 +44,8 @@ class _Fit(NamedTuple):
 
 
 class Letters(TokenLines):
+    load = 4
+
     def __init__(self, sample: Sample, request: Request) -> None:
         rows, tabs = _rows(sample)
         n_csv = sum(bool(_CSV_ROW.match(row[0])) for row in rows if not tabs)

@@ -16,7 +16,8 @@ _SLASH = ord("/")
 
 
 class Text:
-    breaks = b" \t"
+    breaks = b" ", b"\t"
+    load = 1
 
     def __init__(self, sample: Sample, request: Request) -> None:
         self.request = request

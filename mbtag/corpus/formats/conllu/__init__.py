@@ -63,15 +63,13 @@ class Conllu(TokenLines):
         return batch._replace(sentences=Sentences(offsets, words, columns))
 
     def write(self, batch: Batch, additions: Additions) -> U8:
-        parts = dict(part for field, values in additions for part in parts_of(field.conllu, values))
+        parts = by_place(additions)
         edits = [
             Edit(batch.starts[i], batch.ends[i], parts.pop(name))
             for i, name in enumerate(CONLLU_FIELDS)
             if name in parts
         ]
         if parts:
-            if edits and edits[-1].starts.size and edits[-1].starts[0] == batch.starts[_MISC, 0]:
-                raise UsageError("this model fills MISC, so nothing more can be put there")
             edits += _misc_edits(batch, parts)
         return splice(batch.chunk.data, edits)
 
@@ -149,6 +147,14 @@ def _tokens(batch: Batch) -> Tokens:
     return Tokens(Column(forms[firsts], types).retyped(types), edges, spaced[firsts], opens[firsts])
 
 
+def by_place(additions: Additions) -> dict[str, Column]:
+    """The values for each field, and for each key in MISC."""
+    parts = dict(part for field, values in additions for part in parts_of(field.conllu, values))
+    if "misc" in parts and parts.keys() - set(CONLLU_FIELDS):
+        raise UsageError("this model fills MISC, so nothing more can be put there")
+    return parts
+
+
 def parts_of(place: str, values: Column) -> Iterator[tuple[str, Column]]:
     """A column for a sum of fields, as a column for each."""
     names = place.split("+")
@@ -183,10 +189,13 @@ def _misc_edits(batch: Batch, values: dict[str, Column]) -> Iterator[Edit]:
     ends = batch.ends[_MISC]
     rest = Symbols.of("" if items == "_|" else items for items in kept)
     yield Edit(batch.starts[_MISC], ends, Column(misc.ids, rest))
+    yield from (Edit(ends, ends, column, prefix) for prefix, column in misc_items(values))
+
+
+def misc_items(values: dict[str, Column]) -> Iterator[tuple[str, Column]]:
+    """For each key, what stands before its value, and the values as MISC holds them."""
     for i, (key, column) in enumerate(values.items()):
-        yield Edit(
-            ends, ends, Column(column.ids, _escaped(column.types)), "|" * (i > 0) + key + "="
-        )
+        yield "|" * (i > 0) + key + "=", Column(column.ids, _escaped(column.types))
 
 
 def _escaped(strings: Symbols) -> Symbols:

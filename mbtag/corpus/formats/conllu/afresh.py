@@ -1,15 +1,16 @@
 """Write sentences afresh as CoNLL-U, for input that was in another format."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from mbtag.base.arrays import I64, U8, owners_of
+from mbtag.base.arrays import I32, I64, U8, owners_of
 from mbtag.base.cells import constant, either, formatted, join, rows_of, text_of
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, Symbols, gather
-from mbtag.corpus.batches import Additions, Chunk
-from mbtag.corpus.formats.conllu import Conllu
-from mbtag.corpus.request import Request
-from mbtag.corpus.sample import Sample
+from mbtag.corpus.batches import Additions
+from mbtag.corpus.formats.conllu import by_place, misc_items
+from mbtag.corpus.request import CONLLU_FIELDS
 from mbtag.corpus.spacing import Tokens
 
 _BLANKS = "\t_" * 7 + "\t"
@@ -30,24 +31,36 @@ def as_conllu(sentences: Sentences, ids: Column, additions: Additions) -> U8:
             ("", either(~tokens.spaced[multiword], *_MISC)),
         ]
     )
-    endings = np.zeros(sentences.n_tokens, np.int32)
-    endings[firsts] = ~tokens.spaced & (sizes == 1)
-    endings[offsets[1:] - 1] += len(_MISC)
+    touching = np.zeros(sentences.n_tokens, np.int32)
+    touching[firsts] = ~tokens.spaced & (sizes == 1)
     counting = Symbols.of(f"{number}\t" for number in range(numbers.max() + 1))
-    lines = text_of(
+    return text_of(
         [
             ("", _only_at(offsets[:-1], _comments(tokens, offsets, ids), sentences.n_tokens)),
             ("", _only_at(firsts[multiword], ranges, sentences.n_tokens)),
             ("", Column(numbers.astype(np.int32), counting)),
             ("", sentences.words),
-            ("", Column(endings, Symbols.of([*_MISC, *(f"{misc}\n" for misc in _MISC)]))),
+            *_after_form(additions, touching),
+            ("", either(np.append(numbers[1:] == 1, True), "\n", "\n\n")),
         ]
     )
-    if not additions:
-        return lines
-    reader = Conllu(Sample(b"", ""), Request())
-    n_lines = sentences.n_tokens + len(multiword) + 4 * sentences.n_sentences  # at most
-    return reader.write(reader.scan(Chunk(lines.tobytes(), "", 1, n_lines)), additions)
+
+
+def _after_form(additions: Additions, touching: I32) -> Iterator[tuple[str, Column]]:
+    """The fields from LEMMA on, each with the tabs and the blank fields before it."""
+    parts, blanks = by_place(additions), "\t"
+    for name in CONLLU_FIELDS[2:]:
+        if name in parts:
+            yield blanks, parts.pop(name)
+            blanks = "\t"
+        elif name != "misc":
+            blanks += "_\t"
+        elif parts:
+            item = "" if "SpaceAfter" in parts else "SpaceAfter=No|"
+            yield blanks, Column(touching, Symbols.of(["", item]))
+        else:
+            yield blanks, Column(touching, Symbols.of(["_", "SpaceAfter=No"]))
+    yield from misc_items(parts)
 
 
 def _comments(tokens: Tokens, offsets: I64, ids: Column) -> Column:

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from mbtag.base.arrays import I64, U8, offsets_of
-from mbtag.base.cells import formatted, join, runs
+from mbtag.base.cells import either, formatted, join, runs
 from mbtag.base.errors import UsageError
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column
@@ -22,7 +22,8 @@ _LAST_BLANK_LINE = re.compile(rb"(?s:.*\n)?[ \t\r]*\n")
 
 
 class Raw:
-    breaks = b"\n "
+    breaks = b".\n", b".\r\n", b"\n", b". ", b" "
+    load = 4
 
     def __init__(self, tokeniser: Tokeniser) -> None:
         self.tokeniser = tokeniser
@@ -69,11 +70,16 @@ def reader(sample: Sample, request: Request) -> Raw:
 
 
 def sentence_ids(batch: Batch) -> Column:
-    """`12-3` is the third sentence that begins on line 12, so chunks need no shared count."""
+    """`12-3` is the third sentence that begins on line 12, so chunks need no shared count.
+
+    Where a chunk begins within that line, after 900 bytes say, its own third is `12+900-3`.
+    """
     lines = batch._replace(starts=batch.starts[:1, batch.sentences.offsets[:-1]]).lines()
     offsets = runs(lines)
     places = np.arange(len(lines)) - offsets[:-1].repeat(np.diff(offsets)) + 1
-    return join([("", formatted(lines, str)), ("-", formatted(places, str))])
+    chunk = batch.chunk
+    skipped = either(lines == chunk.first_line, "", f"+{chunk.skipped}" * (chunk.skipped > 0))
+    return join([("", formatted(lines, str)), ("", skipped), ("-", formatted(places, str))])
 
 
 def _tidied(text: bytes) -> tuple[U8, I64]:
