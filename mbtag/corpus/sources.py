@@ -2,9 +2,10 @@
 
 import codecs
 import os
+import re
 import select
 import stat
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any
 
 from mbtag.base.errors import DataError, UsageError
@@ -12,6 +13,7 @@ from mbtag.base.files import PathLike
 
 BLOCK_SIZE = 1 << 20
 
+_OPEN_LINE = re.compile(rb"[^\r\n]*+\r++")
 _COMPRESSED = (b"\x1f\x8b", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", *(b"BZh%d1AY" % n for n in range(10)))
 
 
@@ -85,6 +87,11 @@ class LineSource(Source):
 
     def read(self, size: int = BLOCK_SIZE) -> bytes:
         block = super().read(size)
+        # Only the next byte tells what kind of line end a first carriage return is.
+        while self._bare_returns is None and len(block) < 1 << 16 and _OPEN_LINE.fullmatch(block):
+            if not (more := super().read(size)):
+                break
+            block += more
         if self._bare_returns is None and (lines := block[: 1 << 16].rstrip(b"\r\n")):
             if b"\n" in lines or b"\r" in lines:
                 self._bare_returns = b"\n" not in lines
@@ -113,12 +120,10 @@ def _widen_pipe(descriptor: int) -> None:
 
 
 def read_text(path: PathLike, encoding: str | None = None) -> str:
-    """A whole file that is not a corpus, such as a word list, without its byte-order mark."""
-    source = Source(path, encoding)
-    try:
-        return decode(b"".join(iter(source.read, b"")), source.name).removeprefix("\ufeff")
-    finally:
-        source.close()
+    """A whole file that is not a corpus, such as a word list, with LF and no byte-order mark."""
+    with closing(Source(path, encoding)) as source:
+        data = b"".join(iter(source.read, b"")).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return decode(data, source.name).removeprefix("\ufeff")
 
 
 def decode(data: bytes, source: str, first_line: int = 1) -> str:

@@ -57,7 +57,7 @@ def load_recipe(name: str) -> Recipe:
         if family not in FAMILY_OF.values():
             raise UsageError(f'expected family = "forest" or "pattern", found {family!r}')
         return import_module(f"mbtag.tagging.{family}.recipe").from_settings(settings)
-    except (UsageError, ValueError) as error:
+    except (UsageError, ValueError, RecursionError) as error:
         raise DataError(
             f"{error}; `mbtag inspect MODEL --recipe` prints an example", name
         ) from None

@@ -1,9 +1,10 @@
 """The `columns` format: a token a line, word first, a blank line or `<utt>` between sentences."""
 
+import re
 from collections.abc import Sequence
 
 from mbtag.base.arrays import U8
-from mbtag.base.errors import UsageError
+from mbtag.base.errors import DataError, UsageError
 from mbtag.base.sentences import Sentences
 from mbtag.base.splice import Edit, splice
 from mbtag.base.symbols import Column, Symbols
@@ -13,6 +14,8 @@ from mbtag.corpus.sample import Sample, are_quoted, look_like_tags, usual_width,
 from mbtag.corpus.token_lines import DOCUMENT_START, TokenLines
 
 BOUNDARIES = ("<utt>", DOCUMENT_START)
+
+_CSV_ROW = re.compile(r"\S*[,;](\S*)")
 
 
 class Columns(TokenLines):
@@ -67,6 +70,11 @@ class QuotedColumns(Columns):
 
 
 def reader(sample: Sample, request: Request) -> Columns:
+    cells = [match[1] for match in map(_CSV_ROW.fullmatch, sample.rows) if match]
+    is_csv = len(cells) == len(sample.rows) and look_like_tags(cells, request.known_tags)
+    if is_csv and not request.format:
+        message = "this looks like CSV; save it with tabs, or for words alone say --format columns"
+        raise DataError(message, sample.source)
     return (QuotedColumns if are_quoted(sample.rows) else Columns)(request, sample.rows)
 
 

@@ -39,7 +39,7 @@ class WordCounts(NamedTuple):
 def read_counts(path: PathLike, encoding: str | None = None) -> WordCounts:
     """On a line with no tab, spaces do as well."""
     name = "<stdin>" if path == "-" else str(path)
-    text = read_text(path, encoding).replace("\r\n", "\n").replace("\r", "\n")
+    text = read_text(path, encoding)
     lines = enumerate(map(str.strip, text.split("\n")), 1)
     counts = WordCounts.of(_entry(line, name, number) for number, line in lines if line)
     if not counts.words.size:

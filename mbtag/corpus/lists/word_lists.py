@@ -23,11 +23,12 @@ def read_lexicon(
     for line, (word, *cells) in _rows(path, encoding):
         tags = {
             tag
-            for cell in cells
+            for cell in filter(None, cells)
             for tag in ([cell] if cell in known_tags else re.findall("[^ ,;]+", cell) or [cell])
         }
-        if not tags:
-            message = f"expected a word and its possible tags, found only {word[:40]!r}"
+        if not (word and tags):
+            found = f"only {word[:40]!r}" if word else "no word"
+            message = f"expected a word and its possible tags, found {found}"
             raise DataError(message, os.fspath(path), line)
         lexicon.setdefault(word, set()).update(tags)
     n_swapped = sum(
@@ -42,7 +43,7 @@ def read_brown_clusters(path: PathLike, encoding: str | None = None) -> dict[str
     """The bit string of each word, from lines of bits, word and perhaps a count."""
     paths: dict[str, str] = {}
     for line, cells in _rows(path, encoding):
-        if len(cells) not in (2, 3) or cells[0].strip("01"):
+        if len(cells) < 2 or not all(cells[:2]) or any(cells[3:]) or cells[0].strip("01"):
             raise DataError(
                 f"expected a Brown cluster's bits, a word and a count, found {cells[0][:40]!r}; "
                 "give such a file or a model from `mbtag discover pos`",
@@ -56,7 +57,7 @@ def read_brown_clusters(path: PathLike, encoding: str | None = None) -> dict[str
 def _rows(path: PathLike, encoding: str | None) -> Iterator[tuple[int, list[str]]]:
     """The cells of each line that has any, in NFC. Tabs, commas, semicolons or spaces part them."""
     text = unicodedata.normalize("NFC", read_text(path, encoding))
-    lines = [line.strip(" \t") for line in re.split(r"\r\n?|\n", text)]
+    lines = [line.strip(" \t") for line in text.split("\n")]
     if not any(lines):
         raise DataError("the word list is empty", os.fspath(path))
     first_lines = [line for line in lines if line][:1000]
@@ -70,7 +71,8 @@ def _rows(path: PathLike, encoding: str | None) -> Iterator[tuple[int, list[str]
                 raise DataError(str(error), os.fspath(path), number) from None
         else:
             cells = line.split("\t") if separator == "\t" else words_of(line)
-        if cells := [cell.strip(" ") for cell in cells if cell.strip(" ")]:
+        cells = [cell.strip(" ") for cell in cells]
+        if any(cells):
             yield number, cells
 
 
