@@ -38,7 +38,7 @@ from mbtag.base import container
 from mbtag.base.errors import MbtagError
 from mbtag.cli import group
 from mbtag.models import Model, load_stored
-from mbtag.tagging.recipes import FAMILY_OF, load_recipe
+from mbtag.tagging.recipes import built_in_names, load_recipe
 
 ROOT = Path(__file__).resolve().parent.parent
 MODELS = ROOT / "tests/sturdiness/models"
@@ -307,7 +307,7 @@ def readers():
         ),
         "edges": (["a\tb\t1.5\nb\tc\t2\nc\ta\t1e3\n", "a b\nb c\n"], ["graph cluster input"]),
         "recipe": (
-            [load_recipe(name).to_text() for name in FAMILY_OF],
+            [load_recipe(name).to_text() for name in built_in_names()],
             ["train tagged.tsv --recipe input -o output"],
         ),
         "mbt-text": (

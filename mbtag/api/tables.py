@@ -1,5 +1,6 @@
 """Train, apply and score classifiers on tables."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -21,6 +22,8 @@ from mbtag.memory.neighbours.answers import Neighbours, Votes
 from mbtag.memory.neighbours.learner import Learner, Metric, MetricRange
 from mbtag.memory.neighbours.table_model import TableModel, strongest
 from mbtag.models import load_stored
+
+_FEWEST_IDS = 20  # rows; in fewer, a real feature may well count up
 
 
 class Roles(NamedTuple):
@@ -161,7 +164,33 @@ def _assign(sheet: Sheet, roles: Roles) -> tuple[int, list[int]]:
     features = [i for i in chosen or sheet.filled() if i != target and i not in unused]
     if not features:
         raise DataError("found no column to learn from; is --separator right?", sheet.source)
+    if not chosen:
+        wanted = (*roles.numeric, *roles.symbolic, *(m.rpartition("=")[0] for m in roles.metrics))
+        features = _without_row_ids(sheet, features, {*map(sheet.named, filter(None, wanted))})
     return target, features
+
+
+def _without_row_ids(sheet: Sheet, features: list[int], wanted: set[int]) -> list[int]:
+    """In a table that is sorted by class they would seem the best feature, and fail on new rows."""
+    ids = [i for i in features if i not in wanted and _are_row_ids(sheet, i)]
+    if len(ids) == len(features):
+        return features
+    for i in ids:
+        notify(
+            f"left out {sheet.names[i]!r}, which holds row ids; to use it, name it in --features"
+        )
+    return [i for i in features if i not in ids]
+
+
+def _are_row_ids(sheet: Sheet, place: int) -> bool:
+    ids, types = sheet.table.columns[place]
+    if types.size < max(len(ids), _FEWEST_IDS):
+        return False
+    if re.search(r"(?i:(\b|_)id)$|[a-z]I[Dd]$", sheet.names[place]):
+        return True
+    cells = types.take(ids[:1000]).tolist()
+    is_whole = all(re.fullmatch("[0-9]{1,18}", cell) for cell in cells)
+    return is_whole and bool((np.diff(list(map(int, cells))) == 1).all())
 
 
 def _with_class(sheet: Sheet, target: int) -> Sheet:

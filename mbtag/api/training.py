@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,10 +18,9 @@ from mbtag.corpus.reading import Corpus, read_corpus, read_tagged
 from mbtag.corpus.request import Field, Request
 from mbtag.features.vocabulary import WordList
 from mbtag.models import Model, Output
-from mbtag.tagging import forest
 from mbtag.tagging.consistent import ConsistentTagger
 from mbtag.tagging.lemmas import Lemmatiser, edit_scripts
-from mbtag.tagging.recipes import Recipe, load_recipe
+from mbtag.tagging.recipes import Recipe, built_in, load_recipe
 from mbtag.tokeniser.training import learn_tokeniser
 
 MOST_TAGS = 65_535
@@ -70,8 +68,7 @@ def choose_recipe(name: str | None, **pattern_settings: Any) -> Recipe:
         return load_recipe(name or "forest")
     from mbtag.tagging.pattern.recipe import customize
 
-    recipe: Any = load_recipe(name or "igtree")
-    return customize(recipe, **pattern_settings)
+    return customize(load_recipe(name or "igtree"), **pattern_settings)
 
 
 def label_fields(column: str | None) -> tuple[Field, ...]:
@@ -98,16 +95,14 @@ def holds_lemmas(field: Field, format: str) -> bool:
 def suited(recipe: Recipe, corpus: Corpus, label: Field) -> Recipe:
     """A built-in recipe for words stands for its like that suits the task."""
     if corpus.format == "letters":
-        if recipe in (load_recipe("igtree"), load_recipe("mbt")):
+        if recipe in (built_in("igtree"), built_in("mbt")):
             return replace(recipe, known=_SEVEN_LETTERS, frequent_words=0)  # type: ignore[type-var]
         return _unless_chosen(recipe, "letters")
     return _unless_chosen(recipe, "lemmas") if holds_lemmas(label, corpus.format) else recipe
 
 
 def _unless_chosen(recipe: Recipe, name: str) -> Recipe:
-    if recipe != load_recipe("forest"):
-        return recipe
-    return load_recipe(str(Path(forest.__file__).with_name(f"{name}.toml")))
+    return built_in(f"tasks/{name}") if recipe == built_in("forest") else recipe
 
 
 def fit(corpus: Corpus, request: Request, recipe: Recipe, evidence: Evidence) -> Model:

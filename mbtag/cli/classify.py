@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from mbtag.base import container
 from mbtag.base.errors import UsageError
 from mbtag.base.progress import notify
 from mbtag.cli.shared import options
@@ -55,7 +56,7 @@ _task_options = options.together(
         "--column", metavar="C", help="The class, by name or number. By default the last column."
     ),
     _names_option("--features", "The columns to learn from. By default all others."),
-    _names_option("--ignore", "Columns to leave out, such as row ids."),
+    _names_option("--ignore", "Columns to leave out."),
     _names_option("--numeric", "Columns to compare as numbers, beside those that look so."),
     _names_option("--symbolic", "Columns whose numbers are only names."),
     click.option(
@@ -93,11 +94,11 @@ def train(output: str, as_json: bool, **settings: Any) -> None:
     """Learn one column of a table from the others.
 
     \b
-    mbtag classify train plurals.csv --column plural --ignore id -o plurals.mbt
+    mbtag classify train plurals.csv --column plural --ignore noun -o plurals.mbt
     """
     options.check_output(output, [settings["table"]])
     model = _task(**settings).train()
-    model.save(output)
+    container.save(model, output)
     classifier = model.classifier
     if as_json:
         return print_json(model.describe())

@@ -11,7 +11,8 @@ from mbtag.cli.shared.printing import print_json
 
 class _WithPatternHelp(click.Command):
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        from mbtag.tagging.pattern.recipe import LEARNER_HELP, PATTERN_HELP
+        from mbtag.memory.neighbours.learner import LEARNER_HELP
+        from mbtag.tagging.pattern.patterns import PATTERN_HELP
 
         for title, text in (("Patterns", PATTERN_HELP), ("Learners", LEARNER_HELP)):
             with formatter.section(title):

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,12 +11,10 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, Symbols, gather
 from mbtag.corpus.batches import SPACE
 from mbtag.corpus.spacing import TOKEN, Tokens
-from mbtag.tagging.recipes import load_recipe
+from mbtag.tagging.recipes import built_in
 from mbtag.tokeniser.splits import Split, splits_for
 from mbtag.tokeniser.tokeniser import JOIN, N_ENDS, SENTENCE_END, TOKEN_END, LearntTokeniser
 from mbtag.tokeniser.units import Units, units_of
-
-RECIPE = Path(__file__).with_name("tokeniser.toml")
 
 _MOST_SPLITS = 200
 _FEW_SPLITS = 10  # beyond these, a rule must have been needed twice
@@ -48,7 +45,7 @@ def learn_tokeniser(sentences: Sentences) -> LearntTokeniser | None:
     tags = np.full(len(units.ends), JOIN, np.int32)
     tags[lasts] = np.where(closes[whole], SENTENCE_END, TOKEN_END) + N_ENDS * numbers
     names = Symbols.of(map(str, range(N_ENDS * (len(splits) + 1))))
-    recipe: Any = load_recipe(str(RECIPE))
+    recipe: Any = built_in("tasks/tokeniser")
     forest = recipe.train(units.cases, Column(tags, names).take(slice(None)), ["unit"])
     return LearntTokeniser(forest, splits, _joiners(text, units, tags == JOIN))
 

@@ -29,7 +29,7 @@ def files_in(root):
 
 def test_the_wheel_holds_every_file(unpacked, data):
     assert files_in(unpacked) == files_in(data.parent)
-    assert {"mbtag/py.typed", "mbtag/tagging/forest/forest.toml"} <= files_in(unpacked)
+    assert {"mbtag/py.typed", "mbtag/tagging/recipes/tasks/lemmas.toml"} <= files_in(unpacked)
 
 
 def test_spacy_finds_the_component_in_the_wheel(unpacked, model, tmp_path):

@@ -9,7 +9,7 @@ import pytest
 
 from mbtag.corpus.reading import read_corpus
 from mbtag.corpus.request import Field, Request
-from mbtag.tagging.pattern.recipe import BUILT_IN
+from mbtag.tagging.recipes import built_in
 
 FROG = (
     '-p dddwfWawa -P chnppdddwFawasss -n1 -M500 -O"+vS -G0 +D K: -w1 -a1 U: -a0 -w1 -mM -k9 -dIL"'
@@ -68,7 +68,7 @@ def test_recipe_on_conll2000(theirs, data, name):
     expected = re.findall(r"\t(\S+)\n", theirs("mbt -s train.settings -T @test").stdout)
     request = Request(labels=(Field.named(None),))
     train, test = (read_corpus([data / split], request).sentences for split in ("train", "test"))
-    found = BUILT_IN[name].train(train, train.columns["tag"]).label(test).tolist()
+    found = built_in(name).train(train, train.columns["tag"]).label(test).tolist()
     assert found == expected
     assert sum(map(str.__eq__, found, test.columns["tag"].tolist())) == n_correct
 

@@ -15,8 +15,9 @@ from mbtag.features.vocabulary import WordList
 from mbtag.tagging.pattern.beam import BeamDecoder
 from mbtag.tagging.pattern.evidence import evidence
 from mbtag.tagging.pattern.patterns import features_of
-from mbtag.tagging.pattern.recipe import BUILT_IN, customize, from_settings
+from mbtag.tagging.pattern.recipe import customize, from_settings
 from mbtag.tagging.pattern.tagger import PatternTagger
+from mbtag.tagging.recipes import built_in
 from mbtag.tagging.tagger import Tagger
 
 
@@ -30,7 +31,8 @@ def corpus(seed, n_sentences, n_tags=7):
     return Sentences.of(sentences), Column.of(f"T{tag}" for tag in tags[1:])
 
 
-def trained(text, recipe=BUILT_IN["igtree"], **options):
+def trained(text, recipe=None, **options):
+    recipe = recipe or built_in("igtree")
     rows = [[token.split("/") for token in line.split()] for line in text.splitlines()]
     sentences = Sentences.of([[word for word, _ in row] for row in rows])
     tags = Column.of(tag or None for row in rows for _, tag in row)
@@ -41,9 +43,11 @@ def tags_of(tagger, text):
     return " ".join(tagger.label(Sentences.of([text.split()])).tolist())
 
 
-@pytest.fixture(scope="module", params=[*BUILT_IN, "beam"])
+@pytest.fixture(scope="module", params=["igtree", "mbt", "frog", "beam"])
 def tagger(request):
-    recipe = BUILT_IN.get(request.param) or customize(BUILT_IN["mbt"], beam=4)
+    recipe = (
+        customize(built_in("mbt"), beam=4) if request.param == "beam" else built_in(request.param)
+    )
     return recipe.train(*corpus(1, 200))
 
 
@@ -57,12 +61,12 @@ def test_the_letters_make_two_windows():
 @pytest.mark.parametrize("pattern", ["", "dda", "ffa", "fd", "dfx", "Wf", "fWW", "d" * 21 + "f"])
 def test_bad_patterns(pattern):
     with pytest.raises(UsageError, match="pattern"):
-        customize(BUILT_IN["igtree"], known=pattern)
+        customize(built_in("igtree"), known=pattern)
 
 
 def test_a_pattern_without_features():
     with pytest.raises(UsageError, match="no feature"):
-        trained("a/A", customize(BUILT_IN["igtree"], unknown="F"))
+        trained("a/A", customize(built_in("igtree"), unknown="F"))
 
 
 @pytest.mark.parametrize("settings", [{"beam": 0}, {"beam": "3"}, {"bean": 3}, {"known": 1}])
@@ -87,14 +91,14 @@ def test_saved_tagger_tags_alike_in_any_batches(tagger):
 
 @pytest.mark.parametrize("n_tags", [7, 90])
 def test_both_decoders_agree(n_tags):
-    tagger, text = BUILT_IN["igtree"].train(*corpus(1, 900, n_tags)), corpus(2, 300)[0]
+    tagger, text = built_in("igtree").train(*corpus(1, 900, n_tags)), corpus(2, 300)[0]
     tags, window, strings = tagger.decode(text)
     assert (BeamDecoder(tagger, strings).decode(window, text.offsets) == tags).all()
 
 
 def test_a_beam_looks_ahead_however_long_the_sentence():
     text = "".join(f"x/A y/{tag} z/Z\n" for tag in "PQRTUVWXY") + "x/B y/S z/Z\n" * 8
-    greedy = customize(BUILT_IN["igtree"], known="df")
+    greedy = customize(built_in("igtree"), known="df")
     assert tags_of(trained(text, greedy), "x y") == "A P"
     wide = trained(text.replace("\n", " "), customize(greedy, beam=2))
     assert tags_of(wide, "x y z " * 2000).endswith("B S Z B S Z")
@@ -110,7 +114,7 @@ def test_rank_starts_with_the_label(tagger):
 
 
 def test_evidence_adds_up():
-    tagger, text = BUILT_IN["mbt"].train(*corpus(1, 200)), corpus(4, 12)[0]
+    tagger, text = built_in("mbt").train(*corpus(1, 200)), corpus(4, 12)[0]
     known = tagger.knows(text.words)
     assert known.any() and not known.all()
     for token, tag in enumerate(tagger.label(text).tolist()):
@@ -122,24 +126,24 @@ def test_evidence_adds_up():
         assert why.votes == (why.path[-1].counts if why.is_known else counts)
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", ["igtree", "mbt", "frog"])
 def test_odd_corpora(name):
-    assert tags_of(trained("a/A b/B\n" * 9, BUILT_IN[name]), "a b") == "A B"  # no rare word
-    assert tags_of(trained("a/X b/X", BUILT_IN[name]), "b c") == "X X"
-    partial = trained("a/ \u00fcber/B c/C", BUILT_IN[name])
+    assert tags_of(trained("a/A b/B\n" * 9, built_in(name)), "a b") == "A B"  # no rare word
+    assert tags_of(trained("a/X b/X", built_in(name)), "b c") == "X X"
+    partial = trained("a/ \u00fcber/B c/C", built_in(name))
     assert partial.knows(Column.of(["a", "u\u0308ber"])).tolist() == [False, True]
     assert partial.describe_word("u\u0308ber")["tags"] == {"B": 1}
     assert not partial.describe_word("zzz")["known"]
 
 
 def test_chunks_are_well_formed():
-    tagger = trained("the/B-NP owl/I-NP sleeps/O\n" * 3, customize(BUILT_IN["igtree"], known="f"))
+    tagger = trained("the/B-NP owl/I-NP sleeps/O\n" * 3, customize(built_in("igtree"), known="f"))
     assert tags_of(tagger, "sleeps owl") == "O B-NP"
 
 
 def test_a_word_list_speaks_for_unknown_words():
     listed = WordList(Symbols.of(["aa", "ba", "ca", "da"]), Column.of("nvnv"))
-    recipe = customize(BUILT_IN["igtree"], unknown="Fs")
+    recipe = customize(built_in("igtree"), unknown="Fs")
     assert tags_of(trained("aa/N ba/V", recipe, word_lists={"mine": listed}), "da ca") == "V N"
 
 
@@ -147,7 +151,7 @@ def test_a_numeric_column_with_new_values():
     def with_sizes(sizes):
         return Sentences.of([["a"] * len(sizes)]).with_column("2", Column.of(sizes))
 
-    recipe = customize(BUILT_IN["igtree"], known="f", known_learner="ib1 metric=numeric:2")
+    recipe = customize(built_in("igtree"), known="f", known_learner="ib1 metric=numeric:2")
     tagger = recipe.train(with_sizes(["1", "9"]), Column.of(["low", "high"]), ["2"])
     assert tagger.label(with_sizes(["7.5", "2"])).tolist() == ["high", "low"]
 

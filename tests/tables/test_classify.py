@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from mbtag.api.tables import Roles, Task, classify_table, load_classifier, score_table
+from mbtag.base import container
 from mbtag.base.errors import DataError, MbtagError, ModelError
 from mbtag.base.symbols import Symbols
 from mbtag.corpus.tables.numerals import number_of
@@ -85,8 +86,8 @@ def test_leave_one_out_gives_timbls_score_on_dimin(peer):
     ],
 )
 def test_however_it_was_saved_the_model_is_the_same(train, tmp_path, text):
-    train(FRUIT).save(tmp_path / "clean")
-    train(text).save(tmp_path / "other")
+    container.save(train(FRUIT), tmp_path / "clean")
+    container.save(train(text), tmp_path / "other")
     assert (tmp_path / "other").read_bytes() == (tmp_path / "clean").read_bytes()
 
 
@@ -198,6 +199,21 @@ def test_numbers(text, mark, number):
     ],
 )
 def test_a_damaged_model_is_refused(train, tmp_path, damage):
-    replace(train(FRUIT), **damage).save(tmp_path / "m")
+    container.save(replace(train(FRUIT), **damage), tmp_path / "m")
     with pytest.raises(ModelError, match="damaged"):
         load_classifier(tmp_path / "m")
+
+
+@pytest.mark.parametrize(
+    ("name", "spell", "roles", "kept"),
+    [
+        ("row", "{}", {}, False),
+        ("user_id", "u{}x", {}, False),
+        ("paid", "{}0", {}, True),
+        ("row", "{}", {"numeric": ["row"]}, True),
+        ("row", "{}", {"features": ["row", "size"]}, True),
+    ],
+)
+def test_row_ids_are_left_out_unless_named(train, name, spell, roles, kept):
+    rows = "".join(f"{spell.format(i)},{i % 3},{'ab'[i > 15]}\n" for i in range(1, 31))
+    assert (name in train(f"{name},size,kind\n{rows}", **roles).features) == kept

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from mbtag.base import container
 from mbtag.base.arrays import I32, offsets_of, owners_of
 from mbtag.base.cells import runs
 from mbtag.base.errors import DataError, UsageError
@@ -50,7 +51,7 @@ def run(settings: Settings) -> None:
         test = training if tested == source else None
         del training
     if settings.save:
-        model.save(settings.save)
+        container.save(model, settings.save)
     if tested:
         if settings.load or test is None:
             test = _read(settings, tested, settings.numbered_test, len(model.features))

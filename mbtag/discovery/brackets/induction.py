@@ -5,7 +5,6 @@ import numpy as np
 from mbtag.base.arrays import F64, I32, F64x2, I32x2
 from mbtag.base.progress import progress
 from mbtag.discovery import pos
-from mbtag.discovery.brackets import Brackets, Units
 from mbtag.discovery.brackets.chunker import (
     ALLOWED,
     BEGIN,
@@ -16,6 +15,7 @@ from mbtag.discovery.brackets.chunker import (
     expect,
     stream_of,
 )
+from mbtag.discovery.brackets.parser import Brackets, Units
 from mbtag.discovery.brackets.punctuation import WORD, marks_of
 from mbtag.discovery.text import RawText
 from mbtag.graphs.counting import count_pairs

@@ -8,7 +8,7 @@ from mbtag.base.arrays import F32, I32, Array, F32x2, offsets_of
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING
 from mbtag.base.threads import slices
-from mbtag.discovery.classes import MAX_CLASSES
+from mbtag.discovery.classes.model import MAX_CLASSES
 from mbtag.discovery.meaning.contexts import Candidates, Chooser, Space, in_bytes
 from mbtag.discovery.meaning.families import heads_of
 from mbtag.discovery.meaning.vectors import Lexicon, numbered

@@ -6,10 +6,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from mbtag.base import container
 from mbtag.base.arrays import F64, I32, are_within, offsets_of, owners_of, ranges
 from mbtag.base.errors import require
-from mbtag.base.files import PathLike
 from mbtag.base.symbols import Column, Symbols, distinct
 from mbtag.memory.neighbours.answers import Answers, Votes
 from mbtag.memory.neighbours.classifier import Classifier
@@ -102,9 +100,6 @@ class TableModel:
         counts = zip(self.classes.tolist(), self.classifier.class_counts.tolist(), strict=True)
         classes = [{"class": name, "cases": n} for name, n in sorted(counts, key=lambda c: -c[1])]
         return {"kind": self.kind, "column": self.column, **facts, "classes": classes}
-
-    def save(self, path: PathLike) -> None:
-        container.save(self, path)
 
     def check(self) -> None:
         classifier, trie = self.classifier, self.classifier.trie

@@ -3,19 +3,15 @@
 import dataclasses
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from importlib import import_module
-from typing import Any
+from typing import Any, ClassVar
 
 from mbtag.base.errors import UsageError
-from mbtag.base.sentences import Sentences
-from mbtag.base.symbols import Column
 from mbtag.features.attributes import Attribute
-from mbtag.features.vocabulary import WordList
 from mbtag.features.window import Feature
 from mbtag.memory.forest.election import MAX_PASSES
-from mbtag.tagging.tagger import Tagger
+from mbtag.tagging.recipes import Recipe, as_fields, check_ranges
 
 # What earlier passes made of a token.
 DECISIONS = {
@@ -34,6 +30,7 @@ _RANGES = {
     "candidates": (2, 64),
     "span_depth": (1, 1000),
 }
+_PASS_RANGES = {"cutoff": (1e-6, 1), "fewest_cases": (1, 1000), "fewest_if_pure": (1, 1000)}
 
 
 @dataclass(frozen=True)
@@ -48,7 +45,9 @@ class Pass:
 
 
 @dataclass(frozen=True)
-class ForestRecipe:
+class ForestRecipe(Recipe):
+    family: ClassVar[str] = "forest"
+
     passes: tuple[Pass, ...]
     ambiguity_percent: float = 5.0  # the share that a tag needs to be in an ambiguity class
     rare_frequency: int = 8  # a word seen this often or less is rare
@@ -56,16 +55,11 @@ class ForestRecipe:
     span_depth: int = 1  # see `for_spans`
 
     def check(self) -> None:
-        for name, (low, high) in _RANGES.items():
-            if not low <= getattr(self, name) <= high:
-                raise UsageError(f"{name} must be from {low} to {high}")
+        check_ranges(self, _RANGES)
         if not 1 <= len(self.passes) <= MAX_PASSES:
             raise UsageError(f"a recipe needs 1 to {MAX_PASSES} [[pass]] sections")
         for number, one in enumerate(self.passes):
-            if not 1e-6 <= one.cutoff <= 1:
-                raise UsageError("cutoff must be from 0.000001 to 1")
-            if not all(1 <= n <= 1000 for n in (one.fewest_cases, one.fewest_if_pure)):
-                raise UsageError("fewest_cases and fewest_if_pure must be from 1 to 1000")
+            check_ranges(one, _PASS_RANGES)
             trees = [tree.split() for tree in (*one.trees, *one.rare_trees)]
             if not all(trees) or not 0 < sum(map(len, trees)) <= _MOST_FEATURES:
                 raise UsageError(
@@ -111,27 +105,10 @@ class ForestRecipe:
                     for word_list in lists if EVERY_LIST in tree else [""]:
                         yield base, [_filled(feature, column, word_list) for feature in features]
 
-    def train(
-        self,
-        sentences: Sentences,
-        tags: Column,
-        features: Sequence[str] = (),
-        word_lists: Mapping[str, WordList] | None = None,
-    ) -> Tagger:
-        # By name, since training imports this module and tagging needs none of it.
-        training = import_module("mbtag.tagging.forest.training")
-        return training.Training(self, sentences, tags, features, word_lists or {}).tagger
-
     def to_text(self) -> str:
         lines = ['family = "forest"', *(f"{name} = {getattr(self, name)}" for name in _RANGES)]
         for one in self.passes:
-            lines += [
-                "",
-                "[[pass]]",
-                f"cutoff = {one.cutoff}",
-                f"fewest_cases = {one.fewest_cases}",
-                f"fewest_if_pure = {one.fewest_if_pure}",
-            ]
+            lines += ["", "[[pass]]", *(f"{name} = {getattr(one, name)}" for name in _PASS_RANGES)]
             for name in ("trees", "rare_trees"):
                 trees = [
                     f"  {json.dumps(tree, ensure_ascii=False)}," for tree in getattr(one, name)
@@ -149,22 +126,9 @@ def from_settings(settings: dict[str, Any]) -> ForestRecipe:
     passes = settings.pop("pass", [])
     if not isinstance(passes, list) or not all(isinstance(one, dict) for one in passes):
         raise UsageError("expected [[pass]] sections")
-    recipe = _record(ForestRecipe, settings, passes=tuple(_record(Pass, one) for one in passes))
+    recipe = ForestRecipe(
+        tuple(Pass(**as_fields(Pass, one)) for one in passes),
+        **as_fields(ForestRecipe, settings, "passes"),
+    )
     recipe.check()
     return recipe
-
-
-def _record(kind: Any, settings: dict[str, Any], **given: Any) -> Any:
-    types: dict[str, Any] = {
-        f.name: f.type for f in dataclasses.fields(kind) if f.name not in given
-    }
-    for name, value in settings.items():
-        if name not in types:
-            raise UsageError(f"unknown setting {name!r}; here there are {', '.join(types)}")
-        if types[name] in (int, float):
-            if type(value) not in (int, types[name]):
-                raise UsageError(f"{name} must be a {'whole ' * (types[name] is int)}number")
-        elif not isinstance(value, list) or not all(isinstance(tree, str) for tree in value):
-            raise UsageError(f"{name} must be a list of strings")
-        given[name] = types[name](value)
-    return kind(**given)

@@ -5,6 +5,7 @@ be fitted on the corpus itself.
 """
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -29,6 +30,11 @@ from mbtag.tagging.tagger import Ranking
 _SURE = 0.95  # a token is hard while its own tag is less likely than this
 _RIVALS = 24  # the tags among which the first pass is fitted, since all would take too long
 _FIRST_SAMPLE = 120_000  # tokens to fit it on
+
+
+def train(*arguments: Any) -> ForestTagger:
+    """The arguments are those of `Training`."""
+    return Training(*arguments).tagger
 
 
 class Training:
