@@ -8,7 +8,7 @@ import numpy as np
 
 from mbtag.api.evidence import Evidence
 from mbtag.base.errors import DataError, UsageError
-from mbtag.base.files import PathLike
+from mbtag.base.files import PathLike, name_of
 from mbtag.base.progress import notify
 from mbtag.base.sentences import Labeller, Sentences
 from mbtag.base.symbols import MISSING, Column
@@ -58,7 +58,7 @@ def read_labelled(paths: Sequence[PathLike], request: Request) -> Corpus:
     corpus = read_corpus(paths, request)
     if not any(corpus.sentences.columns[label.name].types.size for label in request.labels):
         message = "expected tagged sentences, found none; check --column"
-        raise DataError(message, ", ".join(map(str, paths or ["<stdin>"])))
+        raise DataError(message, name_of(*paths))
     return corpus
 
 
@@ -86,6 +86,13 @@ def label_fields(column: str | None) -> tuple[Field, ...]:
     if len({field.name for field in fields}) < len(fields):
         raise UsageError("--column names a column twice")
     return tuple(sorted(fields, key=lambda field: field.name == LEMMA))
+
+
+def one_label_field(column: str | None) -> Field:
+    first, *others = label_fields(column)
+    if others:
+        raise UsageError("name one --column at a time; a sum such as upos+feats counts as one")
+    return first
 
 
 def holds_lemmas(field: Field, format: str) -> bool:

@@ -11,6 +11,11 @@ from mbtag.base.errors import UsageError
 PathLike = str | os.PathLike[str]
 
 
+def name_of(*paths: PathLike) -> str:
+    """Inputs as messages name them. No path, or `-`, is standard input."""
+    return ", ".join("<stdin>" if path == "-" else os.fspath(path) for path in paths or ["-"])
+
+
 @contextmanager
 def replacing(path: PathLike) -> Iterator[BinaryIO]:
     """Open a file beside `path` that takes its name if the block ends without an error."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from mbtag.base.arrays import I64, U8, offsets_of
 from mbtag.base.errors import DataError
-from mbtag.base.files import PathLike
+from mbtag.base.files import PathLike, name_of
 from mbtag.base.progress import notify
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column
@@ -91,7 +91,7 @@ def read_corpus(paths: Sequence[PathLike], request: Request) -> Corpus:
 def read_tagged(paths: Sequence[PathLike], request: Request) -> Corpus:
     """A corpus to learn from or to score on: it has tokens, and no label is wholly blank."""
     corpus = read_corpus(paths, request)
-    names = ", ".join("<stdin>" if path == "-" else str(path) for path in paths or ["-"])
+    names = name_of(*paths)
     if not corpus.sentences.n_tokens:
         raise DataError("the corpus is empty; expected tagged sentences", names)
     for field in request.labels:

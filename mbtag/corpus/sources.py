@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 from typing import Any
 
 from mbtag.base.errors import DataError, UsageError
-from mbtag.base.files import PathLike
+from mbtag.base.files import PathLike, name_of
 
 BLOCK_SIZE = 1 << 20
 
@@ -21,7 +21,7 @@ class Source:
     """An open input. `-` is standard input."""
 
     def __init__(self, path: PathLike, encoding: str | None = None) -> None:
-        self.name = "<stdin>" if path == "-" else os.fspath(path)
+        self.name = name_of(path)
         self._encoding = encoding
         self._decoder = _decoder(encoding)
         self._n_lines = 0

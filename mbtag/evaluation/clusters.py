@@ -21,7 +21,7 @@ def score_clusters(gold: Column, found: Column) -> dict[str, Any]:
     scored = gold.ids != MISSING
     if not scored.any():
         raise DataError("there are no gold labels to score against")
-    table = count_pairs(found.ids + 1, gold.ids, (found.types.size + 1, gold.types.size))
+    table = contingency(gold, found)
     n_items = int(scored.sum())
     sizes = table.sum(axis=1)
     of_found, of_gold = _entropy(sizes), _entropy(table.sum(axis=0))
@@ -34,6 +34,11 @@ def score_clusters(gold: Column, found: Column) -> dict[str, Any]:
         "v_measure": 2 * shared / (of_found + of_gold) if of_found + of_gold else 1.0,
         "perplexity": float(np.exp(max(of_gold - shared, 0.0))),
     }
+
+
+def contingency(gold: Column, found: Column) -> Sparse:
+    """`counts[cluster + 1, gold label]`. Row 0 is for the unclustered."""
+    return count_pairs(found.ids + 1, gold.ids, (found.types.size + 1, gold.types.size))
 
 
 def _entropy(counts: Array) -> float:

@@ -12,7 +12,7 @@ import numpy as np
 from mbtag.base.arrays import I32, U8, I32x2, offsets_of
 from mbtag.base.errors import UsageError
 from mbtag.base.kernels import kernel
-from mbtag.base.symbols import Symbols, find_all
+from mbtag.base.symbols import Column, Index, Symbols, find_all
 from mbtag.features.forms import FORMS, MOST_EXTRA_BYTES, Speller, spell
 from mbtag.features.letters import character_table
 from mbtag.features.vocabulary import NOTHING, PADDING, Vocabulary
@@ -102,6 +102,12 @@ class Attributes:
 def form_of(words: Symbols, name: str) -> Symbols:
     """One form of each word, such as `lower`, exactly as attributes spell it."""
     return Attributes(Vocabulary.empty(), [name]).forms(words)
+
+
+def find_lowered(index: Index, words: Column) -> I32:
+    """For each token, the id of its word in lower case, or MISSING."""
+    words = words.normalized()
+    return words.mapped(index.find(form_of(words.types, "lower")))
 
 
 @kernel

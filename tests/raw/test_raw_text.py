@@ -101,6 +101,16 @@ def test_prose_is_split_as_the_corpus_is(model):
     assert tokenise(model, " \n\n") == []
 
 
+def test_line_breaks_end_paragraphs_only_in_text_that_is_not_wrapped(model):
+    long_line = "the owl sleeps and " * 12 + "dreams."
+    assert tokenise(model, f"The owl\n{long_line}\n\nThe owl\nsleeps.")[::2] == [
+        ["The", "owl"],
+        ["The", "owl", "sleeps", "."],
+    ]
+    wrapped = "The owl\nsleeps.\n" * 100 + long_line
+    assert tokenise(model, wrapped) == tokenise(model, wrapped.replace("\n", " "))
+
+
 def test_signs_that_the_corpus_lacks_stand_alone_and_addresses_stay_whole(model):
     words = tokenise(model, "«Owls» (see http://a.org/b?c=1, or ann.b@c.org)")[0]
     assert "|".join(words) == "«|Owls|»|(|see|http://a.org/b?c=1|,|or|ann.b@c.org|)"

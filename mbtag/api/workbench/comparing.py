@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mbtag.api.scoring import Trial, try_file, try_model
-from mbtag.api.training import holds_lemmas, label_fields
+from mbtag.api.training import holds_lemmas, one_label_field
 from mbtag.base.errors import UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.notations import are_chunk_tags
@@ -68,8 +68,7 @@ def _try_all(
     features: Sequence[str] = (),
     **reading: Any,
 ) -> list[Trial]:
-    if len(label_fields(column)) > 1:
-        raise UsageError("name one --column at a time; a sum such as upos+feats counts as one")
+    one_label_field(column)
     trials = {}
     for path in filter(is_model, systems):
         model = load_model(path)

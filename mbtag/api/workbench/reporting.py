@@ -8,9 +8,10 @@ import numpy as np
 from mbtag.api.scoring import Trial
 from mbtag.base.arrays import I64
 from mbtag.base.errors import UsageError
-from mbtag.base.files import PathLike
+from mbtag.base.files import PathLike, name_of
 from mbtag.base.symbols import MISSING, Column
 from mbtag.evaluation import charts
+from mbtag.evaluation.clusters import contingency
 from mbtag.evaluation.crossvalidation import MEASURES, summary_rows
 from mbtag.evaluation.quotes import Quote
 from mbtag.evaluation.report import Error, Page, shortlist
@@ -99,7 +100,7 @@ def _page(
     ]
     return Page(
         title,
-        ", ".join(map(str, paths)) or "standard input",
+        name_of(*paths),
         report["signature"],
         {name: report[name] for name in _FIGURES if report.get(name) is not None},
         {"Spans": report["per_span"]} if report.get("per_span") else {},
@@ -111,10 +112,8 @@ def _page(
 
 
 def _renamed(trial: Trial) -> Trial:
-    from mbtag.graphs.counting import count_pairs
-
     gold, found = trial.gold, trial.prediction.tags
-    table = count_pairs(found.ids + 1, gold.ids, (found.types.size + 1, gold.types.size))
+    table = contingency(gold, found)
     commonest = np.where(table.sum(axis=1), table.argmax(axis=1), MISSING).astype(np.int32)
     tags = Column(commonest[found.ids + 1], gold.types)
     return trial._replace(prediction=trial.prediction._replace(tags=tags))

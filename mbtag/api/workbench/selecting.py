@@ -8,7 +8,7 @@ import numpy as np
 
 from mbtag.base.arrays import I64, I64x2, offsets_of
 from mbtag.base.errors import DataError, UsageError
-from mbtag.base.files import PathLike
+from mbtag.base.files import PathLike, name_of
 from mbtag.base.sentences import Sentences
 from mbtag.corpus.batches import Chunk
 from mbtag.corpus.output.sorting import excerpt
@@ -53,7 +53,7 @@ def select(
         if part.sentences.n_tokens
     ]
     if not parts:
-        raise DataError("there are no sentences to choose from", ", ".join(map(str, paths)) or "-")
+        raise DataError("there are no sentences to choose from", name_of(*paths))
     pool = Sentences.concatenate([part.sentences for part in parts])
     starts = offsets_of([part.sentences.n_sentences for part in parts])
     _, known, confidence = predict(model.labeller, pool)

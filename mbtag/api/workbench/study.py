@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mbtag.api.evidence import Evidence
-from mbtag.api.training import check_tags, fit, holds_lemmas, label_fields, suited
+from mbtag.api.training import check_tags, fit, holds_lemmas, one_label_field, suited
 from mbtag.base.arrays import I64
 from mbtag.base.errors import UsageError
 from mbtag.base.files import PathLike
@@ -38,9 +38,8 @@ class Study(NamedTuple):
         encoding: str | None = None,
     ) -> "Study":
         """The options are those of `mbtag train`."""
-        request = Request(format, encoding, label_fields(column), tuple(map(Field.named, features)))
-        if len(request.labels) > 1:
-            raise UsageError("name one --column at a time; a sum such as upos+feats counts as one")
+        labels = (one_label_field(column),)
+        request = Request(format, encoding, labels, tuple(map(Field.named, features)))
         if len({field.name for field in request.fields}) < len(request.fields):
             raise UsageError("--column and --features name a column twice")
         return Study(read_tagged(paths, request), request, Evidence(lexicon, clusters))

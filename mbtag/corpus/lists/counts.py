@@ -9,7 +9,7 @@ import numpy as np
 
 from mbtag.base.arrays import F64
 from mbtag.base.errors import DataError
-from mbtag.base.files import PathLike
+from mbtag.base.files import PathLike, name_of
 from mbtag.base.symbols import Column, Symbols
 from mbtag.corpus.sources import read_text
 
@@ -38,7 +38,7 @@ class WordCounts(NamedTuple):
 
 def read_counts(path: PathLike, encoding: str | None = None) -> WordCounts:
     """On a line with no tab, spaces do as well."""
-    name = "<stdin>" if path == "-" else str(path)
+    name = name_of(path)
     text = read_text(path, encoding)
     lines = enumerate(map(str.strip, text.split("\n")), 1)
     counts = WordCounts.of(_entry(line, name, number) for number, line in lines if line)

@@ -13,7 +13,7 @@ from mbtag.base.symbols import MISSING, Column, Index, Symbols
 from mbtag.discovery.brackets import chunker, trees
 from mbtag.discovery.brackets.punctuation import BREAK, WORD, marks_of
 from mbtag.discovery.pos.tagger import PosTagger
-from mbtag.features.attributes import form_of
+from mbtag.features.attributes import find_lowered
 
 Branching = Literal["right", "left"]
 
@@ -38,7 +38,7 @@ class Units:
     def of(self, sentences: Sentences) -> tuple[I32, Flags]:
         """For each token, its unit, and whether it ends a stretch."""
         words = sentences.words.normalized()
-        own = words.mapped(self._index.find(form_of(words.types, "lower")))
+        own = find_lowered(self._index, words)
         units = 1 + np.where(own != MISSING, own, self.pos.label(sentences).ids + self.words.size)
         marks = marks_of(words.types)[words.ids]
         return np.where(marks != WORD, chunker.STOP, units).astype(np.int32), marks == BREAK

@@ -11,7 +11,7 @@ from mbtag.base.errors import require
 from mbtag.base.kernels import kernel
 from mbtag.base.symbols import MISSING, Column, Index, Symbols
 from mbtag.base.threads import slices
-from mbtag.features.attributes import form_of
+from mbtag.features.attributes import find_lowered
 from mbtag.graphs.embedding import dot, scale_to
 
 I8x2 = Annotated[Array, np.int8, 2]
@@ -80,8 +80,7 @@ class Chooser:
 
     def find(self, words: Column) -> tuple[I32, I32]:
         """For each token, its word and its family."""
-        words = words.normalized()
-        ids = words.mapped(self._index.find(form_of(words.types, "lower")))
+        ids = find_lowered(self._index, words)
         return ids, np.append(self.families, np.int32(MISSING))[ids]
 
     def choose(self, words: Column, offsets: I64) -> I32:

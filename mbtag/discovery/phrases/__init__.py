@@ -13,7 +13,7 @@ from mbtag.base.kernels import kernel
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Index, Symbols
 from mbtag.discovery.spelling import are_weights, check_threshold
-from mbtag.features.attributes import form_of
+from mbtag.features.attributes import find_lowered
 from mbtag.memory.trie import NO_NODE, ROOT, Arcs, build, child
 
 if TYPE_CHECKING:
@@ -54,14 +54,10 @@ class Phrases:
         return Arcs.of(trie), gains
 
     def label(self, sentences: Sentences) -> Column:
-        ids = self._ids(sentences.words)
+        ids = find_lowered(self._index, sentences.words)
         labels, totals = np.empty(len(ids), np.int32), np.empty(len(ids) + 1)
         _mark(*self._matcher, sentences.offsets, ids, totals, labels)
         return Column(labels, _LABELS)
-
-    def _ids(self, words: Column) -> I32:
-        words = words.normalized()
-        return words.mapped(self._index.find(form_of(words.types, "lower")))
 
     def describe(self) -> dict[str, Any]:
         return {
@@ -73,7 +69,7 @@ class Phrases:
     def describe_word(self, word: str) -> dict[str, Any]:
         """The phrases that hold the word, or all of several words."""
         found = np.ones(len(self.scores), np.bool_)
-        for known in self._ids(Column.of(word.split())).tolist():
+        for known in find_lowered(self._index, Column.of(word.split())).tolist():
             found &= (self.phrases == known).any(axis=0) & (known != MISSING)
         return {"word": word, "threshold": self.threshold, "phrases": self.rows(found)}
 

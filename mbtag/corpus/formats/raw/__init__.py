@@ -4,12 +4,12 @@ import re
 
 import numpy as np
 
-from mbtag.base.arrays import I64, U8, offsets_of
+from mbtag.base.arrays import I64, U8, Flags, offsets_of
 from mbtag.base.cells import either, formatted, join, runs
 from mbtag.base.errors import UsageError
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column
-from mbtag.corpus.batches import LONGEST_TOKEN, NEWLINE, SPACE, Additions, Batch, Chunk
+from mbtag.corpus.batches import LONGEST_TOKEN, NEWLINE, RETURN, SPACE, Additions, Batch, Chunk
 from mbtag.corpus.formats.conllu.afresh import as_conllu
 from mbtag.corpus.request import Request
 from mbtag.corpus.sample import Sample
@@ -18,6 +18,7 @@ from mbtag.corpus.spacing import Tokeniser, Tokens
 _WIDE_SPACES = "\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff"
 # A no-break space between digits, as in 10 000, belongs to the number.
 _WIDE_SPACE = re.compile(rf"[{_WIDE_SPACES}\u2000-\u200a](?!(?<=\d[\xa0\u202f])\d)")
+_WIDEST_WRAP = 200  # characters
 _LAST_BLANK_LINE = re.compile(rb"(?s:.*\n)?[ \t\r]*\n")
 
 
@@ -91,6 +92,22 @@ def _tidied(text: bytes) -> tuple[U8, I64]:
     origins = np.flatnonzero(solid | np.append(False, solid[:-1]))
     tidy = np.maximum(data[origins], SPACE)
     # The byte that stands for each line end's gap; two line ends in one gap end a paragraph.
-    gaps = np.searchsorted(origins, np.flatnonzero(data == NEWLINE), side="right") - 1
-    tidy[gaps[1:][(gaps[1:] == gaps[:-1]) & (gaps[1:] >= 0)]] = NEWLINE
+    line_ends = np.flatnonzero(data == NEWLINE)
+    gaps = np.searchsorted(origins, line_ends, side="right") - 1
+    is_blank = np.diff(gaps, prepend=-1) == 0
+    closes = is_blank | _are_unwrapped(data, line_ends, is_blank)
+    tidy[gaps[closes & (gaps >= 0)]] = NEWLINE
     return tidy, origins
+
+
+def _are_unwrapped(data: U8, line_ends: I64, is_blank: Flags) -> Flags:
+    """For each line, whether the lines around it are too long for their ends to be wrapping.
+
+    Each is then a paragraph or a heading. Blank lines part the stretches that are judged.
+    """
+    starts = np.append(0, line_ends[:-1] + 1)
+    lengths = np.add.reduceat((data & 0xC0 != 0x80) & (data != RETURN), starts, dtype=np.int32) - 1
+    stretches = np.cumsum(is_blank)
+    lengths[is_blank] = 0
+    in_long_lines = np.bincount(stretches, lengths * (lengths > _WIDEST_WRAP))
+    return (4 * in_long_lines > np.bincount(stretches, lengths))[stretches]
