@@ -14,6 +14,7 @@ from mbtag.base.errors import MbtagError, UsageError
 from mbtag.base.messages import message_of
 from mbtag.base.progress import notify
 from mbtag.base.version import __version__
+from mbtag.cli.shared.groups import LazyGroup
 
 SECTIONS = {
     "Start here": ("train", "tag", "eval"),
@@ -24,7 +25,7 @@ SECTIONS = {
 }
 
 
-class _Commands(click.Group):
+class _Commands(LazyGroup):
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
         if not name.isidentifier() or not find_spec(f"{__name__}.{name}"):
             return None

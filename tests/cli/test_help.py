@@ -12,6 +12,8 @@ from mbtag.api.training import MOST_TAGS
 from mbtag.cli import group
 from mbtag.cli.shared.own_flags import OwnFlags
 from mbtag.corpus.batches import LONGEST_LINE, LONGEST_TOKEN
+from mbtag.corpus.chunks import CHUNK_SIZE
+from mbtag.corpus.formats.raw import Raw
 from mbtag.features.window import MAX_OFFSET
 
 ROOT = Path(__file__).parents[2]
@@ -86,6 +88,11 @@ def test_help_has_a_short_summary_and_examples_that_parse(name):
         command.make_context(name, shlex.split(example))
 
 
+@pytest.mark.parametrize(("typed", "meant"), [("trian", "train"), ("discover morph", "morphs")])
+def test_a_mistyped_command_gets_a_suggestion(mbtag, typed, meant):
+    assert f"'{meant}'" in mbtag(*typed.split(), status=2).stderr
+
+
 def test_the_shell_can_complete_the_originals_flags():
     for name, command in COMMANDS.items():
         if isinstance(command, OwnFlags):
@@ -117,5 +124,7 @@ def test_the_reference_has_each_variable_and_the_real_limits():
     limits = {row[0]: row[1] for row in table("Limits")}
     assert limits["a line"] == f"{LONGEST_LINE >> 20} MiB"
     assert limits["a token"] == f"{LONGEST_TOKEN >> 10} KiB"
+    assert limits["a sentence"].startswith(f"{CHUNK_SIZE >> 20} MiB")
+    assert limits["a paragraph of raw text"] == f"{CHUNK_SIZE // Raw.load >> 10} KiB"
     assert limits["a tag set"] == f"{MOST_TAGS:,} tags"
     assert limits["a feature's offset"] == f"{MAX_OFFSET} tokens"

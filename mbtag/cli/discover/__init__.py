@@ -5,10 +5,11 @@ from importlib.util import find_spec
 
 import click
 
+from mbtag.cli.shared.groups import LazyGroup
 from mbtag.discovery import PROCEDURES
 
 
-class _Kinds(click.Group):
+class _Kinds(LazyGroup):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [*PROCEDURES, "all"]
 
