@@ -207,17 +207,25 @@ def _index_nodes(ballots: Ballots, widest: int) -> None:
             n_wide += 1
 
 
+def _seek(trie: Trie, start: int, end: int, label: int) -> int:
+    """The entry for a class that is among those of `start:end`."""
+    while end - start > 64:  # a scan alone would take time quadratic in the number of classes
+        middle = (start + end) >> 1
+        start, end = (middle, end) if trie.classes[unsigned(middle)] <= label else (start, middle)
+    while trie.classes[unsigned(start)] != label:
+        start += 1
+    return start
+
+
 @kernel
 def _forget(trie: Trie, nodes: I32x2, classes: I32) -> None:
     """Take away each case from the nodes that counted it."""
     for level in range(len(nodes)):
         for case in range(len(classes)):
-            node = unsigned(nodes[level, case])
+            node = nodes[level, case]
             if node != ROOT:
-                entry = widen(trie.entries[node])
-                while trie.classes[unsigned(entry)] != classes[case]:
-                    entry += 1
-                trie.counts[unsigned(entry)] -= 1
+                start, end = trie.entries[unsigned(node)], trie.entries[unsigned(node + 1)]
+                trie.counts[unsigned(_seek(trie, widen(start), widen(end), classes[case]))] -= 1
 
 
 @kernel
@@ -234,10 +242,9 @@ def _weigh(trie: Trie, counts: I32, fewest: Fewest, shares: F32, votes: U8) -> N
             for entry in range(start, end):
                 shares[entry] = counts[entry] / total
         elif parents[parent] == ROOT or _is_kept(trie, counts, parent, total, fewest):
-            above = widen(entries[parent])
+            above, last = widen(entries[parent]), widen(entries[parent + 1])
             for entry in range(start, end):
-                while classes[unsigned(above)] != classes[unsigned(entry)]:
-                    above += 1
+                above = _seek(trie, above, last, classes[unsigned(entry)])
                 if counts[entry] > 0:
                     expected = k * shares[unsigned(above)]
                     shares[entry] = (counts[entry] + expected) / (total + k)
