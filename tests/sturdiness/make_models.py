@@ -4,6 +4,7 @@ Every later release must open these files, so none is ever overwritten. A new ki
 new stored field, gets a new name in `COMMANDS`. All are learnt from data/, and none is any good.
 """
 
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -20,10 +21,14 @@ COMMANDS = {
     "igtree": "train few.conllu --no-tokeniser --recipe igtree",
     "mbt": "train few.conllu --no-tokeniser --recipe mbt",
     "frog": "train few.conllu --no-tokeniser --recipe frog",
+    "beam": "train few.conllu --no-tokeniser --recipe igtree --beam 3 --clusters paths.tsv",
     "letters": "train hyphens.tsv --format letters",
     "lemma": "train few.conllu --no-tokeniser --column lemma",
     "treebank": "train few.conllu --no-tokeniser --column upos,xpos,feats,lemma",
     "classifier": "classify train plurals.csv --ignore noun",
+    "classifier-igtree": "classify train plurals.csv --ignore noun --learner igtree",
+    "classifier-tribl": "classify train plurals.csv --learner 'tribl2 k=3 metric=mvdm' "
+    "--metric noun=levenshtein --exemplar-weights length",
     "languages": "discover languages mixed.txt",
     "pos": "discover pos text.txt --classes 8",
     "senses": "discover senses repeated.txt --words words.txt --senses 2",
@@ -38,7 +43,7 @@ COMMANDS = {
 def applying(name):
     """The arguments of the command whose output is recorded beside the model."""
     model = MODELS / f"{name}.mbt"
-    if name == "classifier":
+    if name.startswith("classifier"):
         return ["classify", "apply", model, DATA / "nouns.csv"]
     source = {"forest": "raw.txt", "chunks": "tagged.tsv", "letters": "words.txt"}
     return ["tag", model, MODELS / "inputs" / source.get(name, "text.txt")]
@@ -59,6 +64,7 @@ def write_corpora(folder):
             for sentence in rows[:8]
         ],
         "lexicon.tsv": [f"{noun}\tI-NP" for noun, _ in nouns.most_common(10)],
+        "paths.tsv": [f"{i % 4:02b}\t{word}" for i, word in enumerate(counts)][:30],
         "hyphens.tsv": (DATA / "hyphens_train.tsv").read_text("utf-8").splitlines()[::10],
         "plurals.csv": (DATA / "plurals.csv").read_text("utf-8").splitlines(),
         "text.txt": text,
@@ -83,7 +89,7 @@ def main():
                 print(f"{model.name} exists, and is left as it is")
                 continue
             command = [sys.executable, "-m", "mbtag"]
-            arguments = [MODELS / a if a.endswith(".mbt") else a for a in line.split()]
+            arguments = [MODELS / a if a.endswith(".mbt") else a for a in shlex.split(line)]
             subprocess.run([*command, *arguments, "-o", model], cwd=scratch, check=True)
             with model.with_suffix(".out").open("xb") as output:
                 subprocess.run([*command, *applying(name)], stdout=output, check=True)
