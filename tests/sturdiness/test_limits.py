@@ -70,3 +70,9 @@ def test_the_widest_window(command):
     for pattern in ("d" * 21 + "f", "f" + "a" * 21):
         status, _, message = command([*train, pattern])
         assert status == 2 and "20" in message
+
+
+def test_the_largest_seed(command):
+    cv = ["cv", MODELS / "inputs/gold.conllu", "--recipe", "igtree", "--folds", 2, "--shuffle"]
+    assert command([*cv, "--seed", 2**32 - 1])[0] == 0
+    assert command([*cv, "--seed", 2**32])[0] == 2

@@ -100,7 +100,7 @@ draw_option = click.option(
     "--draw", metavar="FILE", help="Also draw the result, as .svg, .png or .pdf."
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-seed_option = count_option("--seed", "Seed for random choices.", 0, least=0)
+seed_option = count_option("--seed", "Seed for random choices.", 0, least=0, most=2**32 - 1)
 scheduler_option = click.option(
     "--scheduler", metavar="ADDRESS", help="Share the work among the workers of a Dask scheduler."
 )
