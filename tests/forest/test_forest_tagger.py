@@ -154,6 +154,12 @@ def test_a_bad_recipe_file_is_named(mbtag, tmp_path, recipe, message):
     assert message in mbtag(*command, status=1, cwd=tmp_path).stderr
 
 
+def test_a_recipe_that_reads_an_absent_column_is_refused(mbtag, tmp_path):
+    (tmp_path / "r").write_text("[[pass]]\ntrees = ['word']\n[[pass]]\ntrees = ['@xpos-1']")
+    command = "train", DATA / "train.conllu", "--recipe", "r", "-o", "m"
+    assert "reads @xpos" in mbtag(*command, status=2, cwd=tmp_path).stderr
+
+
 @pytest.mark.parametrize(
     "recipe",
     [

@@ -101,6 +101,9 @@ class ForestRecipe(Recipe):
         for base, trees in ((ALL_WORDS, one.trees), (RARE_WORDS, one.rare_trees)):
             for tree in trees:
                 features = [Feature.parse(text) for text in tree.split()]
+                for name, _ in features:
+                    if name.startswith("@") and name[1:] not in ("", *columns):
+                        raise UsageError(f"the recipe reads {name}; add that column to --features")
                 for column in columns if EVERY_COLUMN in dict(features) else [""]:
                     for word_list in lists if EVERY_LIST in tree else [""]:
                         yield base, [_filled(feature, column, word_list) for feature in features]
