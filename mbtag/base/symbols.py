@@ -49,7 +49,7 @@ class Symbols(NamedTuple):
         data = self.data.tobytes()
         return [data[start:end].decode() for start, end in pairwise(self.offsets.tolist())]
 
-    def take(self, ids: Array) -> "Symbols":
+    def take(self, ids: Array | slice) -> "Symbols":
         return gather(self.data, self.offsets[:-1][ids], self.offsets[1:][ids])
 
     def check(self) -> None:

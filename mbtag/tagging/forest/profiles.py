@@ -1,17 +1,18 @@
 """Remember what the first pass made of each word, since it sees nothing but the word."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from mbtag.base.arrays import I32, I32x2
 from mbtag.base.symbols import MISSING, Index, Symbols
+from mbtag.base.threads import slices
 from mbtag.memory.forest.election import Candidates
 
-_MOST_WORDS = 70_000  # memory stays flat, and most of any text is among its first words
+_MOST_BYTES = 16 << 20  # memory stays flat, and most of any text is among its first words
 _FEWEST_WORDS = 200  # in a smaller batch, the look-up would cost more than it saves
-_MOST_BYTES = 4_000_000
+_WORDS_AT_ONCE = 4096  # the first pass takes a kilobyte for each, which should stay in cache
 
 
 class Profiles(NamedTuple):
@@ -20,12 +21,19 @@ class Profiles(NamedTuple):
     table: I32x2  # as in a Window, with the padding's row last
     candidates: Candidates
 
+    @property
+    def n_bytes(self) -> int:
+        return self.table.nbytes + sum(array.nbytes for array in self.candidates)
+
     def take(self, types: I32) -> "Profiles":
         return Profiles(self.table.take(np.append(types, -1), axis=0), self.candidates.take(types))
 
-    def followed_by(self, other: "Profiles") -> "Profiles":
-        table = np.concatenate([self.table[:-1], other.table])
-        return Profiles(table, Candidates.concatenate([self.candidates, other.candidates]))
+    @staticmethod
+    def concatenate(parts: Sequence["Profiles"]) -> "Profiles":
+        if len(parts) == 1:
+            return parts[0]
+        table = np.concatenate([*(part.table[:-1] for part in parts), parts[0].table[-1:]])
+        return Profiles(table, Candidates.concatenate([part.candidates for part in parts]))
 
 
 class ProfileCache:
@@ -38,22 +46,32 @@ class ProfileCache:
     def of(self, words: Symbols, n_best: int) -> Profiles:
         kept = self._kept
         if kept is None or kept[0] != n_best or words.size < _FEWEST_WORDS:
-            profiles = self._profile(words, n_best)
+            profiles = self.afresh(words, n_best)
             self._keep(n_best, words, profiles)
             return profiles
         _, index, old = kept
         ids = index.find(words)
         lacking = ids == MISSING
         new_words = words.take(lacking.nonzero()[0])
-        new = self._profile(new_words, n_best)
+        new = self.afresh(new_words, n_best)
         # Growing copies everything, so it waits for a batch that is worth it.
-        if index.symbols.size < _MOST_WORDS and 16 * new_words.size > index.symbols.size:
+        if 16 * new_words.size > index.symbols.size and old.n_bytes + new.n_bytes < _MOST_BYTES:
             all_words = Symbols.concatenate([index.symbols, new_words])
-            self._keep(n_best, all_words, old.followed_by(new))
+            self._keep(n_best, all_words, Profiles.concatenate([old, new]))
         places = np.empty(words.size, np.int32)
         places[np.argsort(lacking, kind="stable")] = np.arange(words.size)
-        return old.take(ids[~lacking]).followed_by(new).take(places)
+        new = Profiles.concatenate([old.take(ids[~lacking]), new])
+        return new.take(places)
+
+    def afresh(self, words: Symbols, n_best: int) -> Profiles:
+        if words.size < _FEWEST_WORDS:
+            return self._profile(words, n_best)
+        parts = []
+        for some in slices(words.size, _WORDS_AT_ONCE):
+            part = self._profile(words.take(some), n_best)
+            parts.append(part.take(np.arange(some.stop - some.start, dtype=np.int32)))  # compact
+        return Profiles.concatenate(parts)
 
     def _keep(self, n_best: int, words: Symbols, profiles: Profiles) -> None:
-        if _FEWEST_WORDS <= words.size < 2 * _MOST_WORDS and len(words.data) < _MOST_BYTES:
+        if words.size >= _FEWEST_WORDS and profiles.n_bytes + len(words.data) < _MOST_BYTES:
             self._kept = n_best, Index.of(words), profiles

@@ -97,7 +97,7 @@ class ForestTagger:
     def rank_words(self, words: Column, n_best: int) -> Ranking:
         """By the first pass alone, which sees no context."""
         ids, types = words.normalized()
-        tables = self._profile(types, n_best).candidates.table(n_best)
+        tables = self._profiles.afresh(types, n_best).candidates.table(n_best)
         return Ranking(*(table[ids] for table in tables))
 
     def knows(self, words: Column) -> Flags:
