@@ -4,15 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mbtag.base.arrays import I64, Array
+from mbtag.base.arrays import F64, I64, I64x2
 from mbtag.base.errors import DataError
 from mbtag.evaluation.spans import match_spans
 from mbtag.evaluation.tags import Aligned, per_sentence
 
 CONFIDENCE = 0.95
 RESAMPLES = 2000
-
-_CELLS_AT_ONCE = 1 << 20
 
 
 class Tally(NamedTuple):
@@ -33,10 +31,8 @@ class Tally(NamedTuple):
         )
         return Tally(2 * correct, gold + found)
 
-    def score(self, sentences: Array | slice = slice(None)) -> Array:
-        """Over some sentences, or over each row of a matrix of them."""
-        possible = self.possible[sentences].sum(axis=-1)
-        return self.gained[sentences].sum(axis=-1) / np.maximum(possible, 1)
+    def score(self) -> float:
+        return float(self.gained.sum() / max(self.possible.sum(), 1))
 
 
 class Difference(NamedTuple):
@@ -51,26 +47,27 @@ def paired_bootstrap(
     baseline: Tally, other: Tally, resamples: int = RESAMPLES, seed: int = 0
 ) -> Difference:
     """How much better `other` scores, with a percentile interval."""
-    from scipy.stats import bootstrap
-
     sentences = np.flatnonzero(baseline.possible + other.possible)
     if len(sentences) < 2:
         raise DataError("an interval needs two sentences or more; are sentence ends marked?")
-    result = bootstrap(
-        (sentences,),
-        lambda drawn, axis: other.score(drawn) - baseline.score(drawn),
-        n_resamples=resamples,
-        batch=_CELLS_AT_ONCE // len(sentences) + 1,
-        confidence_level=CONFIDENCE,
-        method="percentile",
-        random_state=np.random.default_rng(seed),
-    )
-    low, high = map(float, result.confidence_interval)
-    drawn = result.bootstrap_distribution
+    drawn = _resampled(np.array([*baseline, *other]).T[sentences], resamples, seed)
+    low, high = np.quantile(drawn, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]).tolist()
     tail = min(int((drawn <= 0).sum()), int((drawn >= 0).sum()))
     p_value = 2 * (tail + 1) / (resamples + 1)
     # The bootstrap is too bold when few sentences differ: k of them agree by chance this often.
     n_differing = int((np.array(baseline) != np.array(other)).any(axis=0).sum())
     p_value = min(max(p_value, 0.5 ** (n_differing - 1)), 1.0)
-    difference = float(other.score() - baseline.score())
+    difference = other.score() - baseline.score()
     return Difference(difference, low, high, p_value, p_value < 1 - CONFIDENCE)
+
+
+def _resampled(rows: I64x2, resamples: int, seed: int) -> F64:
+    """The difference in each resample. A row is a sentence's two tallies.
+
+    Most rows are alike, so it is much quicker to draw how often each distinct one occurs.
+    """
+    distinct, counts = np.unique(rows, axis=0, return_counts=True)
+    random, shares = np.random.default_rng(seed), counts / len(rows)
+    sums = np.array([random.multinomial(len(rows), shares) @ distinct for _ in range(resamples)])
+    scores = sums[:, ::2] / np.maximum(sums[:, 1::2], 1)
+    return scores[:, 1] - scores[:, 0]
