@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mbtag.base.arrays import F32, F64, I32, F32x2
+from mbtag.base.arrays import F32, F64, I32, I64, F32x2
 from mbtag.base.kernels import kernel
 from mbtag.base.machine import loose_sum
 from mbtag.base.threads import parallel_map, slices
@@ -44,8 +44,36 @@ def reduced(matrix: Sparse, n_dimensions: int, seed: int, power: float = 1.0) ->
 
 def _multiplier(matrix: Sparse) -> Callable[[F32x2], F32x2]:
     """`matrix @ dense`, on threads."""
-    blocks = [matrix[rows] for rows in slices(matrix.shape[0], _ROWS_AT_ONCE)]
-    return lambda dense: np.vstack(parallel_map(lambda block: block @ dense, blocks))
+    offsets, columns = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False)
+    weights = matrix.data.astype(np.float32, copy=False)
+
+    def times(dense: F32x2) -> F32x2:
+        product = np.zeros((matrix.shape[0], dense.shape[1]), np.float32)
+        parallel_map(
+            lambda rows: _multiply(offsets[rows.start :], columns, weights, dense, product[rows]),
+            slices(len(product), _ROWS_AT_ONCE),
+        )
+        return product
+
+    return times
+
+
+@kernel
+def _multiply(offsets: I64, columns: I32, weights: F32, dense: F32x2, product: F32x2) -> None:
+    """Adds in scipy's order, but four rows at a time and with the CPU's widest instructions."""
+    for row in range(len(product)):
+        sums, at, end = product[row], offsets[row], offsets[row + 1]
+        while at + 4 <= end:
+            a, b = dense[columns[at]], dense[columns[at + 1]]
+            c, d = dense[columns[at + 2]], dense[columns[at + 3]]
+            wa, wb, wc, wd = weights[at], weights[at + 1], weights[at + 2], weights[at + 3]
+            for j in range(len(sums)):
+                sums[j] = sums[j] + wa * a[j] + wb * b[j] + wc * c[j] + wd * d[j]
+            at += 4
+        for last in range(at, end):
+            a, wa = dense[columns[last]], weights[last]
+            for j in range(len(sums)):
+                sums[j] += wa * a[j]
 
 
 def _principal(vectors: F32x2) -> tuple[F32x2, F32]:
