@@ -15,7 +15,7 @@ from mbtag.base.errors import ModelError, UsageError, require
 from mbtag.base.files import PathLike
 from mbtag.base.notations import Notation, are_chunk_tags
 from mbtag.base.sentences import Labeller, Sentences
-from mbtag.base.symbols import Column
+from mbtag.base.symbols import Column, Symbols
 from mbtag.corpus.batches import without
 from mbtag.corpus.request import Field, Request
 from mbtag.corpus.spacing import Tokeniser
@@ -175,11 +175,12 @@ class WholeWords:
 
         if self.model.features:
             raise UsageError("this model reads further columns of letters, so it needs a word list")
-        words = without(sentences.words, "")
-        if not words.types.size:
-            return words
-        letters = split(words.types)
-        return words.retyped(spell(letters, self.model.label(folded(letters))[-1][1]).types)
+
+        def answers(words: Symbols) -> Symbols:
+            letters = split(words)
+            return spell(letters, self.model.label(folded(letters))[-1][1]).types
+
+        return without(sentences.words, "").respelled(answers)
 
     def describe(self) -> dict[str, Any]:
         return self.model.describe()

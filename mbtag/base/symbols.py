@@ -1,7 +1,7 @@
 """Strings as arrays. Text is interned once, at the edge, and travels on as integer ids."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,10 +11,12 @@ from mbtag.base.arrays import I32, I64, U8, Array, I64x2, are_offsets, are_withi
 from mbtag.base.errors import DataError, require
 from mbtag.base.kernels import kernel
 from mbtag.base.machine import eight_bytes, prefetch, unsigned, widen
+from mbtag.base.threads import slices
 
 MISSING = -1  # the id of a label that is absent, or of a string that an index lacks
 
 _MIXER = -0x61C8864680B583EB  # 2**64 over the golden ratio
+_TYPES_AT_ONCE = 4096
 _AHEAD = 16  # look-ups in flight, so that their cache misses overlap
 
 
@@ -110,6 +112,11 @@ class Column(NamedTuple):
         places = np.arange(self.types.size)
         places[doubtful] = self.types.size + np.arange(len(doubtful))
         return self.retyped(Symbols.concatenate([self.types, spellings]).take(places))
+
+    def respelled(self, spell: Callable[[Symbols], Symbols]) -> "Column":
+        """`retyped(spell(types))`, for a few thousand types at a time, to keep memory flat."""
+        parts = [spell(self.types.take(some)) for some in slices(self.types.size, _TYPES_AT_ONCE)]
+        return self.retyped(Symbols.concatenate(parts)) if parts else self
 
     def lowered(self) -> "Column":
         return self.retyped(Symbols.of(word.lower() for word in self.types.tolist()))

@@ -108,7 +108,10 @@ def function_word_floor(frequencies: F32) -> float:
 
 def with_cuts(words: Column, find_cuts: Callable[[Runs], I64]) -> Column:
     """Each word as it was written, with CUT before the letters that `find_cuts` names."""
-    written = words.types
+    return words.respelled(lambda written: _cut(written, find_cuts))
+
+
+def _cut(written: Symbols, find_cuts: Callable[[Runs], I64]) -> Symbols:
     spelled = rows_of(written)
     normal = written
     if (normalized := spelled.normalized()) is not spelled:
@@ -118,7 +121,7 @@ def with_cuts(words: Column, find_cuts: Callable[[Runs], I64]) -> Column:
         at = _same_places(at, normal, written)
     places = _character_places(written.data)[at]
     offsets = written.offsets + np.searchsorted(places, written.offsets)
-    return words.retyped(Symbols(np.insert(written.data, places, ord(CUT)), offsets))
+    return Symbols(np.insert(written.data, places, ord(CUT)), offsets)
 
 
 def check_threshold(threshold: float | None) -> None:

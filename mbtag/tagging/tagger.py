@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 import numpy as np
 
 from mbtag.base.arrays import I32, F32x2, Flags, I32x2
+from mbtag.base.kernels import kernel
 from mbtag.base.sentences import Labeller, Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols
 
@@ -17,17 +18,30 @@ class Ranking(NamedTuple):
 
     def led_by(self, chosen: I32, n_best: int) -> "Ranking":
         """These tags, with probability 0 if they are not here, and then the likeliest others."""
-        is_chosen = self.tags == chosen[:, np.newaxis]
-        tags = np.full((len(chosen), n_best), MISSING, np.int32)
-        probabilities = np.zeros(tags.shape, np.float32)
-        tags[:, 0], probabilities[:, 0] = chosen, (self.probabilities * is_chosen).sum(axis=1)
-        if n_best > 1:
-            others = np.where(is_chosen, MISSING, self.tags), self.probabilities * ~is_chosen
-            keys = np.where(others[0] == MISSING, 1, -others[1])
-            order = np.argsort(keys, axis=1, kind="stable")[:, : n_best - 1]
-            for table, values in zip((tags, probabilities), others, strict=True):
-                table[:, 1 : 1 + order.shape[1]] = np.take_along_axis(values, order, axis=1)
-        return Ranking(tags, probabilities)
+        shape = len(chosen), n_best
+        led = Ranking(np.full(shape, MISSING, np.int32), np.zeros(shape, np.float32))
+        _lead(self, chosen, led)
+        return led
+
+
+@kernel
+def _lead(ranking: Ranking, chosen: I32, led: Ranking) -> None:
+    (tags, probabilities), n_best = led, led.tags.shape[1]
+    for token in range(len(chosen)):
+        tags[token, 0], n_listed = chosen[token], 1
+        for rank in range(ranking.tags.shape[1]):
+            tag, probability = ranking.tags[token, rank], ranking.probabilities[token, rank]
+            if tag == chosen[token]:
+                probabilities[token, 0] += probability
+            elif tag != MISSING:
+                place, n_listed = n_listed, min(n_listed + 1, n_best)
+                while place > 1 and probabilities[token, place - 1] < probability:
+                    if place < n_best:
+                        tags[token, place] = tags[token, place - 1]
+                        probabilities[token, place] = probabilities[token, place - 1]
+                    place -= 1
+                if place < n_best:
+                    tags[token, place], probabilities[token, place] = tag, probability
 
 
 @runtime_checkable

@@ -20,6 +20,7 @@ from mbtag.memory.forest import (
 )
 from mbtag.memory.forest.election import Rules, add_votes, narrow, nominate
 from mbtag.memory.forest.fitting import Weights, fit
+from mbtag.tagging.tagger import Ranking
 
 PATHS = [(0,), (0, 1), (0, 1, 2), (0, 2), (2,)]
 LEVELS = plan_levels([(0, (0, 1, 2)), (0, (0, 2)), (0, (2,))])
@@ -123,3 +124,15 @@ def test_fitting_recovers_the_weights_that_made_the_answers():
     evidence = Evidence(offsets_of([3] * n), labels, votes, np.zeros((n, 3), np.uint8))
     weights = fit(evidence, np.arange(n), ones(n) - 1, answers, np.zeros((1, 3), np.float32))
     assert weights.votes[0, ::N_BUCKETS] == pytest.approx(true, abs=0.04)
+
+
+@pytest.mark.parametrize("n_best", [1, 2, 4, 9])
+def test_a_ranking_led_by_a_tag_lists_the_others_by_probability(n_best):
+    random = np.random.RandomState(n_best)
+    tags = np.array([random.permutation(8)[:6] - 1 for _ in range(50)], np.int32)
+    shares = (random.randint(4, size=tags.shape) / 4).astype(np.float32)
+    led = Ranking(tags, shares).led_by(np.full(50, 3, np.int32), n_best)
+    for row, own, *found in zip(tags, shares, *led, strict=True):
+        rivals = {tag: share for tag, share in zip(row, own, strict=True) if tag != -1}
+        expected = [(3, rivals.pop(3, 0)), *sorted(rivals.items(), key=lambda item: -item[1])]
+        assert list(zip(*found, strict=True)) == [*expected, *[(-1, 0)] * n_best][:n_best]
