@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mbtag.base.arrays import I32, I64, U8, Array, I64x2, are_offsets, are_within, offsets_of
+from mbtag.base.arrays import I32, I64, U8, Array, Flags, I64x2, are_offsets, are_within, offsets_of
 from mbtag.base.errors import DataError, require
 from mbtag.base.kernels import kernel
 from mbtag.base.machine import eight_bytes, prefetch, unsigned, widen
@@ -54,6 +54,16 @@ class Symbols(NamedTuple):
     def take(self, ids: Array | slice) -> "Symbols":
         return gather(self.data, self.offsets[:-1][ids], self.offsets[1:][ids])
 
+    def holding(self, marked: Flags) -> I64:
+        """The ids of the strings that have one of the marked bytes of `data`."""
+        owners = np.searchsorted(self.offsets, np.flatnonzero(marked), side="right") - 1
+        return owners[np.diff(owners, prepend=-1) > 0]
+
+    def replacing(self, ids: I64, strings: "Symbols") -> "Symbols":
+        places = np.arange(self.size)
+        places[ids] = self.size + np.arange(len(ids))
+        return Symbols.concatenate([self, strings]).take(places)
+
     def check(self) -> None:
         require(are_offsets(self.offsets, len(self.data)), "string offsets")
         starts = self.offsets[self.offsets < len(self.data)]
@@ -98,20 +108,17 @@ class Column(NamedTuple):
 
     def normalized(self) -> "Column":
         """The column in Unicode's NFC, the form in which models hold words."""
-        data, offsets = self.types
+        data = self.types.data
         # Text below U+0300 is always normalised, and its bytes are below 0xCC.
         if data.max(initial=0) < 0xCC:
             return self
-        doubtful = np.searchsorted(offsets, np.flatnonzero(data >= 0xCC), side="right") - 1
-        doubtful = doubtful[np.diff(doubtful, prepend=-1) > 0]
+        doubtful = self.types.holding(data >= 0xCC)
         words = self.types.take(doubtful)
         # Any piece of a normalised string is normalised, so one test covers all types.
         if unicodedata.is_normalized("NFC", words.data.tobytes().decode()):
             return self
         spellings = Symbols.of(unicodedata.normalize("NFC", word) for word in words.tolist())
-        places = np.arange(self.types.size)
-        places[doubtful] = self.types.size + np.arange(len(doubtful))
-        return self.retyped(Symbols.concatenate([self.types, spellings]).take(places))
+        return self.retyped(self.types.replacing(doubtful, spellings))
 
     def respelled(self, spell: Callable[[Symbols], Symbols]) -> "Column":
         """`retyped(spell(types))`, for a few thousand types at a time, to keep memory flat."""

@@ -11,6 +11,7 @@ from mbtag.base.symbols import Column, Symbols
 from mbtag.corpus.reading import read_corpus
 from mbtag.corpus.request import Field, Request
 from mbtag.features.vocabulary import WordList
+from mbtag.tagging.forest.sentence import SentenceTagger
 from mbtag.tagging.forest.training import Training
 from mbtag.tagging.recipes import load_recipe
 
@@ -199,3 +200,21 @@ def test_tags_then_chunks_through_a_pipe(mbtag, shared, tmp_path):
     chunked = mbtag("tag", tmp_path / "chunks", input=tagged).stdout
     chunks = "".join(line.split()[2] + " " for line in chunked.splitlines())
     assert re.fullmatch(r"(O |B-(\w+) (I-\2 )*)+", chunks)
+
+
+@pytest.mark.parametrize(("learnt", "given"), [("'", "’"), ("’", "'")])
+def test_quotes_of_another_style_change_no_probability(sample, learnt, given):
+    sentences, tags = sample
+    words = Column.of(word.replace("'", learnt) for word in sentences.words.tolist())
+    tagger = load_recipe("forest").train(sentences._replace(words=words), tags)
+    line = "We did n't book O'Hara 's table ."
+    own, other = (line.replace("'", mark).split() for mark in (learnt, given))
+    np.testing.assert_equal(*(tagger.rank(Sentences.of([one]), 3) for one in (own, other)))
+    assert SentenceTagger(tagger).label(other) is None  # it leaves them to `label`
+
+
+def test_quotes_that_the_corpus_tells_apart_stay_apart():
+    plain = " ".join(f"{letter}'/N" for letter in "abcdefgh")
+    tagger = trained(f"{plain} '/OPEN\n{plain} ’/CLOSE\n" * 20)
+    assert tags_for(tagger, "h' '") == "N OPEN"
+    assert tags_for(tagger, "h’ ’") == "N CLOSE"

@@ -120,6 +120,8 @@ class SentenceTagger:
             return None
         if len(data) > _MOST_BYTES or text.count("\0") >= len(words):
             return None
+        if self._tagger.typography.concerns(text):
+            return None
         if not text.isascii():
             character_table(np.frombuffer(data[:-1], np.uint8))
         try:

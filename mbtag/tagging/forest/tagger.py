@@ -22,6 +22,7 @@ from mbtag.tagging.forest.profiles import ProfileCache, Profiles
 from mbtag.tagging.forest.recipe import ForestRecipe
 from mbtag.tagging.lexicon import Lexicon
 from mbtag.tagging.tagger import Ranking
+from mbtag.tagging.typography import Typography
 
 # Cases matched at a time, so that their nodes stay in cache for the vote. With a power of two, all
 # levels of a case would compete for the same few cache lines.
@@ -76,6 +77,10 @@ class ForestTagger:
         ]
 
     @cached_property
+    def typography(self) -> Typography:
+        return Typography(self.vocabulary.strings.take(self.lexicon.words))
+
+    @cached_property
     def _grammar(self) -> Grammar:
         return Grammar(self.tags, self.scheme)
 
@@ -121,9 +126,13 @@ class ForestTagger:
         batch.note_decisions(candidates, np.arange(len(words.ids)), self.tag_values)
         return batch, candidates
 
+    def _has_entries(self, words: Symbols) -> Flags:
+        ids = self.vocabulary.index.find(words)
+        return self.lexicon.has(ids) | self.listed.has(ids)
+
     def _profile(self, words: Symbols, n_best: int) -> Profiles:
         features, matcher, ballots, rules = self.stages[0]
-        table = self.windowing.attributes.table(words)
+        table = self.windowing.attributes.table(self.typography.respelled(words, self._has_entries))
         groups = groups_in(table)
         cases = self.windowing.window_on_types(table).cases(features)
         nodes = matcher.match(cases, n_bases(groups))
