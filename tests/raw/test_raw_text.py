@@ -111,6 +111,19 @@ def test_line_breaks_end_paragraphs_only_in_text_that_is_not_wrapped(model):
     assert tokenise(model, wrapped) == tokenise(model, wrapped.replace("\n", " "))
 
 
+def test_a_sentence_on_each_line_needs_no_full_stops(model):
+    lines = ["The owl", "The owl sleeps in the garden", "The cook", "The cook found a table"] * 2
+    lines.append("The owl watches the garden from the roof of the station")
+    assert tokenise(model, "\n".join(lines)) == [line.split() for line in lines]
+    run_on = "\n".join(lines).lower()
+    assert tokenise(model, run_on) == tokenise(model, run_on.replace("\n", " "))
+
+
+def test_full_lines_among_short_paragraphs_are_wrapped(model):
+    text = "The owl\nThe cook\n" * 4 + "The cook watches the garden on\nTuesday"
+    assert tokenise(model, text)[-1][-2:] == ["on", "Tuesday"]
+
+
 def test_signs_that_the_corpus_lacks_stand_alone_and_addresses_stay_whole(model):
     words = tokenise(model, "«Owls» (see http://a.org/b?c=1, or ann.b@c.org)")[0]
     assert "|".join(words) == "«|Owls|»|(|see|http://a.org/b?c=1|,|or|ann.b@c.org|)"

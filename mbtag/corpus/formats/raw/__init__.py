@@ -1,6 +1,7 @@
 """The `raw` format: prose, with blank lines between paragraphs. It is answered in CoNLL-U."""
 
 import re
+from functools import partial
 
 import numpy as np
 
@@ -19,6 +20,9 @@ _WIDE_SPACES = "\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff"
 # A no-break space between digits, as in 10 000, belongs to the number.
 _WIDE_SPACE = re.compile(rf"[{_WIDE_SPACES}\u2000-\u200a](?!(?<=\d[\xa0\u202f])\d)")
 _WIDEST_WRAP = 200  # characters
+_MOST_SPREAD = 1 / 3  # the standard deviation of the lengths of wrapped lines, over their mean
+_FEWEST_LINES = 8  # to judge that by
+_FULL = 0.75  # of the longest line; among short paragraphs, one this long may still be wrapped
 _LAST_BLANK_LINE = re.compile(rb"(?s:.*\n)?[ \t\r]*\n")
 
 
@@ -101,13 +105,22 @@ def _tidied(text: bytes) -> tuple[U8, I64]:
 
 
 def _are_unwrapped(data: U8, line_ends: I64, is_blank: Flags) -> Flags:
-    """For each line, whether the lines around it are too long for their ends to be wrapping.
+    """For each line, whether it is a paragraph, heading or sentence, and was not merely wrapped.
 
-    Each is then a paragraph or a heading. Blank lines part the stretches that are judged.
+    That shows in the stretch between two blank lines: its lines are too long, or too uneven.
     """
     starts = np.append(0, line_ends[:-1] + 1)
     lengths = np.add.reduceat((data & 0xC0 != 0x80) & (data != RETURN), starts, dtype=np.int32) - 1
-    stretches = np.cumsum(is_blank)
-    lengths[is_blank] = 0
-    in_long_lines = np.bincount(stretches, lengths * (lengths > _WIDEST_WRAP))
-    return (4 * in_long_lines > np.bincount(stretches, lengths))[stretches]
+    lengths = np.where(is_blank, 0.0, lengths)
+    total = partial(np.bincount, stretches := np.cumsum(is_blank))
+    n_lines, n_characters = total(~is_blank), total(lengths)
+    too_long = 4 * total(lengths * (lengths > _WIDEST_WRAP)) > n_characters
+    # The spread is over characters, so that the short last lines of paragraphs hardly count.
+    uneven = total(lengths**3) * n_characters > (1 + _MOST_SPREAD**2) * total(lengths**2) ** 2
+    run_on = 3 * total((data[starts] >= ord("a")) & (data[starts] <= ord("z"))) > n_lines
+    longest = np.zeros(len(n_lines))
+    np.maximum.at(longest, stretches, lengths)
+    has_room = lengths < _FULL * longest[stretches]
+    return (
+        too_long[stretches] | (uneven & ~run_on & (n_lines >= _FEWEST_LINES))[stretches] & has_room
+    )
