@@ -96,7 +96,7 @@ def train(output: str, as_json: bool, **settings: Any) -> None:
     \b
     mbtag classify train plurals.csv --column plural --ignore noun -o plurals.mbt
     """
-    options.check_output(output, [settings["table"]])
+    options.check_model_output(output, [settings["table"]])
     model = _task(**settings).train()
     container.save(model, output)
     classifier = model.classifier

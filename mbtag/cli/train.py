@@ -84,7 +84,7 @@ def command(
     from mbtag.api.public import train
 
     others = filter(None, (recipe, lexicon, *raw, *clusters))
-    options.check_output(output, [*(corpus or ["-"]), *others])
+    options.check_model_output(output, [*(corpus or ["-"]), *others])
     model = train(
         corpus or ["-"],
         recipe=recipe,

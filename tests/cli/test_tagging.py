@@ -152,6 +152,15 @@ def test_inputs_are_never_overwritten(mbtag, model, tmp_path):
     assert corpus.read_text() == "a/X\n"
 
 
+@pytest.mark.parametrize("command", ["train", "discover pos", "classify train"])
+def test_a_forgotten_model_name_costs_no_corpus(mbtag, tmp_path, command):
+    files = [tmp_path / "a.tsv", tmp_path / "b.tsv"]
+    for file in files:
+        file.write_text("a\tX\n")
+    assert "is no model" in mbtag(*command.split(), "-o", *files, status=2).stderr
+    assert files[0].read_text() == "a\tX\n"
+
+
 def test_bad_models_are_told_apart(mbtag, model, tmp_path):
     good = model.read_bytes()
     for message, content in {

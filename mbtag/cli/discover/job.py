@@ -86,7 +86,7 @@ def discovery_options(function: Callable[..., None]) -> Callable[..., None]:
         scheduler: str | None, as_json: bool, using: Sequence[str] = (), **own: Any,
     ) -> None:  # fmt: skip
         texts = texts or ["-"]
-        options.check_output(output, [*texts, *using])
+        options.check_model_output(output, [*texts, *using])
         earlier = [discovered(path) for path in using]
         with on_cluster(scheduler):
             function(Job(texts, output, seed, Request(format, encoding), as_json, earlier), **own)

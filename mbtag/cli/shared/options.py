@@ -119,6 +119,18 @@ def check_output(output: str, inputs: Iterable[str]) -> None:
         raise UsageError(f"cannot write {output}: name a file in a folder that exists")
 
 
+def check_model_output(output: str, inputs: Iterable[str]) -> None:
+    """Also refuse to replace a corpus, as `train -o *.conllu` would."""
+    from mbtag.models import is_model
+
+    check_output(output, inputs)
+    path = Path(output)
+    endings = {".txt", ".csv", ".gz", ".bz2", ".xz", ".zst"}.union(*FORMATS.values())
+    named_as_text = path.suffix.lower() in endings
+    if named_as_text and path.is_file() and path.stat().st_size and not is_model(path):
+        raise UsageError(f"{output} exists and is no model; after -o, name the model to write")
+
+
 @contextmanager
 def open_output(output: str | None, inputs: Iterable[str]) -> Iterator[BinaryIO]:
     """The file that `-o` names, compressed if its name says so, or else standard output."""
