@@ -10,7 +10,7 @@ import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.extending import intrinsic, register_jitable
 from numba.np.arrayobj import populate_array
 
 from mbtag.base import machine
@@ -53,7 +53,8 @@ def _jit(function: Any, globals_used: GlobalsUsed) -> Any:
             if isinstance(value, FunctionType):
                 namespace[name] = _jit(value, globals_used)
         copy = FunctionType(function.__code__, namespace, argdefs=function.__defaults__)
-        _jitted[function] = numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(copy)
+        # Under `njit`, a function would be compiled again for each constant that it is called with.
+        _jitted[function] = register_jitable(no_cfunc_wrapper=True, **_OPTIONS)(copy)
     return _jitted[function]
 
 
