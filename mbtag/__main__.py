@@ -1,7 +1,11 @@
 """The `mbtag` program: set up the process, run a command, and leave quickly."""
 
+import ctypes
 import gc
 import os
+import sys
+
+_M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
 def main() -> None:
@@ -10,6 +14,9 @@ def main() -> None:
     gc.set_threshold(200_000)
     # Kernels are optimised once, whole. Numba would also optimise each part, at twice the cost.
     os.environ.setdefault("NUMBA_OPT", "0")
+    # With one heap, a thread reuses what another freed. Arrays are made under the GIL anyway.
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_ARENA_MAX, 1)
     from mbtag.cli import run
 
     # Tearing down the interpreter and LLVM takes longer than tagging a sentence.
