@@ -82,8 +82,9 @@ def command(
     mbtag train hyphenated.tsv --format letters -o hyphens.mbt
     """
     from mbtag.api.public import train
+    from mbtag.tagging.recipes import file_of
 
-    others = filter(None, (recipe, lexicon, *raw, *clusters))
+    others = filter(None, (file_of(recipe), lexicon, *raw, *clusters))
     options.check_model_output(output, [*(corpus or ["-"]), *others])
     model = train(
         corpus or ["-"],

@@ -72,3 +72,8 @@ def test_every_command_copes(command, name):
         status, _, message = command(line)
         must_work = name != "empty" and (line in CERTAIN or CORPORA[name].count("\n\n") > 1)
         assert status == 0 or (message and not must_work), f"{line}: {message}"
+
+
+def test_a_model_may_have_its_recipes_name(command):
+    Path("c.tsv").write_text(CORPORA["one token"])
+    assert [command("train c.tsv --recipe mbt -o mbt")[0] for _ in range(2)] == [0, 0]

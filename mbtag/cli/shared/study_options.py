@@ -29,7 +29,9 @@ def check_outputs(
     recipe: str | None,
     reading: Mapping[str, Any],
 ) -> None:
-    others = filter(None, (recipe, reading["lexicon"], *reading["clusters"]))
+    from mbtag.tagging.recipes import file_of
+
+    others = filter(None, (file_of(recipe), reading["lexicon"], *reading["clusters"]))
     inputs = [*(corpus or ["-"]), *others]
     for output in filter(None, outputs):
         options.check_output(output, inputs)

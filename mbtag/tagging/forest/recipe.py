@@ -122,7 +122,7 @@ class ForestRecipe(Recipe):
 
 def _filled(feature: Feature, column: str, word_list: str) -> Feature:
     name = f"@{column}" if feature.name == EVERY_COLUMN else feature.name
-    return feature._replace(name=re.sub(r"^list\(", f"{word_list}(", name))
+    return feature._replace(name=re.sub(r"^list\(", lambda _: f"{word_list}(", name))
 
 
 def from_settings(settings: dict[str, Any]) -> ForestRecipe:

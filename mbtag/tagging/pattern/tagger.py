@@ -11,6 +11,7 @@ from mbtag.base.arrays import I32, Flags, are_within, owners_of
 from mbtag.base.errors import require
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols
+from mbtag.base.threads import slices
 from mbtag.features.vocabulary import NOTHING, Vocabulary
 from mbtag.features.window import Feature, Window, Windowing
 from mbtag.memory.neighbours.answers import Answers
@@ -25,6 +26,8 @@ from mbtag.tagging.tagger import Ranking
 
 if TYPE_CHECKING:
     from mbtag.tagging.pattern.beam import BeamDecoder
+
+_VOTES_AT_ONCE = 1 << 22  # at worst, every token has a vote for every tag
 
 
 class CaseBase(NamedTuple):
@@ -47,6 +50,10 @@ class Decoding(NamedTuple):
 
     def known(self) -> Flags:
         return self.window.cases([0])[0] != NOTHING
+
+    def take(self, tokens: slice) -> "Decoding":
+        window = self.window._replace(positions=self.window.positions[tokens])
+        return Decoding(self.tags[tokens], window, self.strings)
 
 
 @dataclass(frozen=True)
@@ -163,7 +170,13 @@ class PatternTagger:
     def rank(self, sentences: Sentences, n_best: int) -> Ranking:
         """The probabilities are shares of the votes, which are not calibrated."""
         decoding = self.decode(sentences)
-        chosen, votes = self.repaired(decoding.tags, sentences), self.answers(decoding).votes
+        chosen = self.repaired(decoding.tags, sentences)
+        parts = slices(len(chosen), _VOTES_AT_ONCE // self.tags.size + 1) or [slice(0)]
+        rankings = (self._ranking(decoding.take(some), chosen[some], n_best) for some in parts)
+        return Ranking(*map(np.concatenate, zip(*rankings, strict=True)))
+
+    def _ranking(self, decoding: Decoding, chosen: I32, n_best: int) -> Ranking:
+        votes = self.answers(decoding).votes
         assert votes is not None
         votes, owners = votes.normalized(), owners_of(votes.offsets)
         tags = np.full((len(chosen), n_best), MISSING, np.int32)

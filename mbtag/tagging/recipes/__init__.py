@@ -61,6 +61,11 @@ def built_in_names() -> list[str]:
     return sorted(path.stem for path in _FOLDER.glob("*.toml"))
 
 
+def file_of(name: str | None) -> str | None:
+    """The user's file that `load_recipe` would read, if any."""
+    return None if name in built_in_names() else name
+
+
 def load_recipe(name: str) -> Recipe:
     """The built-in recipe of that name, or else the recipe in that file."""
     if name in (names := built_in_names()):
