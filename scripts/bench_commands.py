@@ -90,7 +90,7 @@ LOOKING = {
 # The rows, of which the first is the tuned path, and the tokens in their inputs
 GROUPS = (
     (APPLYING, (50, 100_000, 1_000_000)),
-    (NEW_WORDS, (50, 150_000, 1_500_000)),
+    (NEW_WORDS, (50, 300_000, 3_000_000)),
     (LEARNING, (2000, 15_000, 150_000)),
     (LOOKING, (50,)),
 )
@@ -227,12 +227,12 @@ def time_rows(rows: dict[str, str], sizes: tuple[int, ...], folder: Path) -> dic
 def report(costs: dict[str, list[Cost]], sizes: tuple[int, ...]) -> None:
     tuned, table = next(iter(costs.values()))[-1], []
     for name, row in sorted(costs.items(), key=lambda item: -item[1][-1].cpu_seconds):
-        last, growth = row[-1], row[-1].seconds / row[-2].seconds if row[1:] else None
+        last, growth = row[-1], row[-1].cpu_seconds / row[-2].cpu_seconds if row[1:] else None
         gaps = last.seconds / tuned.seconds, last.cpu_seconds / tuned.cpu_seconds
         figures = *(c.seconds for c in row), *(round(c.megabytes) for c in row)
-        table.append([name, *figures, growth, last.cpu_seconds, *gaps])
+        table.append([name, *figures, last.cpu_seconds, growth, *gaps])
     headers = ["", *(f"{n:,}, s" for n in sizes), *["MB"] * len(sizes)]
-    headers += ["tenfold takes", "CPU s", "gap", "in CPU time"]
+    headers += ["CPU s", "for tenfold input", "gap", "in CPU time"]
     print(tabulate(table, headers, "github", floatfmt=".2f"), end="\n\n", flush=True)
 
 
