@@ -182,6 +182,8 @@ class PatternTagger:
         tags = np.full((len(chosen), n_best), MISSING, np.int32)
         probabilities = np.zeros(tags.shape, np.float32)
         tags[:, 0], probabilities[:, 0] = chosen, votes.of_class(chosen)
+        if n_best == 1:
+            return Ranking(tags, probabilities)
         rivals = np.flatnonzero(votes.classes != chosen[owners])
         rivals = rivals[np.lexsort((-votes.weights[rivals], owners[rivals]))]
         ranks = 1 + np.arange(len(rivals)) - np.searchsorted(owners[rivals], owners[rivals])
