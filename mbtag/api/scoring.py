@@ -1,5 +1,6 @@
 """Score a model, or another tagger's output, against gold files."""
 
+import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -9,15 +10,17 @@ from mbtag.api.training import holds_lemmas, label_fields, read_labelled
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.notations import CUT, Notation
-from mbtag.base.symbols import Column
+from mbtag.base.symbols import Column, Symbols
 from mbtag.base.version import __version__
-from mbtag.corpus.reading import Corpus, read_tagged
+from mbtag.corpus.reading import Corpus, read_corpus, read_tagged
 from mbtag.corpus.request import Field, Request
+from mbtag.corpus.tag_columns import foreign_tag
 from mbtag.evaluation.letters import score_letters
 from mbtag.evaluation.scores import Prediction, predict, score
 from mbtag.evaluation.tags import Aligned
 from mbtag.evaluation.treebanks import score_together, ud_scores
 from mbtag.models import Model
+from mbtag.tagging.tagger import Tagger
 
 
 class Trial(NamedTuple):
@@ -105,6 +108,9 @@ def try_model(
         predictions.append(predict(labeller, sentences))
         sentences = sentences.with_column(field.name, predictions[-1].tags)
     first, *others = ((field, predictions[i]) for i, field in wanted.items())
+    labeller = model.labeller
+    if column is None and isinstance(labeller, Tagger):
+        _require_tag_set(corpus, first[0], labeller.tags, "--column")
     return Trial(corpus, *first, notation, tuple(others))
 
 
@@ -158,9 +164,47 @@ def try_file(
         format = "letters" if corpus.format == "letters" else format
         answers = read_labelled([tagged], Request(format, encoding, found))
         _require_same_words(corpus, answers)
+    if column is None and tagged_column is None:
+        tags = answers.sentences.columns[found[0].name]
+        _require_tag_set(corpus, fields[0], tags.types, "--column and --tagged-column")
+        if paths and corpus.format == answers.format == "conllu":
+            _require_own_upos(
+                corpus.sentences.columns[fields[0].name], tags, tagged, paths, encoding
+            )
     predictions = (Prediction(answers.sentences.columns[place.name]) for place in found)
     first, *others = zip(fields, predictions, strict=True)
     return Trial(corpus, *first, "tags", tuple(others))
+
+
+def _require_tag_set(gold: Corpus, field: Field, answers: Symbols, options: str) -> None:
+    """A score of nought would only say that the wrong columns were compared."""
+    names = answers.tolist()
+    found = foreign_tag(gold.sentences.columns[field.name], set(names))
+    if found and gold.format != "letters":  # whose scoring knows better what to say
+        raise DataError(
+            f"expected gold tags such as {names[0]!r}, found ones such as {found!r}; "
+            f"say where the tags are with {options}",
+            gold.sources[0],
+        )
+
+
+def _require_own_upos(
+    gold: Column, tags: Column, tagged: PathLike, paths: Sequence[PathLike], encoding: str | None
+) -> None:
+    """A tagger of another column copies the gold UPOS, which would pass for a perfect score."""
+    if Aligned.of(gold, tags).wrong.any() or not all(map(os.path.isfile, [tagged, *paths])):
+        return
+    request = Request("conllu", encoding, label_fields("xpos,feats,lemma"))
+    expected, found = (read_corpus(files, request).sentences.columns for files in (paths, [tagged]))
+    for name, answers in found.items():
+        if (
+            answers.types.tolist() not in ([], ["_"])
+            and Aligned.of(expected[name], answers).wrong.any()
+        ):
+            raise UsageError(
+                f"{tagged} has just the gold UPOS, and other {name.upper()}; "
+                f"say what to score, as in --column {name}"
+            )
 
 
 def _require_same_words(gold: Corpus, answers: Corpus) -> None:

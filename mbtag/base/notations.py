@@ -18,6 +18,9 @@ Notation = Literal[
     "brackets",  # `((*`, `*`, `*)`
 ]
 
+UNIVERSAL_TAGS = frozenset(
+    "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()  # noqa: SIM905
+)
 CUT = "+"
 CHUNK_TAG = re.compile(r"[BIESLU](?:-(.+))?")  # any but `O`; the group is the chunk's type
 

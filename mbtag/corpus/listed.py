@@ -133,9 +133,23 @@ class Listed(tuple[str]):
         batch = sentences_of(self.sentences, request.fields)
         lengths = np.array(list(map(len, self.sentences)), np.int64)
         numbers = np.repeat(np.arange(len(lengths)) + 1, lengths)
+        if request.labels:
+            _require_one_width(list(chain.from_iterable(self.sentences)), numbers)
         for field in request.labels:
             _require_writable(batch.columns[field.name], numbers)
         return batch, numbers
+
+
+def _require_one_width(tokens: list[Token], numbers: I64) -> None:
+    """A list of words beside a list of tags would pass for two tokens."""
+    widths = np.fromiter(map(len, tokens), np.int64)
+    for i in np.flatnonzero(widths != widths[:1])[:1].tolist():
+        raise DataError(
+            f"expected each token as a tuple of {widths[0]} strings like the first, found "
+            f"{tokens[i]!r:.60}; pair words with their tags, as `zip(words, tags)` does",
+            _SOURCE,
+            int(numbers[i]),
+        )
 
 
 def _require_writable(tags: Column, numbers: I64) -> None:

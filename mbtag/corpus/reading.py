@@ -22,6 +22,7 @@ from mbtag.corpus.pipeline import in_order
 from mbtag.corpus.request import Request
 from mbtag.corpus.sample import Sample, is_markup
 from mbtag.corpus.sources import LineSource, Source, decode
+from mbtag.corpus.tag_columns import foreign_tag, without_placeholders
 
 R = TypeVar("R")
 
@@ -66,16 +67,16 @@ def read_corpus(paths: Sequence[PathLike], request: Request) -> Corpus:
         sentences, numbers = paths.read(request)
         return Corpus(sentences, numbers, paths, offsets_of([sentences.n_tokens]), "columns")
 
-    def read(job: Job) -> tuple[Sentences, I64, str, str]:
+    def read(job: Job) -> tuple[Sentences, I64, str, str, int]:
         batch = job.scan()
-        return batch.sentences, batch.lines(), job.chunk.source, job.format
+        return batch.sentences, batch.lines(), job.chunk.source, job.format, len(batch.starts)
 
     parts = [part for part in map_jobs(read, paths, request) if part[0].n_tokens]
     if not parts:
         columns = {field.name: Column.of([]) for field in request.fields}
         nothing = Sentences.of([])._replace(columns=columns)
         return Corpus(nothing, np.empty(0, np.int64), (), offsets_of([]), "")
-    batches, lines, sources, formats = zip(*parts, strict=True)
+    batches, lines, sources, formats, widths = zip(*parts, strict=True)
     if "letters" in formats and len(set(formats)) > 1:
         message = "this is a word list, and not all the other files are; say which with --format"
         raise DataError(message, sources[formats.index("letters")])
@@ -83,9 +84,31 @@ def read_corpus(paths: Sequence[PathLike], request: Request) -> Corpus:
         names = [field.name for field in request.fields]
         batches = tuple(b._replace(columns={n: b.columns[n] for n in names}) for b in batches)
     offsets = offsets_of([batch.n_tokens for batch in batches])
-    return Corpus(
-        Sentences.concatenate(batches), np.concatenate(lines), sources, offsets, formats[0]
-    )
+    sentences = Sentences.concatenate(batches)
+    corpus = Corpus(sentences, np.concatenate(lines), sources, offsets, formats[0])
+    for label in request.labels if corpus.format != "letters" else ():
+        if len(set(widths)) > 1 and label.conllu != "lemma":
+            _require_one_tag_set(corpus, label.name, np.array(widths))
+        if set(formats) != {"conllu"}:
+            tags = without_placeholders(sentences.columns[label.name], sentences.offsets)
+            sentences = sentences.with_column(label.name, tags)
+    return corpus._replace(sentences=sentences)
+
+
+def _require_one_tag_set(corpus: Corpus, name: str, widths: I64) -> None:
+    """Where files differ in their number of columns, the last may be a different thing in each."""
+    tags, by_token = corpus.sentences.columns[name], widths.repeat(np.diff(corpus.offsets))
+    first, *others = (np.flatnonzero(by_token == width) for width in dict.fromkeys(widths))
+    own = tags.take(first)
+    for tokens in others:
+        theirs = tags.take(tokens)
+        found = foreign_tag(theirs, set(own.types.tolist()))
+        if found and (expected := foreign_tag(own, set(theirs.types.tolist()))):
+            raise DataError(
+                f"expected tags such as {expected!r} in {corpus.sources[0]}, found ones such as "
+                f"{found!r}; the files have different columns, so check --column",
+                corpus.place(tokens[0])[0],
+            )
 
 
 def read_tagged(paths: Sequence[PathLike], request: Request) -> Corpus:

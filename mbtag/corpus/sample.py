@@ -11,7 +11,7 @@ from mbtag.corpus.token_lines import DOCUMENT_START
 _MOST_BYTES = 1 << 18
 _ENOUGH = 10_000  # characters: from 40 long lines to 400 short ones
 _QUOTED_CELLS = re.compile(r'"[^\t]+"(?:\t"[^\t]*")+')
-_LOOKS_LIKE_A_TAG = re.compile(r"[A-Z][A-Z0-9$_|+.:-]+|[BI]-.+|[OX]")
+_LOOKS_LIKE_A_TAG = re.compile(r"[A-Z][A-Z0-9$_|+.:-]++(?<![.:])|[BI]-.+|[OX]")
 
 
 class Sample:
@@ -69,7 +69,7 @@ def usual_width(rows: list[list[str]]) -> tuple[int, float]:
 
 
 def look_like_tags(values: list[str], known_tags: Collection[str]) -> bool:
-    """Whether at least half are tags. Punctuation proves nothing: it is often its own tag."""
+    """Whether most are tags. Punctuation proves nothing: it is often its own tag."""
     telling = [value for value in values if any(map(str.isalpha, value))]
     n_tags = sum(v in known_tags or bool(_LOOKS_LIKE_A_TAG.fullmatch(v)) for v in telling)
-    return n_tags > 0 and 2 * n_tags >= len(telling)
+    return 2 * n_tags > len(telling)

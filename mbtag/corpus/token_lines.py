@@ -179,6 +179,8 @@ def _scan(data: U8, layout: Layout, starts: I64x2, ends: I64x2, offsets: I64, fa
         at += 1
         kind = _kind(data, start, end, layout, has_tab)
         if kind == _TOKEN:
+            if not layout.conllu and n_fields < layout.n_fields <= n_seen:
+                n_fields = layout.n_fields  # the last cells are empty, but their tabs are there
             if layout.conllu and n_fields == layout.n_fields:
                 kind = _kind_by_id(data, starts[0, n_tokens], ends[0, n_tokens])
             if n_fields != layout.n_fields or kind == _BAD_ID:

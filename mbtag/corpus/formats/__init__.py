@@ -31,12 +31,18 @@ FORMATS: dict[str, tuple[str, ...]] = {
 _CONLLU_COMMENT = re.compile(r"# *(sent_id|text|newdoc id|global\.columns) *=|# new(doc|par)$")
 _CONLLU_WORD = re.compile(r"[0-9]+([-.][0-9]+)?\s")
 
+# Commas and stops of the Greek, Armenian, Arabic, Indic, Tibetan, Myanmar, Ethiopic, Khmer and
+# Mongolian scripts, and those of Chinese and Japanese.
+_STOPS = "…\u037e\u0387։՝،؛؟۔।॥།၊။።፣፤፧។៕᠂᠃"
+_WIDE_STOPS = "。，、！？；｡､"
 # A full stop counts after a word at a line's end, or after one that is too long for `Mr.` or `etc.`
 _GLUED = (
-    r"""[^\s!-/:-@](?:[,;:!?…،؟।)»”"]++|\.[)»”"]++)(?!\S)|\w[。，、！？]"""
+    rf"""[^\s!-/:-@](?:[,;:!?{_STOPS})»”"]++|[.,!?][)»”"’']++)(?!\S)|\w[{_WIDE_STOPS}]"""
     r"""|(?<= )(?:[^\s.]*[^\s!-/:-@]\.+$|[^\W\dA-Z]{4,}\.+ )|^\w{5,}\.+(?!\S)"""
 )
-_FREE = r"""(?<!\S)[.,…،؟।()"。，、！？]+(?!\S)|(?<!\S)[;:!?]+$"""
+_FREE = rf"""(?<!\S)[.,()"{_STOPS}{_WIDE_STOPS}]+(?!\S)|(?<!\S)[;:!?]+$"""
+# Longer than words are: in hiragana and Han, or in Thai, Lao, Myanmar and Khmer.
+_UNSPACED = "[\u3040-\u309f\u3400-\u9fff]{7,}|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{20,}"
 
 
 def open_reader(sample: Sample, request: Request) -> tuple[str, Reader]:
@@ -91,11 +97,15 @@ def _is_vertical(sample: Sample) -> bool:
 
 
 def _is_prose(sample: Sample, request: Request) -> bool:
-    """Whether punctuation stands against words more often than apart from them."""
-    rows = list(map(words_of, sample.rows))
-    if request.fields or all(len(word) == 1 or word.isalnum() for row in rows for word in row):
+    """Whether words run together, or punctuation stands against them more often than apart."""
+    rows, text = list(map(words_of, sample.rows)), "\n".join(row[:1000] for row in sample.rows)
+    if request.fields:
         return False
-    text = "\n".join(row[:1000] for row in sample.rows)
+    may_be_unspaced = max(text) >= "\u0e00"  # the pattern is slow to compile
+    if may_be_unspaced and 2 * sum(map(len, re.findall(_UNSPACED, text))) > len(text):
+        return True
+    if all(len(word) == 1 or word.isalnum() for row in rows for word in row):
+        return False
     n_glued, n_free = (len(re.findall(marks, text, re.MULTILINE)) for marks in (_GLUED, _FREE))
     # A list of words may have some, such as `etc.`, and so may text without other punctuation.
     return n_glued > n_free and 10 * n_glued >= len(rows) and not _has_tag_column(rows, request)

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
+
 from mbtag.base.arrays import U8
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.sentences import Sentences
 from mbtag.base.splice import Edit, splice
 from mbtag.base.symbols import Column, Symbols
 from mbtag.corpus.batches import Additions, Batch, Chunk, without
+from mbtag.corpus.formats.tabular import is_header, misfit, n_after_features
 from mbtag.corpus.request import Field, Request
 from mbtag.corpus.sample import Sample, are_quoted, look_like_tags, usual_width, words_of
 from mbtag.corpus.token_lines import DOCUMENT_START, TokenLines
@@ -28,7 +31,25 @@ class Columns(TokenLines):
     ) -> None:
         n_fields, tabs = _layout(rows, request)
         super().__init__(n_fields, tabs, False, markup, boundaries)
-        self.request = request
+        cells = [self._cells(row) for row in rows]
+        self.has_header = bool(cells) and n_fields > 1 and not markup and is_header(cells[0])
+        self.first_rows = [row for row in cells[self.has_header :] if len(row) == n_fields]
+        n_after = n_after_features(self.first_rows, request)
+        moved = (f._replace(number=f.number - n_after * (f.number < 0)) for f in request.features)
+        self.request = request._replace(features=tuple(moved))
+
+    def _cells(self, row: str) -> list[str]:
+        return [cell.strip(" ") for cell in row.split("\t")] if self.layout.tabs else words_of(row)
+
+    def _spelled(self, values: Column) -> Column:
+        return values
+
+    def checked(self, source: str) -> "Columns":
+        """The reader, unless its format was a guess and the first column holds no words."""
+        if not self.request.format and (fault := misfit(self.first_rows, self.request)):
+            name = "vertical" if self.layout.markup else "columns"
+            raise DataError(f"{fault}, or insist with --format {name}", source)
+        return self
 
     def complaint(self, n_found: int) -> str:
         separator = "tab" if self.layout.tabs else "space"
@@ -39,6 +60,9 @@ class Columns(TokenLines):
 
     def scan(self, chunk: Chunk) -> Batch:
         offsets, starts, ends = self.fields(chunk)
+        if self.has_header and chunk.first_line == 1 and offsets[-1]:
+            offsets = np.unique(np.maximum(offsets - 1, 0))
+            starts, ends = starts[:, 1:], ends[:, 1:]
         found = dict.fromkeys((field.name for field in self.request.fields), 0)
         if offsets[-1]:
             found = places(self.request, self.layout.n_fields, chunk, starts[0, 0])
@@ -50,8 +74,13 @@ class Columns(TokenLines):
 
     def write(self, batch: Batch, additions: Additions) -> U8:
         ends, separator = batch.ends[-1], "\t" if self.layout.tabs else " "
-        edits = [Edit(ends, ends, values, separator) for _, values in additions]
-        return splice(batch.chunk.data, edits)
+        edits = [Edit(ends, ends, self._spelled(values), separator) for _, values in additions]
+        output = splice(batch.chunk.data, edits)
+        if self.has_header and batch.chunk.first_line == 1:
+            end = self.fields(batch.chunk)[2][-1, :1]
+            names = (Column.of(["tag" if f.name.isdecimal() else f.name]) for f, _ in additions)
+            output = splice(output, [Edit(end, end, self._spelled(n), separator) for n in names])
+        return output
 
 
 class QuotedColumns(Columns):
@@ -65,8 +94,12 @@ class QuotedColumns(Columns):
             columns[field.name] = without(columns[field.name], "")
         return batch._replace(sentences=Sentences(offsets, unquoted(words), columns))
 
-    def write(self, batch: Batch, additions: Additions) -> U8:
-        return super().write(batch, [(field, _quoted(values)) for field, values in additions])
+    def _cells(self, row: str) -> list[str]:
+        return [cell[1:-1] for cell in super()._cells(row)]
+
+    def _spelled(self, values: Column) -> Column:
+        cells = ('"' + cell.replace('"', '""') + '"' for cell in values.types.tolist())
+        return Column(values.ids, Symbols.of(cells))
 
 
 def reader(sample: Sample, request: Request) -> Columns:
@@ -75,7 +108,8 @@ def reader(sample: Sample, request: Request) -> Columns:
     if is_csv and not request.format:
         message = "this looks like CSV; save it with tabs, or for words alone say --format columns"
         raise DataError(message, sample.source)
-    return (QuotedColumns if are_quoted(sample.rows) else Columns)(request, sample.rows)
+    kind = QuotedColumns if are_quoted(sample.rows) else Columns
+    return kind(request, sample.rows).checked(sample.source)
 
 
 def unquoted(column: Column) -> Column:
@@ -84,11 +118,6 @@ def unquoted(column: Column) -> Column:
         for cell in column.types.tolist()
     )
     return column.retyped(Symbols.of(cells))
-
-
-def _quoted(column: Column) -> Column:
-    cells = ('"' + cell.replace('"', '""') + '"' for cell in column.types.tolist())
-    return Column(column.ids, Symbols.of(cells))
 
 
 def _layout(rows: list[str], request: Request) -> tuple[int, bool]:

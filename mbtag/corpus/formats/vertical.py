@@ -9,4 +9,4 @@ CLOSING_TAGS = ("</s>", "</p>", "</doc>", "</text>")
 
 def reader(sample: Sample, request: Request) -> Columns:
     rows = [row for row in sample.rows if not is_markup(row)]
-    return Columns(request, rows, (*CLOSING_TAGS, *BOUNDARIES), markup=True)
+    return Columns(request, rows, (*CLOSING_TAGS, *BOUNDARIES), markup=True).checked(sample.source)

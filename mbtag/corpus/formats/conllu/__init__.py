@@ -8,7 +8,7 @@ import numpy as np
 from mbtag.base.arrays import U8
 from mbtag.base.cells import filled
 from mbtag.base.errors import DataError, UsageError
-from mbtag.base.notations import are_chunk_tags
+from mbtag.base.notations import UNIVERSAL_TAGS, are_chunk_tags
 from mbtag.base.sentences import Sentences
 from mbtag.base.splice import Edit, joined, splice
 from mbtag.base.symbols import MISSING, Column, Symbols, distinct
@@ -17,10 +17,6 @@ from mbtag.corpus.request import CONLLU_FIELDS, Field, Request
 from mbtag.corpus.sample import Sample
 from mbtag.corpus.spacing import Tokens
 from mbtag.corpus.token_lines import TokenLines
-
-UNIVERSAL_TAGS = frozenset(
-    "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()  # noqa: SIM905
-)
 
 _FORM, _MISC = CONLLU_FIELDS.index("form"), CONLLU_FIELDS.index("misc")
 _RANGE = re.compile(rb"^[ \t]*(\d{1,9})-(\d{1,9}) *\t *([^\t\n]*[^\t\n ]) *\t(.*)", re.MULTILINE)
