@@ -9,16 +9,20 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Protocol
 
+import numpy as np
+
 from mbtag.base import container
 from mbtag.base.arrays import U8
 from mbtag.base.errors import ModelError, UsageError, require
 from mbtag.base.files import PathLike
 from mbtag.base.notations import Notation, are_chunk_tags
+from mbtag.base.progress import notify
 from mbtag.base.sentences import Labeller, Sentences
-from mbtag.base.symbols import Column, Symbols
+from mbtag.base.symbols import MISSING, Column, Symbols
 from mbtag.corpus.batches import without
 from mbtag.corpus.request import Field, Request
 from mbtag.corpus.spacing import Tokeniser
+from mbtag.corpus.tag_columns import FEWEST_TOKENS, foreign_tag
 from mbtag.discovery import PROCEDURES
 from mbtag.tagging import KINDS as TAGGERS
 from mbtag.tagging.tagger import Tagger
@@ -99,12 +103,34 @@ class Model:
         self, sentences: Sentences, first: Column | None = None
     ) -> list[tuple[Field, Column]]:
         """Each column that the model fills. Give the `first` if it is known already."""
+        self.review_features(sentences)
         labels: list[tuple[Field, Column]] = []
         for place, labeller in self.outputs:
             column = labeller.label(sentences) if first is None or labels else first
             labels.append((place, column))
             sentences = sentences.with_column(place.name, column)
         return labels
+
+    def review_features(self, sentences: Sentences) -> None:
+        """Say once if a feature has values of another kind than in training.
+
+        It is no error, since a column as open as lemmas may be new to a small model.
+        """
+        for name in list(self._unreviewed) if sentences.n_tokens >= FEWEST_TOKENS else ():
+            if self._unreviewed.pop(name, False):
+                values = sentences.columns[name].normalized()
+                ids = self.outputs[0].tagger.vocabulary.index.find(values.types)
+                seen = set(values.types.take(np.flatnonzero(ids != MISSING)).tolist())
+                if found := foreign_tag(values, seen, fewest_shared=0.25):
+                    notify(
+                        f"the model never saw values such as {found!r} in its feature {name}, so "
+                        "its tags will be poor; give it the tag set that it was trained with"
+                    )
+
+    @cached_property
+    def _unreviewed(self) -> dict[str, bool]:
+        has_values = hasattr(self.outputs[0].tagger, "vocabulary")
+        return {field.name: has_values for field in self.features}
 
     def request(
         self, format: str | None = None, encoding: str | None = None, features: Sequence[str] = ()

@@ -104,6 +104,7 @@ def try_model(
         request = request._replace(format=format, known_tags=(CUT,))
     corpus = read_labelled(paths, request)
     sentences, predictions = corpus.inputs(request), []
+    model.review_features(sentences)
     for field, labeller in model.outputs[: max(wanted) + 1]:
         predictions.append(predict(labeller, sentences))
         sentences = sentences.with_column(field.name, predictions[-1].tags)

@@ -168,6 +168,7 @@ class Tagger:
 
     def _label(self, inputs: Sentences, number: int) -> Column:
         if number == 0:
+            self._on_tokens.review_features(inputs)
             return self._on_tokens.labeller.label(inputs)
         return self._on_tokens.label(inputs)[number][1]
 

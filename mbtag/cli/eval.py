@@ -46,7 +46,7 @@ def command(
 
     texts = paths[1:] if tagged is None else (tagged, *paths)
     if page:
-        options.check_output(page, [*paths, *(texts or ["-"])])
+        options.check_report_output(page, [*paths, *(texts or ["-"])])
     if tagged is not None:
         trial = try_file(tagged, paths, tagged_column=tagged_column, **reading)
         report = trial.report()

@@ -8,8 +8,7 @@ from mbtag.base.arrays import I64
 from mbtag.base.symbols import MISSING, Column
 from mbtag.corpus.batches import without
 
-_FEWEST_TOKENS = 20
-_FEWEST_SHARED = 0.05  # two samples of one tag set share far more, even of thousands of tags
+FEWEST_TOKENS = 20  # from which a tag set is judged
 
 
 def without_placeholders(tags: Column, offsets: I64) -> Column:
@@ -26,11 +25,15 @@ def without_placeholders(tags: Column, offsets: I64) -> Column:
     return blanked if 10 * n_mixed < min(n_untouched, n_done) else tags
 
 
-def foreign_tag(tags: Column, tag_set: Collection[str]) -> str | None:
-    """The commonest tag, if hardly any token's is in the tag set. Punctuation proves nothing."""
+def foreign_tag(tags: Column, tag_set: Collection[str], fewest_shared: float = 0.05) -> str | None:
+    """The commonest tag outside the tag set, if hardly any token's is in it.
+
+    Punctuation proves nothing. Two samples of one tag set share far more than the default.
+    """
     names = tags.types.tolist()
     counts = np.bincount(tags.ids[tags.ids != MISSING], minlength=len(names))
     counts *= np.array([any(map(str.isalnum, name)) for name in names], bool)
-    n_shared = counts[np.array([name in tag_set for name in names], bool)].sum()
-    is_foreign = counts.sum() >= _FEWEST_TOKENS and n_shared < _FEWEST_SHARED * counts.sum()
-    return names[counts.argmax()] if is_foreign else None
+    strange = counts * np.array([name not in tag_set for name in names], bool)
+    n_shared = counts.sum() - strange.sum()
+    is_foreign = counts.sum() >= FEWEST_TOKENS and n_shared < fewest_shared * counts.sum()
+    return names[strange.argmax()] if is_foreign else None

@@ -1,27 +1,44 @@
-"""Read an unknown word's quotes and dashes as the training corpus types them.
+"""Read an unknown word as the training corpus types it.
 
-A word processor turns `n't` into its curly form, which would otherwise be a new word.
+A word processor turns `n't` into its curly form, a PDF has ligatures, a web page soft hyphens, and
+keyboards differ in letters that look alike. Each would otherwise make a new word.
 """
 
 from collections.abc import Callable
+from unicodedata import normalize
 
 import numpy as np
 
 from mbtag.base.arrays import Flags
 from mbtag.base.symbols import Symbols
 
-# Apostrophes, double quotes and dashes.
-_FAMILIES = ("'’‘ʼ‚´", '"“”„«»', "-‐‑–—−")
+_FAMILIES = (
+    *("'’‘ʼ‚´", '"“”„«»', "-‐‑–—−"),  # apostrophes, double quotes and dashes
+    *(",，", ";；", ":：", "!！", "?？", "(（", ")）"),  # narrow and wide
+    *("şș", "ţț", "ŞȘ", "ŢȚ"),  # Romanian, with a cedilla or a comma
+    *("\u064a\u06cc", "\u0643\u06a9"),  # yeh and kaf, from an Arabic or a Persian keyboard
+)
+# These only ever give way: the ellipsis and ligatures, and then what is not seen or only stretches
+# a word: the soft hyphen, marks of direction, spaces without width, and the tatweel.
+_PLAIN = {mark: normalize("NFKC", mark) for mark in "…ﬀﬁﬂﬃﬄﬅﬆĳĲ"} | dict.fromkeys(
+    "\xad\u061c\u200e\u200f\u202a\u202b\u202c\u2066\u2067\u2068\u2069\u200b\u2060\ufeff\u0640", ""
+)
 _RARE = 1 / 4  # of the words with a family's usual mark; a commoner mark has a use of its own
+_STRAY = 1 / 1000  # of all the letters of known words
 
 
 class Typography:
     def __init__(self, known_words: Symbols) -> None:
         text = known_words.data.tobytes().decode()
-        self._usual: dict[str, str] = {}
+        self._usual = {
+            mark: plain
+            for mark, plain in _PLAIN.items()
+            if text.count(mark) <= (_RARE if plain else _STRAY) * text.count(plain)
+        }
         for family in _FAMILIES:
-            usual = max(family, key=text.count)
-            rare = (mark for mark in family if text.count(mark) < _RARE * text.count(usual))
+            counts = {mark: text.count(mark) for mark in family}
+            usual = max(family, key=counts.__getitem__)
+            rare = (mark for mark in family if counts[mark] < _RARE * counts[usual])
             self._usual |= dict.fromkeys(rare, usual)
         self._table = str.maketrans(self._usual)
         self._last_bytes = np.isin(np.arange(256), [mark.encode()[-1] for mark in self._usual])
@@ -36,5 +53,5 @@ class Typography:
             return words
         doubtful = words.holding(self._last_bytes[words.data])
         doubtful = doubtful[~knows(words.take(doubtful))]
-        spellings = (word.translate(self._table) for word in words.take(doubtful).tolist())
+        spellings = (w.translate(self._table) or w for w in words.take(doubtful).tolist())
         return words.replacing(doubtful, Symbols.of(spellings))

@@ -130,7 +130,9 @@ def _scan(text: U8, characters: I32x2, inside: Flags, spans: I64x2, signs: I32, 
             sort = _sort(code, kind)
             in_run = sort == current and (sort <= _DIGITS or sort == _FLAG)
             clings = sort == _CLINGING or (previous == _JOINER and sort == current)
-            if gap or not (in_run or clings or inside[at]):
+            if current == _CLINGING and not gap:  # a mark of direction, say, began the unit
+                signs[n_units - 1] = code if sort >= _SIGN else 0
+            elif gap or not (in_run or clings or inside[at]):
                 if gap != NEWLINE:
                     keys[written] = SPACE if gap else _TOUCHING
                     written = encode(_hint(code, kind), keys, written + 1)

@@ -34,3 +34,13 @@ def test_words_beside_their_tags_are_no_corpus():
     corpus = [(["Owls", "fly"], ["NOUN", "VERB"]), (["We", "like", "it"], ["PRON", "VERB", "PRON"])]
     with pytest.raises(mbtag.DataError, match="zip"):
         mbtag.train(corpus)
+
+
+@pytest.mark.parametrize("recipe", ["forest", "igtree"])
+def test_a_feature_of_another_tag_set_gets_one_note(recipe, capsys):
+    corpus = [[("the", "DT", "B-NP"), ("owl", "NN", "I-NP")]] * 20
+    for feature, n_notes in (("NN", 0), ("NOUN", 1)):
+        chunker = mbtag.train(corpus, features=2, recipe=recipe)
+        for _ in range(2):
+            chunker.tag([("owl", feature)] * 20)
+        assert capsys.readouterr().err.count("never saw values such as") == n_notes

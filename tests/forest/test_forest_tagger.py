@@ -213,6 +213,24 @@ def test_quotes_of_another_style_change_no_probability(sample, learnt, given):
     assert SentenceTagger(tagger).label(other) is None  # it leaves them to `label`
 
 
+@pytest.mark.parametrize(
+    ("learnt", "given"),
+    [
+        ("find", "ﬁnd"),
+        ("people", "peo\xadple"),
+        ("ספר", "\u200fספר"),
+        ("și", "şi"),
+        ("\u06a9تاب", "\u0643ت\u0640اب"),
+        ("，", ","),
+        ("...", "…"),
+    ],
+)
+def test_a_word_typed_another_way_is_the_same_word(learnt, given):
+    tagger = trained(f"the/D {learnt}/X\nthe/D owl/N\nthe/D cat/N\n" * 9)
+    own, other = (Sentences.of([["the", word, "\u200e"]]) for word in (learnt, given))
+    np.testing.assert_equal(tagger.rank(own, 3), tagger.rank(other, 3))
+
+
 def test_quotes_that_the_corpus_tells_apart_stay_apart():
     plain = " ".join(f"{letter}'/N" for letter in "abcdefgh")
     tagger = trained(f"{plain} '/OPEN\n{plain} ’/CLOSE\n" * 20)

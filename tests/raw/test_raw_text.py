@@ -101,6 +101,10 @@ def test_prose_is_split_as_the_corpus_is(model):
     assert tokenise(model, " \n\n") == []
 
 
+def test_a_mark_of_direction_before_a_word_is_no_token(model):
+    assert tokenise(model, "We \u200ebook a table.") == [["We", "\u200ebook", "a", "table", "."]]
+
+
 def test_line_breaks_end_paragraphs_only_in_text_that_is_not_wrapped(model):
     long_line = "the owl sleeps and " * 12 + "dreams."
     assert tokenise(model, f"The owl\n{long_line}\n\nThe owl\nsleeps.")[::2] == [

@@ -124,11 +124,20 @@ def check_model_output(output: str, inputs: Iterable[str]) -> None:
     from mbtag.models import is_model
 
     check_output(output, inputs)
-    path = Path(output)
-    endings = {".txt", ".csv", ".gz", ".bz2", ".xz", ".zst"}.union(*FORMATS.values())
-    named_as_text = path.suffix.lower() in endings
-    if named_as_text and path.is_file() and path.stat().st_size and not is_model(path):
+    if _may_be_corpus(Path(output)) and not is_model(output):
         raise UsageError(f"{output} exists and is no model; after -o, name the model to write")
+
+
+def check_report_output(output: str, inputs: Iterable[str]) -> None:
+    """For a page or a recipe. `audit --report *.conllu` must not replace a corpus either."""
+    check_output(output, inputs)
+    if _may_be_corpus(Path(output)):
+        raise UsageError(f"{output} exists and is named like a corpus; name another file to write")
+
+
+def _may_be_corpus(path: Path) -> bool:
+    endings = {".txt", ".csv", ".gz", ".bz2", ".xz", ".zst"}.union(*FORMATS.values())
+    return path.suffix.lower() in endings and path.is_file() and path.stat().st_size > 0
 
 
 @contextmanager

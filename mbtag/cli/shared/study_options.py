@@ -34,7 +34,7 @@ def check_outputs(
     others = filter(None, (file_of(recipe), reading["lexicon"], *reading["clusters"]))
     inputs = [*(corpus or ["-"]), *others]
     for output in filter(None, outputs):
-        options.check_output(output, inputs)
+        options.check_report_output(output, inputs)
 
 
 def write_file(path: str, content: str | bytes) -> None:

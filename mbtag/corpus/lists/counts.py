@@ -3,6 +3,8 @@
 import math
 import re
 from collections.abc import Iterable
+from contextlib import closing
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +13,13 @@ from mbtag.base.arrays import F64
 from mbtag.base.errors import DataError
 from mbtag.base.files import PathLike, name_of
 from mbtag.base.symbols import Column, Symbols
-from mbtag.corpus.sources import read_text
+from mbtag.corpus.sample import Sample
+from mbtag.corpus.sources import LineSource, read_text
 
 # Rates such as "per million" are counts too. These bounds keep their products finite.
 _SMALLEST, _LARGEST = 1e-15, 1e18
+
+_COUNTED = re.compile(r"(\S+)[ \t]+[0-9][0-9.]*")
 
 # The last field of a line: one like 1.200, a whole number, and one that can only have decimals.
 _THOUSANDS = re.compile(r"[ \t]([1-9]\d{0,2}\.\d{3})[ \t]*$", re.MULTILINE)
@@ -49,6 +54,16 @@ def read_counts(path: PathLike, encoding: str | None = None) -> WordCounts:
         line = text.count("\n", 0, point.start()) + 1
         raise DataError(f"{message}, or give every count decimals", name, line)
     return counts
+
+
+def is_count_list(path: PathLike, encoding: str | None = None) -> bool:
+    """Whether a file begins with distinct words and their counts. A pipe cannot be read twice."""
+    if not Path(path).is_file():
+        return False
+    with closing(LineSource(path, encoding)) as source:
+        lines = Sample(source.read(), source.name, ended=False).lines
+    words = {match[1] for match in map(_COUNTED.fullmatch, lines) if match}
+    return len(lines) > 1 and all(lines) and len(words) >= 0.9 * len(lines)
 
 
 def _entry(line: str, name: str, number: int) -> tuple[str, float]:

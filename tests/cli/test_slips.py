@@ -1,0 +1,21 @@
+"""Slips on the command line that must cost neither a file nor a result."""
+
+import pytest
+
+
+@pytest.mark.parametrize("start", ["audit --report", "cv --report", "eval m --report", "tune -o"])
+def test_a_report_or_recipe_never_replaces_a_corpus(mbtag, tmp_path, start):
+    for name in "a.tsv", "b.tsv":
+        (tmp_path / name).write_text("owl\tNOUN\n")
+    result = mbtag(*start.split(), "a.tsv", "b.tsv", cwd=tmp_path, status=2)
+    assert "named like a corpus" in result.stderr
+    assert (tmp_path / "a.tsv").read_text() == "owl\tNOUN\n"
+
+
+def test_a_list_of_counts_keeps_them_without_the_option(mbtag, tmp_path):
+    (tmp_path / "list").write_text("barn\t90\nowl\t70\nbarnowl\t2\n")
+    mbtag("discover", "compounds", "--counts", "list", "-o", "named", cwd=tmp_path)
+    mbtag("discover", "compounds", "list", "-o", "guessed", cwd=tmp_path)
+    assert (tmp_path / "named").read_bytes() == (tmp_path / "guessed").read_bytes()
+    result = mbtag("discover", "morphs", "list", "-", "-o", "both", cwd=tmp_path, status=2)
+    assert "--counts" in result.stderr
