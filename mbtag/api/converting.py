@@ -7,7 +7,7 @@ from mbtag.base.errors import UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.symbols import Column
 from mbtag.corpus.batches import Batch
-from mbtag.corpus.formats.columns import QuotedColumns, unquoted
+from mbtag.corpus.formats.columns import Columns
 from mbtag.corpus.formats.conllu import likely_place, read_place
 from mbtag.corpus.formats.writers import WRITERS
 from mbtag.corpus.reading import Job, map_jobs
@@ -71,7 +71,7 @@ def _all_columns(job: Job, batch: Batch) -> list[Column]:
         return []
     spans = zip(batch.starts[1:], batch.ends[1:], strict=True)
     found = [batch.chunk.column(starts, ends) for starts, ends in spans]
-    return list(map(unquoted, found)) if isinstance(job.reader, QuotedColumns) else found
+    return list(map(job.reader.values, found)) if isinstance(job.reader, Columns) else found
 
 
 def _likely_places(columns: Sequence[Column]) -> list[Field]:

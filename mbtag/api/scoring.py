@@ -121,20 +121,29 @@ def _gold_fields(model: Model, column: str | None) -> dict[int, Field]:
     # Induced word classes are held against parts of speech.
     is_own = column is None and model.outputs[0].notation != "classes"
     named = own if is_own else list(label_fields(column))
-    places = [field.conllu for field in own]
-    if len(own) > 1 and column is not None and all(field.conllu in places for field in named):
-        numbers = [places.index(field.conllu) for field in named]
-        if len(named) == len(own) and all(field.number > 0 for field in named):
+    meant = [_output_meant(field, own) for field in named]
+    numbers = [number for number in meant if number is not None]
+    if len(own) > 1 and column is not None and len(numbers) == len(named):
+        named = [f if f.number > 0 else own[i] for i, f in zip(numbers, named, strict=True)]
+        if len(named) == len(own) and all(field.name.isdecimal() for field in named):
             numbers = list(range(len(own)))  # numbers only tell where the columns have moved
     elif len(named) == len(own):
         numbers = list(range(len(own)))
     else:
-        raise UsageError(f"the model fills {','.join(places)}; with --column, name some of those")
+        choices = ",".join(f.name if f.name.isdecimal() else f.conllu for f in own)
+        raise UsageError(f"the model fills {choices}; with --column, name some of those")
     names = [field.name for field in model.features]
     return {
         i: field._replace(name=f"gold {field.name}") if field.name in names else field
         for i, field in zip(numbers, named, strict=True)
     }
+
+
+def _output_meant(field: Field, own: list[Field]) -> int | None:
+    """A number means what it did in training, and not CoNLL-U's field of that number."""
+    if field.name.isdecimal():
+        return next((i for i, one in enumerate(own) if one.number == field.number), None)
+    return next((i for i, one in enumerate(own) if one.conllu == field.conllu), None)
 
 
 def try_file(

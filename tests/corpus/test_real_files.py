@@ -108,3 +108,9 @@ def test_files_whose_last_columns_are_different_things_are_refused(read):
 def test_a_gold_tag_is_never_read_as_a_feature(saved, place, content, value):
     request = Request(features=(Field(place, -1, place),), known_tags={"NNS"})
     assert read_corpus([saved(content)], request).sentences.columns[place].tolist() == [value]
+
+
+def test_entities_in_vertical_text_stand_for_their_characters(read, tag):
+    content = "<s>\nAT&amp;T\tA&lt;B\n&quot;\tQ\n&amp;lt;\tX\nR&D\tX\n</s>\n"
+    assert read(content) == [[("AT&T", "A<B"), ('"', "Q"), ("&lt;", "X"), ("R&D", "X")]]
+    assert tag("<s>\nA&amp;B\n</s>\n", label=str.lower) == "<s>\nA&amp;B\ta&amp;b\n</s>\n"

@@ -44,3 +44,11 @@ def test_a_feature_of_another_tag_set_gets_one_note(recipe, capsys):
         for _ in range(2):
             chunker.tag([("owl", feature)] * 20)
         assert capsys.readouterr().err.count("never saw values such as") == n_notes
+
+
+def test_one_of_several_columns_is_scored_against_its_own_gold(tmp_path):
+    gold = tmp_path / "gold.tsv"
+    gold.write_text("owls\tNOUN\tNNS\towl\nflew\tVERB\tVBD\tfly\n\n" * 5)
+    tagger = mbtag.train(gold, column="2,3,lemma:4", recipe="igtree")
+    for column in "2", "3", "4", "upos", "xpos", "lemma", "2,4", "2,3,4":
+        assert mbtag.evaluate(tagger, gold, column=column)["accuracy"] == 1, column

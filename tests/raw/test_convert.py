@@ -55,8 +55,9 @@ def test_a_treebank_gives_its_text_back(shared, tmp_path):
 def test_what_could_not_be_read_back_is_refused(converted):
     with pytest.raises(DataError, match="input:2: 'A/B' cannot be read back"):
         converted("a\tX\nb\tA/B\n", "text")
-    with pytest.raises(DataError, match="input:1: '<b>' would not be read as a word"):
-        converted("a <b> c\n", "vertical", format="text")
+    assert "\n&lt;b>\n" in converted("a <b> c\n", "vertical", format="text")
+    with pytest.raises(DataError, match="input:1: '<utt>' would not be read as a word"):
+        converted("<utt> a\n", "columns", format="text")
     with pytest.raises(UsageError, match="one tag, not 2"):
         converted("a\tX\tY\n", "text")
     with pytest.raises(UsageError, match="--into names 1 fields"):

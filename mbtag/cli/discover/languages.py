@@ -7,11 +7,14 @@ from typing import BinaryIO
 
 import click
 
+from mbtag.base.arrays import I32
 from mbtag.base.errors import UsageError
 from mbtag.base.files import replacing
 from mbtag.cli.discover.job import Job, discovery_options
 from mbtag.corpus import reading
+from mbtag.corpus.batches import Batch
 from mbtag.corpus.formats import FORMATS
+from mbtag.corpus.formats.writers import WRITERS
 from mbtag.corpus.output.sorting import sort_sentences
 from mbtag.corpus.pipeline import in_order
 from mbtag.discovery.languages import LanguageIdentifier, discover
@@ -40,8 +43,9 @@ def command(job: Job, split: Path | None) -> None:
         if split.exists() and any(split.iterdir()):
             raise UsageError(f"{split} already holds files; give --split a new or empty folder")
         # Kept, since a pipe cannot be read again.
-        chunks = list(reading.map_jobs(_splittable, job.texts, job.request))
-        batches = in_order(lambda chunk: chunk.scan().sentences, iter(chunks))
+        request = job.request._replace(spacing=True)
+        chunks = list(reading.map_jobs(_splittable, job.texts, request))
+        batches = in_order(lambda chunk: chunk.scan().sentences._replace(columns={}), iter(chunks))
         identifier = discover(job.read(batches), seed=job.seed)
         _write_languages(identifier, chunks, split)
     n_languages = identifier.names.size
@@ -49,12 +53,21 @@ def command(job: Job, split: Path | None) -> None:
 
 
 def _splittable(chunk: reading.Job) -> reading.Job:
-    if chunk.format not in ("text", "columns", "conllu"):
+    if chunk.format not in ("text", "columns", "conllu", "raw"):
         raise UsageError(
             f"--split cannot take the {chunk.format} format apart; "
             "leave it out, and mark each sentence's language with `mbtag tag`"
         )
     return chunk
+
+
+def _sorted_prose(batch: Batch, languages: I32) -> dict[int, bytes]:
+    """A sentence on each line, spaced as it was."""
+    lines = filter(None, WRITERS["raw"](batch, []).tobytes().split(b"\n"))
+    texts: dict[int, list[bytes]] = {}
+    for language, line in zip(languages.tolist(), lines, strict=True):
+        texts.setdefault(language, []).append(line + b"\n")
+    return {language: b"".join(own) for language, own in texts.items()}
 
 
 def _write_languages(
@@ -63,7 +76,12 @@ def _write_languages(
     def sort(chunk: reading.Job) -> tuple[str, dict[int, bytes]]:
         batch = chunk.scan()
         ending = (*FORMATS[chunk.format], ".txt")[0]
-        return ending, sort_sentences(batch, chunk.reader, identifier.identify(batch.sentences))
+        if not batch.sentences.n_tokens:
+            return ending, {}
+        languages = identifier.identify(batch.sentences)
+        if chunk.format == "raw":
+            return ending, _sorted_prose(batch, languages)
+        return ending, sort_sentences(batch, chunk.reader, languages)
 
     folder.mkdir(parents=True, exist_ok=True)
     names = [*identifier.names.tolist(), "undecided"]

@@ -41,6 +41,10 @@ class Columns(TokenLines):
     def _cells(self, row: str) -> list[str]:
         return [cell.strip(" ") for cell in row.split("\t")] if self.layout.tabs else words_of(row)
 
+    def values(self, cells: Column) -> Column:
+        """What the cells stand for."""
+        return cells
+
     def _spelled(self, values: Column) -> Column:
         return values
 
@@ -66,11 +70,13 @@ class Columns(TokenLines):
         found = dict.fromkeys((field.name for field in self.request.fields), 0)
         if offsets[-1]:
             found = places(self.request, self.layout.n_fields, chunk, starts[0, 0])
-        columns = {name: chunk.column(starts[i], ends[i]) for name, i in found.items()}
+        words, *others = (
+            self.values(chunk.column(starts[i], ends[i])) for i in (0, *found.values())
+        )
+        columns = dict(zip(found, others, strict=True))
         for field in self.request.labels:
             columns[field.name] = without(columns[field.name], "")
-        sentences = Sentences(offsets, chunk.column(starts[0], ends[0]), columns)
-        return Batch(chunk, sentences, starts, ends)
+        return Batch(chunk, Sentences(offsets, words, columns), starts, ends)
 
     def write(self, batch: Batch, additions: Additions) -> U8:
         ends, separator = batch.ends[-1], "\t" if self.layout.tabs else " "
@@ -86,13 +92,12 @@ class Columns(TokenLines):
 class QuotedColumns(Columns):
     """Every cell is in quotes, as a spreadsheet may save it, and a quote within one is doubled."""
 
-    def scan(self, chunk: Chunk) -> Batch:
-        batch = super().scan(chunk)
-        offsets, words, columns = batch.sentences
-        columns = {name: unquoted(column) for name, column in columns.items()}
-        for field in self.request.labels:
-            columns[field.name] = without(columns[field.name], "")
-        return batch._replace(sentences=Sentences(offsets, unquoted(words), columns))
+    def values(self, cells: Column) -> Column:
+        values = (
+            cell[1:-1].replace('""', '"') if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
+            for cell in cells.types.tolist()
+        )
+        return cells.retyped(Symbols.of(values))
 
     def _cells(self, row: str) -> list[str]:
         return [cell[1:-1] for cell in super()._cells(row)]
@@ -110,14 +115,6 @@ def reader(sample: Sample, request: Request) -> Columns:
         raise DataError(message, sample.source)
     kind = QuotedColumns if are_quoted(sample.rows) else Columns
     return kind(request, sample.rows).checked(sample.source)
-
-
-def unquoted(column: Column) -> Column:
-    cells = (
-        cell[1:-1].replace('""', '"') if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
-        for cell in column.types.tolist()
-    )
-    return column.retyped(Symbols.of(cells))
 
 
 def _layout(rows: list[str], request: Request) -> tuple[int, bool]:

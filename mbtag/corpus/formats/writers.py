@@ -11,7 +11,8 @@ from mbtag.base.symbols import Column, Symbols
 from mbtag.corpus.batches import Additions, Batch
 from mbtag.corpus.formats.conllu.afresh import as_conllu
 from mbtag.corpus.formats.raw import sentence_ids
-from mbtag.corpus.sample import is_boundary, is_markup
+from mbtag.corpus.formats.vertical import escaped
+from mbtag.corpus.sample import is_boundary
 from mbtag.corpus.spacing import Tokens
 
 
@@ -39,9 +40,10 @@ def _conllu(batch: Batch, additions: Additions) -> U8:
 
 def _token_lines(batch: Batch, additions: Additions, opening: str, closing: str) -> U8:
     words, lasts = batch.sentences.words, _is_last(batch)
+    if opening:
+        words, additions = escaped(words), [(field, escaped(tags)) for field, tags in additions]
     if not additions:
-        is_special = is_markup if opening else is_boundary
-        _refuse(batch, words, is_special, "would not be read as a word; keep a column beside it")
+        _refuse(batch, words, is_boundary, "would not be read as a word; keep a column beside it")
     cells = [("\t", _filled(column)) for _, column in additions]
     before, after = either(np.roll(lasts, 1), "", opening), either(lasts, "\n", f"\n{closing}")
     return text_of([("", before), ("", words), *cells, ("", after)])
