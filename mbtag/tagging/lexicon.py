@@ -72,5 +72,6 @@ class Lexicon(NamedTuple):
         spelled = (";".join(names[tag] for tag in members[start:end]) for start, end in spans)
         return packed.retyped(Symbols.of(spelled))
 
-    def check_tags(self, n_tags: int) -> None:
+    def check_ids(self, n_strings: int, n_tags: int) -> None:
+        require(are_within(self.words, n_strings), "words in the lexicon")
         require(are_within(self.trie.classes, n_tags), "tags in the lexicon")

@@ -9,6 +9,7 @@ import pytest
 
 from mbtag.base.errors import ModelError
 from mbtag.models import load_model
+from mbtag.tagging.lexicon import Lexicon
 
 SCRIPT = Path(__file__).parents[2] / "scripts/fuzz.py"
 
@@ -22,9 +23,21 @@ def test_altered_files_and_models_get_a_result_or_a_refusal():
     assert int(accepted) > 100 < int(refused) == 700 - int(accepted)
 
 
-def test_the_name_of_a_word_list_is_no_regular_expression(tmp_path):
+def with_stray_words(lexicon):
+    return Lexicon(lexicon.trie._replace(values=lexicon.trie.values + 1_000_000))
+
+
+@pytest.mark.parametrize(
+    ("field", "alter"),
+    [
+        ("lists", lambda _: ("\\lexicon",)),
+        ("lexicon", with_stray_words),
+        ("listed", with_stray_words),
+    ],
+)
+def test_an_altered_forest_is_refused(tmp_path, field, alter):
     model = load_model(Path(__file__).with_name("models") / "chunks.mbt")
-    output = model.outputs[0]._replace(labeller=replace(model.labeller, lists=("\\lexicon",)))
-    replace(model, outputs=(output,)).save(tmp_path / "m")
+    tagger = replace(model.labeller, **{field: alter(getattr(model.labeller, field))})
+    replace(model, outputs=(model.outputs[0]._replace(labeller=tagger),)).save(tmp_path / "m")
     with pytest.raises(ModelError, match="damaged"):
         load_model(tmp_path / "m")

@@ -195,8 +195,8 @@ class ForestTagger:
         require(n_tags > 0 and self.tag_values.shape == (n_tags, 2), "tags")
         require(are_within(self.tag_values, self.vocabulary.strings.size), "tags")
         require(are_within(self.vocabulary.lists["frequency"], PADDING + n_groups), "groups")
-        self.lexicon.check_tags(n_tags)
-        self.listed.check_tags(n_tags)
+        for lexicon in (self.lexicon, self.listed):
+            lexicon.check_ids(self.vocabulary.strings.size, n_tags)
         n_levels = 0
         for forest, weights, planned in zip(
             self.forests, self.weights, self.layout.passes, strict=True

@@ -225,6 +225,5 @@ class PatternTagger:
 
     def check(self) -> None:
         require(all(are_within(base.tags, self.tags.size) for base in self.bases), "tags")
-        require(are_within(self.lexicon.words, self.vocabulary.strings.size), "lexicon")
-        self.lexicon.check_tags(self.tags.size)
+        self.lexicon.check_ids(self.vocabulary.strings.size, self.tags.size)
         require(self._windowing, "features")  # making it checks their names and offsets
