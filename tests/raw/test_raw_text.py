@@ -128,6 +128,14 @@ def test_full_lines_among_short_paragraphs_are_wrapped(model):
     assert tokenise(model, text)[-1][-2:] == ["on", "Tuesday"]
 
 
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_wrapped_chinese_has_no_spaces_at_its_line_ends(answer, line_end):
+    text = "我们喜欢北京，他们喜欢上海。" * 4
+    lines = ["第一章", *(text[i : i + 19] for i in range(0, len(text), 19))]
+    wrapped = answer(line_end.join(lines), tokeniser=None)
+    assert rebuilt(wrapped).split() == ["第一章", text]
+
+
 def test_signs_that_the_corpus_lacks_stand_alone_and_addresses_stay_whole(model):
     words = tokenise(model, "«Owls» (see http://a.org/b?c=1, or ann.b@c.org)")[0]
     assert "|".join(words) == "«|Owls|»|(|see|http://a.org/b?c=1|,|or|ann.b@c.org|)"

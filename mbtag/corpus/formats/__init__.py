@@ -42,7 +42,7 @@ _GLUED = (
 )
 _FREE = rf"""(?<!\S)[.,()"{_STOPS}{_WIDE_STOPS}]+(?!\S)|(?<!\S)[;:!?]+$"""
 # Longer than words are: in hiragana and Han, or in Thai, Lao, Myanmar and Khmer.
-_UNSPACED = "[\u3040-\u309f\u3400-\u9fff]{7,}|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{20,}"
+_UNSPACED = "[\u3000\u3040-\u309f\u3400-\u9fff]{7,}|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{20,}"
 
 
 def open_reader(sample: Sample, request: Request) -> tuple[str, Reader]:

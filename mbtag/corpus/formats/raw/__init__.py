@@ -19,10 +19,11 @@ from mbtag.corpus.spacing import Tokeniser, Tokens
 _WIDE_SPACES = "\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff"
 # A no-break space between digits, as in 10 000, belongs to the number.
 _WIDE_SPACE = re.compile(rf"[{_WIDE_SPACES}\u2000-\u200a](?!(?<=\d[\xa0\u202f])\d)")
-_WIDEST_WRAP = 200  # characters
+_NARROWEST_WRAP, _WIDEST_WRAP = 16, 200  # characters
 _MOST_SPREAD = 1 / 3  # the standard deviation of the lengths of wrapped lines, over their mean
 _FEWEST_LINES = 8  # to judge that by
 _FULL = 0.75  # of the longest line; among short paragraphs, one this long may still be wrapped
+_AT_MARGIN = 0.85  # of the longest line, where lines may break after any character
 _LAST_BLANK_LINE = re.compile(rb"(?s:.*\n)?[ \t\r]*\n")
 
 
@@ -99,15 +100,24 @@ def _tidied(text: bytes) -> tuple[U8, I64]:
     line_ends = np.flatnonzero(data == NEWLINE)
     gaps = np.searchsorted(origins, line_ends, side="right") - 1
     is_blank = np.diff(gaps, prepend=-1) == 0
-    closes = is_blank | _are_unwrapped(data, line_ends, is_blank)
-    tidy[gaps[closes & (gaps >= 0)]] = NEWLINE
-    return tidy, origins
+    unwrapped, at_margin = _wrapping(data, line_ends, is_blank)
+    tidy[gaps[(is_blank | unwrapped) & (gaps >= 0)]] = NEWLINE
+    # Chinese and Japanese are wrapped anywhere, even within a word, so there a break is no space.
+    wraps = at_margin & ~unwrapped
+    inner = gaps[wraps][_is_wide(tidy, gaps[wraps] - 3) & _is_wide(data, line_ends[wraps] + 1)]
+    return (np.delete(tidy, inner), np.delete(origins, inner)) if len(inner) else (tidy, origins)
 
 
-def _are_unwrapped(data: U8, line_ends: I64, is_blank: Flags) -> Flags:
-    """For each line, whether it is a paragraph, heading or sentence, and was not merely wrapped.
+def _is_wide(data: U8, places: I64) -> Flags:
+    """Whether a character from U+3000 to U+9FFF, or from U+FF00 to U+FF7F, begins there."""
+    first, second = (data.take(places + i, mode="clip") for i in (0, 1))
+    return ((first >= 0xE3) & (first <= 0xE9)) | ((first == 0xEF) & (second >> 1 == 0xBC >> 1))
 
-    That shows in the stretch between two blank lines: its lines are too long, or too uneven.
+
+def _wrapping(data: U8, line_ends: I64, is_blank: Flags) -> tuple[Flags, Flags]:
+    """For each line, whether it is a paragraph, heading or sentence, and whether it is at a margin.
+
+    The first shows in the stretch between two blank lines: its lines are too long, or too uneven.
     """
     starts = np.append(0, line_ends[:-1] + 1)
     lengths = np.add.reduceat((data & 0xC0 != 0x80) & (data != RETURN), starts, dtype=np.int32) - 1
@@ -121,6 +131,6 @@ def _are_unwrapped(data: U8, line_ends: I64, is_blank: Flags) -> Flags:
     longest = np.zeros(len(n_lines))
     np.maximum.at(longest, stretches, lengths)
     has_room = lengths < _FULL * longest[stretches]
-    return (
-        too_long[stretches] | (uneven & ~run_on & (n_lines >= _FEWEST_LINES))[stretches] & has_room
-    )
+    ragged = (uneven & ~run_on & (n_lines >= _FEWEST_LINES))[stretches] & has_room
+    at_margin = lengths >= np.maximum(_AT_MARGIN * longest[stretches], _NARROWEST_WRAP)
+    return too_long[stretches] | ragged, at_margin
