@@ -176,6 +176,9 @@ def _scan(data: U8, layout: Layout, starts: I64x2, ends: I64x2, offsets: I64, fa
             if at < len(data) and data[unsigned(at)] != NEWLINE:
                 after_tab |= data[unsigned(at)] == TAB
                 at += 1
+        if layout.tabs and 0 < n_seen < layout.n_fields and data[unsigned(at - 1)] == TAB:
+            starts[n_seen, n_tokens] = ends[n_seen, n_tokens] = at
+            n_seen += 1
         at += 1
         kind = _kind(data, start, end, layout, has_tab)
         if kind == _TOKEN:

@@ -30,10 +30,11 @@ def test_a_header_gets_the_name_of_the_new_column(tag, read):
     assert read("word\tNOUN\ntag\tVERB\n") == [[("word", "NOUN"), ("tag", "VERB")]]
 
 
-def test_empty_cells_at_the_end_of_a_row_are_missing_tags(read, tag):
-    content = "Owls\tNOUN\r\nfly\t\r\n"
+@pytest.mark.parametrize("end", ["\n", "\r\n", ""])
+def test_empty_cells_at_the_end_of_a_row_are_missing_tags(read, tag, end):
+    content = f"Owls\tNOUN\nfly\t{end}"
     assert read(content) == [[("Owls", "NOUN"), ("fly", None)]]
-    assert tag(content) == "Owls\tNOUN\tL4\r\nfly\t\tL3\r\n"
+    assert tag(content) == f"Owls\tNOUN\tL4\nfly\t\tL3{end}"
 
 
 def test_underscores_are_missing_tags_only_in_sentences_that_await_annotation(read):
