@@ -116,3 +116,27 @@ def test_entities_in_vertical_text_stand_for_their_characters(read, tag):
     content = "<s>\nAT&amp;T\tA&lt;B\n&quot;\tQ\n&amp;lt;\tX\nR&D\tX\n</s>\n"
     assert read(content) == [[("AT&T", "A<B"), ('"', "Q"), ("&lt;", "X"), ("R&D", "X")]]
     assert tag("<s>\nA&amp;B\n</s>\n", label=str.lower) == "<s>\nA&amp;B\ta&amp;b\n</s>\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["owls,noun\nfly,verb\nfar,adv\n", "New York;PROPN\n" + "owls;NOUN;owl\n" * 40],
+)
+def test_csv_is_not_taken_for_words(read, content):
+    with pytest.raises(DataError, match="looks like CSV"):
+        read(content, tagged=False)
+    assert read("1,5\n2,5\n10,000\n", tagged=False) == [["1,5", "2,5", "10,000"]]
+
+
+def test_cells_that_a_spreadsheet_had_to_quote(read, tag):
+    content = 'hi\tX\n""""\tQ\n","\t","\n'
+    assert read(content) == [[("hi", "X"), ('"', "Q"), (",", ",")]]
+    assert tag(content, label=str) == 'hi\tX\thi\n""""\tQ\t""""\n","\t","\t,\n'
+    assert read('"\tQ\n","\tX\n') == [[('"', "Q"), ('","', "X")]]
+
+
+def test_conllu_plus_with_columns_in_another_order_is_refused(read):
+    head, row = "# global.columns = ID FORM {} XPOS FEATS HEAD DEPREL DEPS MISC\n", "1\ta\tb\tc"
+    assert read(head.format("LEMMA UPOS") + row + "\t_" * 6) == [[("a", "c")]]
+    with pytest.raises(DataError, match="CoNLL-U Plus"):
+        read(head.format("UPOS LEMMA") + row + "\t_" * 6)

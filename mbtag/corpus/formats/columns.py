@@ -1,6 +1,5 @@
 """The `columns` format: a token a line, word first, a blank line or `<utt>` between sentences."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,14 +10,18 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.splice import Edit, splice
 from mbtag.base.symbols import Column, Symbols
 from mbtag.corpus.batches import Additions, Batch, Chunk, without
-from mbtag.corpus.formats.tabular import is_header, misfit, n_after_features
+from mbtag.corpus.formats.tabular import (
+    has_quoted_cells,
+    is_csv,
+    is_header,
+    misfit,
+    n_after_features,
+)
 from mbtag.corpus.request import Field, Request
 from mbtag.corpus.sample import Sample, are_quoted, look_like_tags, usual_width, words_of
 from mbtag.corpus.token_lines import DOCUMENT_START, TokenLines
 
 BOUNDARIES = ("<utt>", DOCUMENT_START)
-
-_CSV_ROW = re.compile(r"\S*[,;](\S*)")
 
 
 class Columns(TokenLines):
@@ -89,8 +92,8 @@ class Columns(TokenLines):
         return output
 
 
-class QuotedColumns(Columns):
-    """Every cell is in quotes, as a spreadsheet may save it, and a quote within one is doubled."""
+class SparselyQuotedColumns(Columns):
+    """As a spreadsheet saves it: a cell may be in quotes, and a quote within one is doubled."""
 
     def values(self, cells: Column) -> Column:
         values = (
@@ -99,21 +102,33 @@ class QuotedColumns(Columns):
         )
         return cells.retyped(Symbols.of(values))
 
-    def _cells(self, row: str) -> list[str]:
-        return [cell[1:-1] for cell in super()._cells(row)]
+    def _needs_quotes(self, value: str) -> bool:
+        return '"' in value
 
     def _spelled(self, values: Column) -> Column:
-        cells = ('"' + cell.replace('"', '""') + '"' for cell in values.types.tolist())
+        cells = (
+            '"' + value.replace('"', '""') + '"' if self._needs_quotes(value) else value
+            for value in values.types.tolist()
+        )
         return Column(values.ids, Symbols.of(cells))
 
 
+class QuotedColumns(SparselyQuotedColumns):
+    """Every cell is in quotes."""
+
+    def _cells(self, row: str) -> list[str]:
+        return [cell[1:-1] for cell in super()._cells(row)]
+
+    def _needs_quotes(self, value: str) -> bool:
+        return True
+
+
 def reader(sample: Sample, request: Request) -> Columns:
-    cells = [match[1] for match in map(_CSV_ROW.fullmatch, sample.rows) if match]
-    is_csv = len(cells) == len(sample.rows) and look_like_tags(cells, request.known_tags)
-    if is_csv and not request.format:
+    if not request.format and is_csv(sample.rows, request):
         message = "this looks like CSV; save it with tabs, or for words alone say --format columns"
         raise DataError(message, sample.source)
-    kind = QuotedColumns if are_quoted(sample.rows) else Columns
+    kind: type[Columns] = SparselyQuotedColumns if has_quoted_cells(sample.rows) else Columns
+    kind = QuotedColumns if are_quoted(sample.rows) else kind
     return kind(request, sample.rows).checked(sample.source)
 
 

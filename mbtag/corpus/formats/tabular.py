@@ -1,4 +1,4 @@
-"""What the first rows of a file of columns tell, beyond their number: a header, or a misfit."""
+"""What the first rows of a file of columns tell: its quoting, its header, or a misfit."""
 
 import re
 from collections.abc import Collection
@@ -14,8 +14,25 @@ _WORD_HEADING = re.compile(r"(?i)words?|tokens?|(word[ _]?)?form|text")
 _TAG_HEADING = re.compile(
     r"(?i)[ux]?pos(tag)?|part.of.speech|(\w+[ _-])?(tag|label)s?|lemma|feats|chunk|ner"
 )
+_CSV_ROW = re.compile(r"\S*[,;](\S*)")
+_QUOTED_CELL = re.compile(r'"[^",]*+(?:,|"")(?:[^"]|"")*+"')
 _ID = re.compile(r"(?:[0-9]+[-._:])*([0-9]{1,9})")
 _FEWEST_ROWS = 3
+
+
+def is_csv(lines: list[str], request: Request) -> bool:
+    """Whether commas or semicolons part the cells. A few words may have a space inside."""
+    lasts = [match[1] for match in map(_CSV_ROW.fullmatch, lines) if match]
+    if len(lasts) == len(lines) and look_like_tags(lasts, request.known_tags):
+        return True
+    n_worded = sum(any(map(str.isalpha, cell)) for cell in lasts)
+    return len(lasts) >= max(_FEWEST_ROWS, 0.8 * len(lines)) and 2 * n_worded > len(lasts)
+
+
+def has_quoted_cells(lines: list[str]) -> bool:
+    """Whether quotes occur only as a spreadsheet puts them, around a comma or a doubled quote."""
+    cells = [cell for line in lines if '"' in line for cell in line.split("\t") if '"' in cell]
+    return bool(cells) and all(map(_QUOTED_CELL.fullmatch, cells))
 
 
 def is_header(cells: list[str]) -> bool:

@@ -29,6 +29,13 @@ class Conllu(TokenLines):
     def __init__(self, sample: Sample, request: Request) -> None:
         super().__init__(len(CONLLU_FIELDS), True, True, False, ())
         self.request = request
+        name, _, declared = "".join(sample.rows[:1]).partition("=")
+        if (
+            name.strip("# ") == "global.columns"
+            and tuple(declared.lower().split()) != CONLLU_FIELDS
+        ):
+            message = "this is CoNLL-U Plus with columns of its own; bring them into the usual ten"
+            raise DataError(message, sample.source)
         for field in request.fields:
             if not field.conllu:
                 raise UsageError(f"column {field.name} of CoNLL-U holds no tags; try upos or xpos")
