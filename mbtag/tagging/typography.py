@@ -30,15 +30,17 @@ _STRAY = 1 / 1000  # of all the letters of known words
 class Typography:
     def __init__(self, known_words: Symbols) -> None:
         text = known_words.data.tobytes().decode()
+        codes = np.frombuffer(text.encode("utf-16-le"), "<u2")  # one pass, for a quick start
+        counts = np.bincount(codes, minlength=1 << 16)
         self._usual = {
             mark: plain
             for mark, plain in _PLAIN.items()
-            if text.count(mark) <= (_RARE if plain else _STRAY) * text.count(plain)
+            if not counts[ord(mark)]
+            or counts[ord(mark)] <= (_RARE if plain else _STRAY) * text.count(plain)
         }
         for family in _FAMILIES:
-            counts = {mark: text.count(mark) for mark in family}
-            usual = max(family, key=counts.__getitem__)
-            rare = (mark for mark in family if counts[mark] < _RARE * counts[usual])
+            usual = max(family, key=lambda mark: counts[ord(mark)])
+            rare = (mark for mark in family if counts[ord(mark)] < _RARE * counts[ord(usual)])
             self._usual |= dict.fromkeys(rare, usual)
         self._table = str.maketrans(self._usual)
         self._last_bytes = np.isin(np.arange(256), [mark.encode()[-1] for mark in self._usual])
