@@ -24,6 +24,13 @@ def test_a_header_is_no_token(read, content):
     assert read(content, content) == OWLS * 2
 
 
+@pytest.mark.parametrize(
+    "content", ["word\tPOS\n's\tPOS\n", "word\tTAG\n" * 3, "1\tNUM\n2\tNUM\n3\tNUM\n"]
+)
+def test_tokens_that_resemble_a_header_or_ids_are_kept(read, content):
+    assert read(content) == [[tuple(line.split()) for line in content.splitlines()]]
+
+
 def test_a_header_gets_the_name_of_the_new_column(tag, read):
     assert tag("word\tpos\r\nOwls\tNOUN\r\n") == "word\tpos\ttag\r\nOwls\tNOUN\tL4\r\n"
     assert tag('"word"\t"pos"\n"a"\t"X"\n') == '"word"\t"pos"\t"tag"\n"a"\t"X"\t"L1"\n'

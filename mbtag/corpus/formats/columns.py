@@ -11,9 +11,9 @@ from mbtag.base.splice import Edit, splice
 from mbtag.base.symbols import Column, Symbols
 from mbtag.corpus.batches import Additions, Batch, Chunk, without
 from mbtag.corpus.formats.tabular import (
+    has_header,
     has_quoted_cells,
     is_csv,
-    is_header,
     misfit,
     n_after_features,
 )
@@ -35,7 +35,7 @@ class Columns(TokenLines):
         n_fields, tabs = _layout(rows, request)
         super().__init__(n_fields, tabs, False, markup, boundaries)
         cells = [self._cells(row) for row in rows]
-        self.has_header = bool(cells) and n_fields > 1 and not markup and is_header(cells[0])
+        self.has_header = not markup and has_header(cells, request)
         self.first_rows = [row for row in cells[self.has_header :] if len(row) == n_fields]
         n_after = n_after_features(self.first_rows, request)
         moved = (f._replace(number=f.number - n_after * (f.number < 0)) for f in request.features)

@@ -35,9 +35,13 @@ def has_quoted_cells(lines: list[str]) -> bool:
     return bool(cells) and all(map(_QUOTED_CELL.fullmatch, cells))
 
 
-def is_header(cells: list[str]) -> bool:
-    """Whether a first row names its columns, as in `word` and `tag`."""
-    return bool(_WORD_HEADING.fullmatch(cells[0])) and any(map(_TAG_HEADING.fullmatch, cells[1:]))
+def has_header(rows: Rows, request: Request) -> bool:
+    """Whether the first row names the columns, as in `word` and `tag`. `POS` may be a tag, too."""
+    if not rows or not _WORD_HEADING.fullmatch(rows[0][0]):
+        return False
+    tags = {cell for row in rows[1:] for cell in row[1:] if row != rows[0]}
+    tags = tags.union(request.known_tags) if tags or len(rows) == 1 else set(rows[0])
+    return any(_TAG_HEADING.fullmatch(cell) and cell not in tags for cell in rows[0][1:])
 
 
 def misfit(rows: Rows, request: Request) -> str | None:
@@ -52,7 +56,8 @@ def misfit(rows: Rows, request: Request) -> str | None:
                 f"expected a token on each line, found sentences in column {number}; "
                 f"keep them alone, as with `cut -f {number}`"
             )
-    if _counts_up(columns[0]) and not _counts_up(columns[1]):
+    has_spare = len(columns) > 1 + len(request.fields)
+    if has_spare and _counts_up(columns[0]) and not _counts_up(columns[1]):
         return "expected words in column 1, found numbers that count; drop them with `cut -f 2-`"
     n_first, n_second = (len(set(cells)) for cells in columns[:2])
     are_tags = [look_like_tags(cells, request.known_tags) for cells in columns[:2]]
