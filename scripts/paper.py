@@ -29,7 +29,7 @@ from mbtag.base.symbols import Index
 from mbtag.memory.neighbours.classifier import Classifier
 from mbtag.memory.neighbours.learner import Learner
 from mbtag.memory.neighbours.training import train
-from mbtag.tagging.recipes import load_recipe
+from mbtag.tagging.recipes import built_in
 
 MOST_CASES = 120_000  # that any learner gets, since the network and the decision tree are slow
 SCANNED = 500  # test cases on which a plain scan of memory is timed
@@ -60,7 +60,7 @@ def memory_based(learner: str, task: Task, kept: Any = slice(None)) -> Flags:
 
 def forest(task: Task) -> Flags:
     text, tags = task.train.text._replace(columns={}), task.train.text.columns["tag"]
-    found = load_recipe(task.recipe).train(text, tags).label(task.test.text._replace(columns={}))
+    found = built_in(task.recipe).train(text, tags).label(task.test.text._replace(columns={}))
     return (
         found.mapped(Index.of(task.names).find(found.types))[task.test.tokens] == task.test.classes
     )

@@ -59,7 +59,7 @@ def read(name: str, column: int, most: int | None = None) -> Sentences:
 def letters(name: str, column: int, most: int | None = None) -> Task:
     train = read(f"discovery/{name}_train.tsv.gz", column, most)
     test = read(f"discovery/{name}_test.tsv.gz", column)
-    return _task(train, test, _SEVEN_LETTERS, Vocabulary.empty(), "letters")
+    return _task(train, test, _SEVEN_LETTERS, Vocabulary.empty(), "tasks/letters")
 
 
 def known_words(corpus: str, most: int | None = None) -> Task:
@@ -88,7 +88,7 @@ def diminutives() -> Task:
         return Sentences.of(row[:-1] for row in rows).with_column("tag", Column.of(tags))
 
     features = [Feature("word", offset) for offset in range(-_LAST_VOWEL, 2)]
-    return _task(nouns("dimin.train"), nouns("dimin.test"), features, Vocabulary.empty(), "letters")
+    return _task(nouns("dimin.train"), nouns("dimin.test"), features, Vocabulary.empty(), "tasks/letters")
 
 
 def _task(
