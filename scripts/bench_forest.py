@@ -11,6 +11,7 @@ import json
 import statistics
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
@@ -153,7 +154,19 @@ def tagging_speed() -> list[list[str]]:
     start = measure([*MBTAG, "tag", EWT.file("mbt"), BUILD / "one"], 15).seconds
     floor = measure([sys.executable, "-c", "import numpy"], 15).seconds
     rows.append(["one sentence", f"{start:.3f} s", f"{start / floor:.2f} x numpy", "<= 2.5"])
+    write_for_peers([[["owl", "?"]]], str(BUILD / "one"))
+    peer_start = measure([*commands["mbt"][:-1], "one.utt"], 15, cwd=BUILD).seconds
+    rows.append(["one sentence by mbt", f"{peer_start:.3f} s", "", ""])
+    rows.append(["first train and tag", f"{first_run():.0f} s", "", "< 30 s"])
     return [*rows, ["EWT model", f"{EWT.file('mbt').stat().st_size / 1e6:.1f} MB", "", "< 15 MB"]]
+
+
+def first_run() -> float:
+    """The seconds to train on the sample and tag it, with no kernel compiled yet."""
+    with TemporaryDirectory() as folder:
+        fresh, model = ["env", f"MBTAG_CACHE={folder}", *MBTAG], Path(folder, "model")
+        train = measure([*fresh, "train", ROOT / "data/train.conllu", "-o", model], 1)
+        return train.seconds + measure([*fresh, "tag", model, ROOT / "data/sample.txt"], 1).seconds
 
 
 def training_speed() -> list[list[str]]:

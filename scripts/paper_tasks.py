@@ -88,7 +88,9 @@ def diminutives() -> Task:
         return Sentences.of(row[:-1] for row in rows).with_column("tag", Column.of(tags))
 
     features = [Feature("word", offset) for offset in range(-_LAST_VOWEL, 2)]
-    return _task(nouns("dimin.train"), nouns("dimin.test"), features, Vocabulary.empty(), "tasks/letters")
+    return _task(
+        nouns("dimin.train"), nouns("dimin.test"), features, Vocabulary.empty(), "tasks/letters"
+    )
 
 
 def _task(

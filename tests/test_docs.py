@@ -57,3 +57,20 @@ def test_examples_run(page, tmp_path, monkeypatch):
         command = ["bash", "-e", "-o", "pipefail", "-c", code]
         result = subprocess.run(command, input="", capture_output=True, encoding="utf-8")
         assert result.returncode == 0, f"{page.name}:{line}: {result.stderr}"
+
+
+def anchors_of(page):
+    text = re.sub(r"^```.*?^```$", "", page.read_text("utf-8"), flags=re.MULTILINE | re.DOTALL)
+    headings = re.findall(r"^#+ (.*)", text, re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
+def test_links_and_named_sources_exist(page):
+    text = page.read_text("utf-8")
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        assert not anchor or anchor in anchors_of(target), f"{name}#{anchor}"
+    for name in re.findall(r"`((?:[a-z]+/)+[a-z_]+\.(?:py|toml|mk|sh))`", text):
+        assert (ROOT / name).exists() or (ROOT / "mbtag" / name).exists(), name
