@@ -25,6 +25,7 @@ class Chunk(NamedTuple):
     first_line: int
     n_lines: int  # the line ends in `text`
     skipped: int = 0  # the bytes of its first line that earlier chunks hold
+    file_number: int = 1  # among the files that are read together
 
     @property
     def data(self) -> U8:

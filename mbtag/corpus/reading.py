@@ -165,14 +165,14 @@ def map_jobs(
 
 
 def _jobs(paths: Sequence[PathLike], request: Request) -> Iterator[Job]:
-    for path in paths:
+    for number, path in enumerate(paths, 1):
         source = LineSource(path, request.encoding)
         try:
             head, name, reader = _begin(source, request)
             if name == "raw" and not request.format:
                 notify(f"{source.name} looks like prose, so it is read as --format raw, not text")
             for chunk in cut(source, head, reader, request.batch_size // n_threads()):
-                yield Job(chunk, name, reader)
+                yield Job(chunk._replace(file_number=number), name, reader)
         finally:
             source.close()
 

@@ -136,6 +136,15 @@ def test_wrapped_chinese_has_no_spaces_at_its_line_ends(answer, line_end):
     assert rebuilt(wrapped).split() == ["第一章", text]
 
 
+def test_sentence_ids_stay_unique_over_several_files(mbtag, tmp_path):
+    (story := tmp_path / "story.txt").write_text("The owl sleeps.\n")
+    output = mbtag("convert", story, story, "--format", "raw", "--to", "conllu").stdout
+    assert [line for line in output.split("\n") if "sent_id" in line] == [
+        "# sent_id = 1-1",
+        "# sent_id = 2:1-1",
+    ]
+
+
 def test_signs_that_the_corpus_lacks_stand_alone_and_addresses_stay_whole(model):
     words = tokenise(model, "«Owls» (see http://a.org/b?c=1, or ann.b@c.org)")[0]
     assert "|".join(words) == "«|Owls|»|(|see|http://a.org/b?c=1|,|or|ann.b@c.org|)"

@@ -79,13 +79,15 @@ def sentence_ids(batch: Batch) -> Column:
     """`12-3` is the third sentence that begins on line 12, so chunks need no shared count.
 
     Where a chunk begins within that line, after 900 bytes say, its own third is `12+900-3`.
+    The second file's ids begin with `2:`.
     """
     lines = batch._replace(starts=batch.starts[:1, batch.sentences.offsets[:-1]]).lines()
     offsets = runs(lines)
     places = np.arange(len(lines)) - offsets[:-1].repeat(np.diff(offsets)) + 1
     chunk = batch.chunk
     skipped = either(lines == chunk.first_line, "", f"+{chunk.skipped}" * (chunk.skipped > 0))
-    return join([("", formatted(lines, str)), ("", skipped), ("-", formatted(places, str))])
+    file = f"{chunk.file_number}:" * (chunk.file_number > 1)
+    return join([(file, formatted(lines, str)), ("", skipped), ("-", formatted(places, str))])
 
 
 def _tidied(text: bytes) -> tuple[U8, I64]:
