@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -59,10 +60,14 @@ class Symbols(NamedTuple):
         owners = np.searchsorted(self.offsets, np.flatnonzero(marked), side="right") - 1
         return owners[np.diff(owners, prepend=-1) > 0]
 
-    def replacing(self, ids: I64, strings: "Symbols") -> "Symbols":
+    def changed(self, ids: I64, change: Callable[[str], str]) -> "Symbols":
+        """With `change` applied to some strings. Only those go through Python."""
+        if not len(ids):
+            return self
         places = np.arange(self.size)
         places[ids] = self.size + np.arange(len(ids))
-        return Symbols.concatenate([self, strings]).take(places)
+        spellings = Symbols.of(map(change, self.take(ids).tolist()))
+        return Symbols.concatenate([self, spellings]).take(places)
 
     def check(self) -> None:
         require(are_offsets(self.offsets, len(self.data)), "string offsets")
@@ -117,8 +122,7 @@ class Column(NamedTuple):
         # Any piece of a normalised string is normalised, so one test covers all types.
         if unicodedata.is_normalized("NFC", words.data.tobytes().decode()):
             return self
-        spellings = Symbols.of(unicodedata.normalize("NFC", word) for word in words.tolist())
-        return self.retyped(self.types.replacing(doubtful, spellings))
+        return self.retyped(self.types.changed(doubtful, partial(unicodedata.normalize, "NFC")))
 
     def respelled(self, spell: Callable[[Symbols], Symbols]) -> "Column":
         """`retyped(spell(types))`, for a few thousand types at a time, to keep memory flat."""

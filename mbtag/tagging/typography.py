@@ -55,5 +55,4 @@ class Typography:
             return words
         doubtful = words.holding(self._last_bytes[words.data])
         doubtful = doubtful[~knows(words.take(doubtful))]
-        spellings = (w.translate(self._table) or w for w in words.take(doubtful).tolist())
-        return words.replacing(doubtful, Symbols.of(spellings))
+        return words.changed(doubtful, lambda word: word.translate(self._table) or word)

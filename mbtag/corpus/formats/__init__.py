@@ -98,9 +98,9 @@ def _is_vertical(sample: Sample) -> bool:
 
 def _is_prose(sample: Sample, request: Request) -> bool:
     """Whether words run together, or punctuation stands against them more often than apart."""
-    rows, text = list(map(words_of, sample.rows)), "\n".join(row[:1000] for row in sample.rows)
     if request.fields:
         return False
+    rows, text = list(map(words_of, sample.rows)), "\n".join(row[:1000] for row in sample.rows)
     may_be_unspaced = max(text) >= "\u0e00"  # the pattern is slow to compile
     if may_be_unspaced and 2 * sum(map(len, re.findall(_UNSPACED, text))) > len(text):
         return True

@@ -40,7 +40,9 @@ def has_header(rows: Rows, request: Request) -> bool:
     if not rows or not _WORD_HEADING.fullmatch(rows[0][0]):
         return False
     tags = {cell for row in rows[1:] for cell in row[1:] if row != rows[0]}
-    tags = tags.union(request.known_tags) if tags or len(rows) == 1 else set(rows[0])
+    if len(rows) > 1 and not tags:  # every row is like the first
+        return False
+    tags.update(request.known_tags)
     return any(_TAG_HEADING.fullmatch(cell) and cell not in tags for cell in rows[0][1:])
 
 

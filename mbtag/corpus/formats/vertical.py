@@ -38,9 +38,5 @@ def escaped(values: Column) -> Column:
 
 
 def _changed(strings: Symbols, signs: bytes, change: Callable[[str], str]) -> Symbols:
-    """Only the few strings that hold one of the signs go through Python."""
     found = np.logical_or.reduce([strings.data == sign for sign in signs])
-    if not found.any():
-        return strings
-    some = strings.holding(found)
-    return strings.replacing(some, Symbols.of(map(change, strings.take(some).tolist())))
+    return strings.changed(strings.holding(found), change)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import U8, Array
-from mbtag.base.cells import constant, grouped, rows_of
+from mbtag.base.cells import constant, grouped, rows_of, text_of
 from mbtag.base.notations import Notation
 from mbtag.base.sentences import Sentences
 from mbtag.base.splice import joined
@@ -43,18 +43,13 @@ def write_json_lines(sentences: Sentences, layers: Sequence[Layer]) -> U8:
             items = joined([("", commas), ("", values)])
             parts.append((f'{before}"{name}":[', grouped(items, sentences.offsets)))
             before = "],"
-    return joined([*parts, (before[:-1], constant("}\n", len(starts)))]).data
+    return text_of([*parts, (before[:-1], constant("}\n", len(starts)))])
 
 
 def escaped(column: Column, escape: Callable[[str], str]) -> Column:
     """The column with `escape` applied to the few types that can need it."""
     types = column.types
-    places = np.flatnonzero(_SUSPECT[types.data])
-    suspects = np.unique(np.searchsorted(types.offsets, places, side="right") - 1)
-    ids = np.arange(types.size, dtype=np.int32)
-    ids[suspects] = types.size + np.arange(len(suspects))
-    respelled = Symbols.of(map(escape, types.take(suspects).tolist()))
-    return Column(column.mapped(ids), Symbols.concatenate([types, respelled]))
+    return Column(column.ids, types.changed(types.holding(_SUSPECT[types.data]), escape))
 
 
 def framed(column: Column, before: str, after: str, missing: str) -> Column:
