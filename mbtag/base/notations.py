@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from mbtag.base.arrays import I64, Array, ranges
-from mbtag.base.symbols import Column, Symbols
+from mbtag.base.symbols import MISSING, Column, Symbols
 
 Notation = Literal[
     "tags",  # of the token, from the tag set of a corpus
@@ -22,12 +22,34 @@ UNIVERSAL_TAGS = frozenset(
     "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()  # noqa: SIM905
 )
 CUT = "+"
-CHUNK_TAG = re.compile(r"[BIESLU](?:-(.+))?")  # any but `O`; the group is the chunk's type
+CHUNK_TAG = re.compile(r"[BIMESLUW](?:[-_](.+))?")  # any but `O`; the group is the chunk's type
+# Begin, inside, end or single, for the first letters of BIOES, BILOU, BMES and BMEWO.
+CHUNK_ROLES = dict(zip("BIMELSUW", "BIIEESSS", strict=True))
+
+_LIKE_OUTSIDE = frozenset("0o_-\u041e\u039f")  # the last are a Cyrillic and a Greek O
+_MOST_STRAYS = 0.1  # of the tokens; with more, it is a tag set of another kind
 
 
 def are_chunk_tags(tags: Symbols) -> bool:
     names = [name for name in tags.tolist() if name != "O"]
-    return any(name[:1] in "BI" for name in names) and all(map(CHUNK_TAG.fullmatch, names))
+    letters = {name[:1] for name in names}
+    has_ends = "E" in letters or letters.isdisjoint("MW")
+    return has_ends and not letters.isdisjoint("BI") and all(map(CHUNK_TAG.fullmatch, names))
+
+
+def stray_among_chunk_tags(tags: Column) -> int | None:
+    """The first token whose tag alone, or with a few others, keeps these from being chunk tags."""
+    names = tags.types.tolist()
+    fitting = {name for name in names if name == "O" or CHUNK_TAG.fullmatch(name)}
+    has_types = any(name[0] in "BI" and len(name) > 1 for name in fitting)
+    if not (has_types or fitting >= {"B", "I", "O"} or fitting >= {"B", "M", "E", "S"}):
+        return None
+    strays = [i for i, name in enumerate(names) if name not in fitting]
+    counts = np.bincount(tags.ids[tags.ids != MISSING], minlength=len(names))
+    n_unlike = sum(counts[i] for i in strays if names[i] not in _LIKE_OUTSIDE)
+    if not counts[strays].any() or n_unlike > _MOST_STRAYS * counts.sum():
+        return None
+    return int(np.isin(tags.ids, strays).argmax())
 
 
 def bracket_counts(labels: Column) -> tuple[Array, Array]:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import I32, I64
-from mbtag.base.notations import CHUNK_TAG
+from mbtag.base.notations import CHUNK_ROLES, CHUNK_TAG
 from mbtag.base.symbols import MISSING, Column
 from mbtag.evaluation.tags import Aligned, precision_recall, scores_by_label
 
@@ -20,8 +20,8 @@ def match_spans(aligned: Aligned, offsets: I64) -> tuple[list[str], Spans, Spans
     """The names of the kinds of span, then the gold, the predicted and the correct spans."""
     names = aligned.tags.tolist()
     kinds = Column.of(match and (match[1] or "") for match in map(CHUNK_TAG.fullmatch, names))
-    opens = np.array([name[:1] in "BSU" for name in names] + [False])
-    closes = np.array([name[:1] in "ESLU" for name in names] + [False])
+    roles = [CHUNK_ROLES.get(name[:1], "O") for name in [*names, "O"]]  # the last is for MISSING
+    opens, closes = np.isin(roles, ["B", "S"]), np.isin(roles, ["E", "S"])
 
     def spans(tags: I32) -> Spans:
         kind = Column(tags, aligned.tags).mapped(kinds.ids)

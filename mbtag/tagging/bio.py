@@ -7,7 +7,7 @@ import numpy as np
 
 from mbtag.base.arrays import I32, I64, F32x2, I32x2, U8x2
 from mbtag.base.kernels import kernel
-from mbtag.base.notations import are_chunk_tags
+from mbtag.base.notations import CHUNK_ROLES, are_chunk_tags
 from mbtag.base.symbols import MISSING, Column, Symbols
 
 # iob2 opens each chunk with B, iob1 uses B only between two chunks of a type, and bioes also
@@ -16,7 +16,6 @@ Scheme = Literal["none", "iob2", "iob1", "bioes"]
 
 _ANY, _CLOSED = -1, 0  # other states are the chunk types, from 1
 _NEEDS, _LEAVES, _STAND_IN = range(3)
-_ROLES = {"B": "B", "I": "I", "E": "E", "S": "S", "L": "E", "U": "S"}
 _UNLIKELY = 1e-9  # the probability of a stand-in that the tagger did not propose
 
 
@@ -24,7 +23,7 @@ def scheme_of(tags: Column, offsets: I64) -> Scheme:
     """The scheme that a corpus's tags follow, give or take some slips."""
     if not are_chunk_tags(tags.types):
         return "none"
-    roles = {_ROLES[tag[0]] for tag in tags.types.tolist() if tag != "O"}
+    roles = {CHUNK_ROLES[tag[0]] for tag in tags.types.tolist() if tag != "O"}
     if "I" not in roles and "E" not in roles:
         return "none"
     schemes: list[Scheme] = ["bioes"] if roles & {"E", "S"} else ["iob2", "iob1"]
@@ -46,10 +45,10 @@ def _rules(tags: Symbols, scheme: Scheme) -> I32x2:
     ids = {name: i for i, name in enumerate(names)}
     states: dict[str, int] = {}
     rules = np.zeros((len(names), 3), np.int32)
-    bound, free = {"iob1": ("B", "I"), "bioes": ("IE", "SU")}.get(scheme, ("I", "B"))
+    bound, free = {"iob1": ("B", "I"), "bioes": ("IE", "SUW")}.get(scheme, ("I", "B"))
     for tag, name in enumerate(names):
-        role = _ROLES.get(name[:1], "O")
-        state = states.setdefault(name[1:], len(states) + 1)
+        role = CHUNK_ROLES.get(name[:1], "O")
+        state = states.setdefault(name[2:], len(states) + 1)
         unbound = _CLOSED if scheme == "bioes" else _ANY
         rules[tag, _NEEDS] = state if role in bound else unbound
         rules[tag, _LEAVES] = state if role in "BI" else _CLOSED
