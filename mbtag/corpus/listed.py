@@ -44,7 +44,7 @@ def in_batches(sentences: Iterable[Sentence]) -> Iterator[list[Sentence]]:
     batch: list[Sentence] = []
     n_tokens = 0
     for sentence in sentences:
-        sentence = sentence if sentence.__class__ is list else checked(sentence)
+        sentence = copied(sentence)
         batch.append(sentence)
         n_tokens += len(sentence)
         if n_tokens >= _TOKENS_AT_ONCE:
@@ -62,6 +62,14 @@ def checked(sentence: Sentence) -> Sentence:
         fix = "; raw text goes to `tag_text` or `tokenise`" * isinstance(sentence, str)
         raise UsageError(f"expected a sentence as a list of tokens, found {sentence!r:.60}{fix}")
     return list(sentence)
+
+
+def copied(sentence: Sentence) -> Sentence:
+    """The sentence as a list to keep. A generator may fill the same lists again for the next."""
+    tokens: list[Any] = list(checked(sentence))
+    if tokens and isinstance(tokens[0], list | np.ndarray):
+        return [row.copy() if isinstance(row, list | np.ndarray) else row for row in tokens]
+    return tokens
 
 
 def sentences_of(sentences: Sequence[Sentence], fields: Sequence[Field] = ()) -> Sentences:
@@ -120,7 +128,7 @@ class Listed(tuple[str]):
     @staticmethod
     def of(sentences: Iterable[Sentence]) -> "Listed":
         listed = Listed([_SOURCE])
-        listed.sentences = list(map(checked, sentences))
+        listed.sentences = list(map(copied, sentences))
         return listed
 
     def read(self, request: Request) -> tuple[Sentences, I64]:

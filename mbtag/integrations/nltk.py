@@ -6,7 +6,7 @@ from typing import Any
 from mbtag.api.tagger import Tagger, load
 from mbtag.base.extras import require_extra
 from mbtag.base.files import PathLike
-from mbtag.corpus.listed import Sentence, Text, checked
+from mbtag.corpus.listed import Sentence, Text, checked, copied
 
 require_extra("nltk", "the NLTK adapter")
 
@@ -33,6 +33,6 @@ class MemoryBasedTagger(TaggerI):
         return list(zip(tokens, self.tagger.tag(tokens, self.column), strict=True))
 
     def tag_sents(self, sentences: Iterable[Sentence]) -> list[list[tuple[Any, str]]]:
-        kept = list(map(checked, sentences))
+        kept = list(map(copied, sentences))
         tagged = zip(kept, self.tagger.tag_many(kept, self.column), strict=True)
         return [list(zip(tokens, tags, strict=True)) for tokens, tags in tagged]
