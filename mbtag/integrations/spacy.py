@@ -22,7 +22,9 @@ require_extra("spacy", "the spaCy component")
 from spacy.language import Language  # noqa: E402
 from spacy.parts_of_speech import IDS  # noqa: E402
 from spacy.pipeline import Sentencizer  # noqa: E402
+from spacy.scorer import Scorer, get_ner_prf  # noqa: E402
 from spacy.tokens import Doc, Span, Token  # noqa: E402
+from spacy.training import Example  # noqa: E402
 from spacy.util import minibatch  # noqa: E402
 
 _FILE = "model.mbt"
@@ -30,7 +32,15 @@ _ATTRIBUTES = {"upos": "pos", "xpos": "tag", "feats": "morph", "lemma": "lemma"}
 _OF_SPACES = {"pos": "SPACE", "tag": "_SP", "morph": ""}  # as in spaCy's own pipelines
 
 
-@Language.factory("mbtag", default_config={"model": None, "attribute": None})
+# spaCy takes these for the factory, not for each component, so they cover every kind of model.
+@Language.factory(
+    "mbtag",
+    default_config={"model": None, "attribute": None},
+    assigns=["token.pos", "token.tag", "token.morph", "token.lemma", "doc.ents"],
+    default_score_weights=dict.fromkeys(
+        ("pos_acc", "tag_acc", "morph_acc", "lemma_acc", "ents_f"), 1.0
+    ),
+)
 def make_component(nlp: Language, name: str, model: str | None, attribute: str | None) -> Any:
     return Component(model, attribute)
 
@@ -65,9 +75,8 @@ class Component:
     def tagger(self, tagger: "mbtag.Tagger") -> None:
         self._tagger = tagger
         # Now, since with `n_process` only other processes would come to do it.
-        for number, output in enumerate(tagger.model.outputs):
-            for place in output.field.conllu.split("+"):
-                _declare((number == 0 and self._attribute) or _attribute_for(place))
+        for attribute in self._filled():
+            _declare(attribute)
 
     def __call__(self, doc: Doc) -> Doc:
         self._annotate([doc])
@@ -77,6 +86,19 @@ class Component:
         for batch in minibatch(docs, batch_size):
             self._annotate(batch)
             yield from batch
+
+    def score(self, examples: Iterable[Example], **_settings: Any) -> dict[str, Any]:
+        """For `nlp.evaluate`: the scores of what the model fills, under spaCy's own names."""
+        examples, scores = list(examples), {}
+        for attribute in self._filled():
+            if attribute == "ents":
+                scores |= get_ner_prf(examples)
+            elif attribute == "morph":
+                scores |= Scorer.score_token_attr(examples, "morph", getter=_morph_key)
+                scores |= Scorer.score_token_attr_per_feat(examples, "morph", getter=_morph_key)
+            elif attribute in _ATTRIBUTES.values():
+                scores |= Scorer.score_token_attr(examples, attribute)
+        return scores
 
     def to_disk(self, path: PathLike, *, exclude: Iterable[str] = ()) -> None:
         Path(path).mkdir(parents=True, exist_ok=True)
@@ -92,6 +114,13 @@ class Component:
     def from_bytes(self, content: bytes, *, exclude: Iterable[str] = ()) -> "Component":
         self.tagger = mbtag.Tagger.from_bytes(content)
         return self
+
+    def _filled(self) -> list[str]:
+        return [
+            (number == 0 and self._attribute) or _attribute_for(place)
+            for number, output in enumerate(self.tagger.model.outputs)
+            for place in output.field.conllu.split("+")
+        ]
 
     def _annotate(self, docs: list[Doc]) -> None:
         from mbtag.corpus.formats.conllu import parts_of
@@ -131,6 +160,10 @@ class Component:
 
 def _attribute_for(place: str) -> str:
     return _ATTRIBUTES.get(place) or f"mbtag_{place.lower()}"
+
+
+def _morph_key(token: Token, _attribute: str) -> int:
+    return token.morph.key
 
 
 def _declare(attribute: str) -> None:
