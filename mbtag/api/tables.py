@@ -166,20 +166,19 @@ def _assign(sheet: Sheet, roles: Roles) -> tuple[int, list[int]]:
         raise DataError("found no column to learn from; is --separator right?", sheet.source)
     if not chosen:
         wanted = (*roles.numeric, *roles.symbolic, *(m.rpartition("=")[0] for m in roles.metrics))
-        features = _without_row_ids(sheet, features, {*map(sheet.named, filter(None, wanted))})
+        _refuse_row_ids(sheet, features, {*map(sheet.named, filter(None, wanted))})
     return target, features
 
 
-def _without_row_ids(sheet: Sheet, features: list[int], wanted: set[int]) -> list[int]:
+def _refuse_row_ids(sheet: Sheet, features: list[int], wanted: set[int]) -> None:
     """In a table that is sorted by class they would seem the best feature, and fail on new rows."""
     ids = [i for i in features if i not in wanted and _are_row_ids(sheet, i)]
-    if len(ids) == len(features):
-        return features
-    for i in ids:
-        notify(
-            f"left out {sheet.names[i]!r}, which holds row ids; to use it, name it in --features"
+    if 0 < len(ids) < len(features):
+        numbers = ",".join(str(i + 1) for i in ids)
+        raise UsageError(
+            f"the column {sheet.names[ids[0]]!r} of {sheet.source} seems to hold row ids; leave it "
+            f"out with --ignore {numbers}, or name it in --features, --numeric or --symbolic"
         )
-    return [i for i in features if i not in ids]
 
 
 def _are_row_ids(sheet: Sheet, place: int) -> bool:

@@ -10,7 +10,7 @@ import pytest
 
 from mbtag.api.tables import Roles, Task, classify_table, load_classifier, score_table
 from mbtag.base import container
-from mbtag.base.errors import DataError, MbtagError, ModelError
+from mbtag.base.errors import DataError, MbtagError, ModelError, UsageError
 from mbtag.base.symbols import Symbols
 from mbtag.corpus.tables.numerals import number_of
 from mbtag.corpus.tables.sheets import Dialect
@@ -214,6 +214,11 @@ def test_a_damaged_model_is_refused(train, tmp_path, damage):
         ("row", "{}", {"features": ["row", "size"]}, True),
     ],
 )
-def test_row_ids_are_left_out_unless_named(train, name, spell, roles, kept):
+def test_row_ids_are_refused_unless_named(train, name, spell, roles, kept):
     rows = "".join(f"{spell.format(i)},{i % 3},{'ab'[i > 15]}\n" for i in range(1, 31))
-    assert (name in train(f"{name},size,kind\n{rows}", **roles).features) == kept
+    table = f"{name},size,kind\n{rows}"
+    if not kept:
+        with pytest.raises(UsageError, match="--ignore 1"):
+            train(table)
+        roles = {"ignore": ["1"]}
+    assert (name in train(table, **roles).features) == kept
