@@ -6,11 +6,34 @@ import numpy as np
 
 from mbtag.base.arrays import offsets_of, ranges
 from mbtag.base.errors import DataError
-from mbtag.base.symbols import MISSING, Symbols
+from mbtag.base.symbols import MISSING, Column, Symbols
 from mbtag.features.vocabulary import Vocabulary, WordList
 from mbtag.tagging.lexicon import Lexicon
 
 USERS_LIST = "lexicon"
+
+
+def with_other_cases(word_lists: Mapping[str, WordList], corpus: Symbols) -> dict[str, WordList]:
+    """The lists, where an entry of the user's for `zorp` also serves `Zorp` and `ZORP`.
+
+    A spelling that is listed keeps its own entry. Nothing is added for a word that the corpus has
+    in any case, since the trees know better what a capital does to it.
+    """
+    if USERS_LIST not in word_lists:
+        return dict(word_lists)
+    words, values = word_lists[USERS_LIST]
+    seen = set(map(str.lower, corpus.tolist()))
+    own = dict(zip(words.tolist(), values.ids.tolist(), strict=True))
+    others = {
+        spelling: own[word]
+        for word in sorted(own)  # lower case comes last, and so wins
+        if word.lower() not in seen
+        for spelling in (word.lower(), word.capitalize(), word.upper())
+        if spelling.lower() not in seen
+    }
+    spellings, ids = zip(*sorted((others | own).items()), strict=True)
+    extended = WordList(Symbols.of(spellings), Column(np.array(ids, np.int32), values.types))
+    return {**word_lists, USERS_LIST: extended}
 
 
 def listed_tags(

@@ -21,7 +21,7 @@ from mbtag.memory.forest.fitting import Weights, fit
 from mbtag.tagging.bio import scheme_of
 from mbtag.tagging.forest.folds import Fold, deal
 from mbtag.tagging.forest.layout import GROUPS, Layout, coarse_tags, groups_in, n_bases
-from mbtag.tagging.forest.listed import listed_tags
+from mbtag.tagging.forest.listed import listed_tags, with_other_cases
 from mbtag.tagging.forest.recipe import ForestRecipe
 from mbtag.tagging.forest.tagger import ForestTagger
 from mbtag.tagging.lexicon import Lexicon
@@ -53,6 +53,7 @@ class Training:
             recipe = recipe.for_spans()
         tags, words = tags.by_frequency(), sentences.words.normalized()
         self._recipe, self._n_tags = recipe, tags.types.size
+        word_lists = with_other_cases(word_lists, sentences.words.normalized().types)
         self._layout = Layout(recipe, features, list(word_lists))
         folds, vocabulary = deal(
             recipe, self._layout, sentences._replace(words=words), tags, word_lists
