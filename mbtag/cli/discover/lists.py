@@ -4,7 +4,7 @@ import click
 
 from mbtag.cli.discover.job import Job
 from mbtag.cli.shared.options import check_output
-from mbtag.corpus.lists.counts import WordCounts, is_count_list, read_counts
+from mbtag.corpus.lists.counts import WordCounts, count_list_among, read_counts
 from mbtag.corpus.sources import read_text
 from mbtag.discovery.spelling import Counted
 
@@ -18,15 +18,8 @@ counts_option = click.option(
 def read_words(job: Job, path: str | None) -> tuple[Counted, WordCounts | None]:
     """The text, or else the list, and the list if there are both."""
     if path is None:
-        guessed = job.request.format is None
-        lists = [
-            text for text in job.texts if guessed and is_count_list(text, job.request.encoding)
-        ]
-        if not lists:
-            return job.read(), None
-        if len(job.texts) > 1:
-            raise click.UsageError(f"{lists[0]} is a list of counts; name it with --counts.")
-        return read_counts(lists[0], job.request.encoding), None
+        found = None if job.request.format else count_list_among(job.texts, job.request.encoding)
+        return job.read() if found is None else read_counts(found, job.request.encoding), None
     check_output(job.output, [path])
     counts = read_counts(path, job.request.encoding)
     # With a list, no TEXT means no text, and not standard input.

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import F64
-from mbtag.base.errors import DataError
+from mbtag.base.errors import DataError, UsageError
 from mbtag.base.files import PathLike, name_of
 from mbtag.base.symbols import Column, Symbols
 from mbtag.corpus.sample import Sample
@@ -54,6 +54,14 @@ def read_counts(path: PathLike, encoding: str | None = None) -> WordCounts:
         line = text.count("\n", 0, point.start()) + 1
         raise DataError(f"{message}, or give every count decimals", name, line)
     return counts
+
+
+def count_list_among(texts: Sequence[PathLike], encoding: str | None = None) -> PathLike | None:
+    """The list of counts that was named in place of a text, if any."""
+    found = next((text for text in texts if is_count_list(text, encoding)), None)
+    if found is not None and len(texts) > 1:
+        raise UsageError(f"{found} is a list of counts; name it with --counts")
+    return found
 
 
 def is_count_list(path: PathLike, encoding: str | None = None) -> bool:
