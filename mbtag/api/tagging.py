@@ -9,7 +9,8 @@ import numpy as np
 from mbtag.base.arrays import F32, U8
 from mbtag.base.cells import either, join, listed
 from mbtag.base.errors import UsageError
-from mbtag.base.files import PathLike, refuse_overwriting
+from mbtag.base.files import PathLike
+from mbtag.base.overwriting import refuse_overwriting
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols
 from mbtag.corpus.batches import Additions

@@ -76,6 +76,8 @@ def spread(function: Callable[[T], R], jobs: Iterable[T], per_thread: int = 2) -
         return
     pending: deque[Any] = deque()
     with _cluster_faults():
+        client.wait_for_workers(1)
+        _check_workers(client)
         room = per_thread * max(sum(client.nthreads().values()), 2)
         for job in remaining:
             # Inside a partial, a job is opaque to Dask, which would take its tuples apart.
@@ -85,6 +87,22 @@ def spread(function: Callable[[T], R], jobs: Iterable[T], per_thread: int = 2) -
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def _check_workers(client: Any) -> None:
+    """A worker that cannot import mbtag dies of its first task, which then waits for ever.
+
+    So they are asked with a function of the standard library.
+    """
+    from pkgutil import resolve_name
+
+    versions = client.run(resolve_name, "mbtag.base.version:__version__", on_error="return")
+    for worker, version in versions.items():
+        if isinstance(version, ImportError):
+            raise ClusterError(
+                f"the worker at {worker} cannot import mbtag ({version}); "
+                f"install mbtag {__version__} there, as here"
+            )
 
 
 def _run(version: str, function: Callable[[T], R], job: T) -> R:

@@ -21,12 +21,13 @@ import numpy as np
 
 from mbtag.base.arrays import U8, array_form
 from mbtag.base.errors import MbtagError, ModelError, require
-from mbtag.base.files import PathLike, replacing
+from mbtag.base.files import MODEL_MAGIC, PathLike, replacing
+from mbtag.base.overwriting import refuse_overwriting
 from mbtag.base.version import __version__
 
 T = TypeVar("T")
 
-MAGIC = b"\x89MBTAG\r\n"
+MAGIC = MODEL_MAGIC
 FORMAT_VERSION = 1
 
 _PREAMBLE = struct.Struct("<8sIIQ")  # magic, format version, header size, file size
@@ -35,6 +36,7 @@ _ALIGNMENT = 64
 
 
 def save(record: Any, path: PathLike) -> None:
+    refuse_overwriting(path, [], "model")
     with replacing(path) as file:
         file.write(to_bytes(record))
 

@@ -42,7 +42,7 @@ def command(
     from mbtag.api.workbench.study import Study
     from mbtag.evaluation.quotes import visible
 
-    check_outputs([page], corpus, recipe, reading)
+    check_outputs({"report": page}, corpus, recipe, reading)
     chosen = choose_recipe(recipe)
     findings = Findings(Study.read(corpus, **reading), chosen)
     rows = findings.rows(top)

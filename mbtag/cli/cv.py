@@ -51,7 +51,7 @@ def command(
     from mbtag.evaluation.charts import learning_curve
     from mbtag.evaluation.drawing import Canvas
 
-    check_outputs([page, draw], corpus, recipe, reading)
+    check_outputs({"report": page, "drawing": draw}, corpus, recipe, reading)
     chosen, canvas = choose_recipe(recipe), draw and Canvas(draw)
     study = Study.read(corpus, **reading)
     validation = cross_validate(study, chosen, folds=folds, sizes=sizes, shuffle=shuffle, seed=seed)

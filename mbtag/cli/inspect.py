@@ -79,7 +79,7 @@ def _show_shape(
     from mbtag.models import load_model
 
     if draw:
-        options.check_output(draw, [path])
+        options.check_output(draw, [path], "drawing")
         canvas = Canvas(draw)
     shape: Any
     if word is None:

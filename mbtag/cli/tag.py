@@ -28,9 +28,11 @@ if TYPE_CHECKING:
     "--out-dir",
     metavar="DIR",
     help="Write each file under its own name in this folder. A FILE may be a folder too. "
-    "A rerun skips what is finished.",
+    "A rerun skips what is finished, and keeps what you have edited.",
 )
-@click.option("--force", is_flag=True, help="With --out-dir, write every file, over any old one.")
+@click.option(
+    "--force", is_flag=True, help="With --out-dir, write every file, even over your edits."
+)
 @options.scheduler_option
 def command(
     model: str,
@@ -81,6 +83,8 @@ def _run(job: "FolderJob", scheduler: str | None) -> None:
         if fault:
             notify(fault)
             n_failed += 1
+    for path in job.edited:
+        notify(f"kept {path}, which was edited; to tag it again, remove it or add --force")
     n_tagged = len(job.tasks) - n_failed
     summary = f"tagged {n_tagged:,} file{'s' * (n_tagged != 1)} into {job.folder}"
     if job.n_finished:

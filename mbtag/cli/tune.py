@@ -45,7 +45,7 @@ def command(
     from mbtag.api.workbench.tuning import tune
 
     output = None if output == "-" else output
-    check_outputs([output], corpus, recipe, reading)
+    check_outputs({"recipe": output}, corpus, recipe, reading)
     start, seconds = choose_recipe(recipe), seconds or (None if trials else 60)
     best, report = tune(
         Study.read(corpus, **reading), start, seconds=seconds, trials=trials, seed=seed

@@ -1,7 +1,7 @@
 """Read files whole, or stream them through a function on several threads."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from threading import Lock
 from typing import NamedTuple, TypeVar
 
@@ -162,6 +162,12 @@ def map_jobs(
             return function(job)
 
     return in_order(run, _jobs(paths or ["-"], request))
+
+
+def format_of(path: PathLike, request: Request) -> str:
+    """The format in which a file would be read."""
+    with closing(LineSource(path, request.encoding)) as source:
+        return _begin(source, request)[1]
 
 
 def _jobs(paths: Sequence[PathLike], request: Request) -> Iterator[Job]:

@@ -20,6 +20,8 @@ _COMPRESSED = (b"\x1f\x8b", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", *(b"BZh%d1AY" % n 
 class Source:
     """An open input. `-` is standard input."""
 
+    stdin_was_empty = False  # and nothing else was read after it
+
     def __init__(self, path: PathLike, encoding: str | None = None) -> None:
         self.name = name_of(path)
         self._encoding = encoding
@@ -34,6 +36,7 @@ class Source:
             _widen_pipe(self._file.fileno())
         start = self._file.peek(8)
         self._ended = not start
+        Source.stdin_was_empty = path == "-" and not start
         if start.startswith(_COMPRESSED):
             from xopen import xopen
 

@@ -8,7 +8,8 @@ import pytest
 from mbtag.base import container
 from mbtag.base.arrays import I32, are_within
 from mbtag.base.errors import ModelError, UsageError, require
-from mbtag.base.files import refuse_overwriting, replacing
+from mbtag.base.files import replacing
+from mbtag.base.overwriting import refuse_overwriting
 
 
 class Record(NamedTuple):

@@ -1,16 +1,5 @@
 """Slips on the command line that must cost neither a file nor a result."""
 
-import pytest
-
-
-@pytest.mark.parametrize("start", ["audit --report", "cv --report", "eval m --report", "tune -o"])
-def test_a_report_or_recipe_never_replaces_a_corpus(mbtag, tmp_path, start):
-    for name in "a.tsv", "b.tsv":
-        (tmp_path / name).write_text("owl\tNOUN\n")
-    result = mbtag(*start.split(), "a.tsv", "b.tsv", cwd=tmp_path, status=2)
-    assert "named like a corpus" in result.stderr
-    assert (tmp_path / "a.tsv").read_text() == "owl\tNOUN\n"
-
 
 def test_a_list_of_counts_keeps_them_without_the_option(mbtag, tmp_path):
     (tmp_path / "list").write_text("barn\t90\nowl\t70\nbarnowl\t2\n")

@@ -2,6 +2,7 @@
 
 import os
 import socket
+import sys
 import threading
 
 import dask
@@ -10,6 +11,8 @@ import pytest
 from distributed import Client, LocalCluster, WorkerPlugin
 
 import mbtag as library
+from mbtag.api.folders import FolderJob
+from mbtag.api.tagging import Options
 from mbtag.base.cluster import ClusterError, on_cluster, spread
 from mbtag.discovery import text as raw_text
 
@@ -86,6 +89,35 @@ def test_discovery_counts_on_the_cluster(mbtag, cluster, data, tmp_path, monkeyp
     monkeypatch.setattr(raw_text, "_BATCH_TOKENS", 100)
     assert library.discover("pos", text, classes=6, scheduler=address).to_bytes() == expected
     assert n_tasks_run(cluster) - before > 5 * whole > 0
+
+
+def test_a_worker_that_lacks_mbtag_is_named(cluster):
+    def hide():
+        sys.hidden = sys.modules.pop("mbtag.base.version", None)
+        sys.modules["mbtag.base.version"] = None
+
+    def restore():
+        del sys.modules["mbtag.base.version"]
+        sys.modules.update({"mbtag.base.version": sys.hidden} if sys.hidden else {})
+
+    worker = min(cluster.nthreads())
+    cluster.run(hide, workers=[worker])
+    try:
+        with (
+            pytest.raises(ClusterError, match=f"{worker} cannot import mbtag"),
+            on_cluster(cluster.scheduler.address),
+        ):
+            list(spread(abs, [1]))
+    finally:
+        cluster.run(restore, workers=[worker])
+
+
+def test_a_worker_that_cannot_see_the_input_says_so(cluster, tagger, tmp_path):
+    (tmp_path / "a.txt").write_text("The owl sleeps .\n")
+    job = FolderJob(tagger.model, [tmp_path / "a.txt"], tmp_path / "out", Options())
+    (tmp_path / "a.txt").unlink()
+    [fault] = job.run(cluster.scheduler.address)
+    assert "a worker cannot see" in fault
 
 
 def test_no_scheduler():

@@ -4,9 +4,10 @@ import gzip
 
 import pytest
 
-from mbtag.api.folders import JOURNAL, FolderJob
+from mbtag.api.folders import FolderJob
 from mbtag.api.tagging import Extras, Options
 from mbtag.base.errors import UsageError
+from mbtag.base.journal import JOURNAL
 
 
 @pytest.fixture
@@ -49,7 +50,7 @@ def test_what_is_due(tagger, chunker, inputs):
     next(steps)
     steps.close()
     with (out / JOURNAL).open("a") as journal:
-        journal.write('["half a li')
+        journal.write('\n["half a li')
     assert due()[0] == everything[1:]
     assert not any(due()[1].run())
     assert due()[0] == []
@@ -57,6 +58,45 @@ def test_what_is_due(tagger, chunker, inputs):
     (out / "empty.txt").unlink()
     (inputs / "a.txt").write_text("The cat sleeps well .\n")
     assert due()[0] == ["a.txt", "empty.txt"]
+
+
+def test_corrections_stay_whatever_else_changes(
+    mbtag, model, tagger, inputs, tmp_path, monkeypatch
+):
+    out = tmp_path / "out"
+    mbtag("tag", model, inputs, "--out-dir", out)
+    (out / "a.txt").write_text("corrected")
+    (inputs / "a.txt").write_text("The cat sleeps well .\n")
+    result = mbtag("tag", model, inputs, "--out-dir", out, "--confidence")
+    assert f"kept {out / 'a.txt'}" in result.stderr and "tagged 3 files" in result.stderr
+    monkeypatch.setattr("mbtag.api.folders.__version__", "99")
+    job = FolderJob(tagger.model, [inputs], out, Options())
+    (out / "deep/a.txt").write_text("corrected meanwhile")
+    assert ["during this run" in fault for fault in job.run() if fault] == [True]
+    assert (out / "a.txt").read_text() == "corrected"
+    assert (out / "deep/a.txt").read_text() == "corrected meanwhile"
+    assert not any(FolderJob(tagger.model, [inputs], out, Options(), force=True).run())
+    assert (out / "a.txt").read_text().startswith("The/DET cat/")
+
+
+def test_the_output_of_another_input_stays(tagger, inputs, tmp_path):
+    assert not any(FolderJob(tagger.model, [inputs / "a.txt"], inputs / "out", Options()).run())
+    moved = inputs.rename(tmp_path / "moved")
+    assert FolderJob(tagger.model, [moved / "a.txt"], moved / "out", Options()).n_finished == 1
+    with pytest.raises(UsageError, match="was made from"):
+        FolderJob(tagger.model, [moved / "deep/a.txt"], moved / "out", Options())
+
+
+def test_raw_text_gets_the_ending_of_its_output(tagger, tmp_path):
+    prose = b"The owl sleeps, they say. The dog barks.\n"
+    for name in "a.txt", "b.txt", "b.md":
+        (tmp_path / name).write_bytes(prose)
+    (tmp_path / "c.txt.gz").write_bytes(gzip.compress(prose))
+    out = tmp_path / "out"
+    assert not any(FolderJob(tagger.model, [tmp_path], out, Options()).run())
+    names = {JOURNAL, "a.conllu", "b.txt.conllu", "b.md.conllu", "c.conllu.gz"}
+    assert {path.name for path in out.iterdir()} == names
+    assert b"\n2\towl\t" in gzip.decompress((out / "c.conllu.gz").read_bytes())
 
 
 def test_refusals_change_nothing(tagger, inputs, tmp_path):

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from mbtag.base.container import MAGIC
+
 MODELS = Path(__file__).with_name("models")
 TEXT, PROSE, TAGGED = (MODELS / "inputs" / name for name in ("text.txt", "raw.txt", "tagged.tsv"))
 TRAIN = ["train", TAGGED, "--recipe", "igtree", "-o"]
@@ -34,7 +36,7 @@ def redirected(redirection, *arguments):
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGTERM, signal.SIGHUP])
 def test_a_kill_during_a_save_leaves_the_old_model(tmp_path, stop):
-    (tmp_path / "model").write_bytes(b"old")
+    (tmp_path / "model").write_bytes(MAGIC + b"old")
     command = [sys.executable, "-c", KILLED_WHILE_SAVING.format(signal=int(stop)), *TRAIN, "model"]
     result = subprocess.run(
         command,
@@ -42,7 +44,7 @@ def test_a_kill_during_a_save_leaves_the_old_model(tmp_path, stop):
         capture_output=True,
         preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),  # in spite of nohup
     )
-    assert (tmp_path / "model").read_bytes() == b"old"
+    assert (tmp_path / "model").read_bytes() == MAGIC + b"old"
     assert b"Traceback" not in result.stderr
     if stop == signal.SIGKILL:
         assert result.returncode == -stop

@@ -39,11 +39,13 @@ def command(
     job = Job(texts or ["-"], output, seed, Request(format, encoding), as_json)
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"{output} is a file; `discover all` needs a folder to write into")
+    if output == "-":
+        raise UsageError("`discover all` writes several models; after -o, name a folder")
     text = job.read()
     folder.mkdir(parents=True, exist_ok=True)
     paths = {kind: str(folder / f"{kind}.mbt") for kind in PROCEDURES}
     for path in paths.values():
-        options.check_output(path, job.texts)
+        options.check_output(path, job.texts, "model")
     # All are learnt before any is written, so that a failure leaves no mix of old and new models.
     labellers = []
     with on_cluster(scheduler):

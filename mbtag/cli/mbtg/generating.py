@@ -23,7 +23,6 @@ from mbtag.cli.mbt.flags import (
     is_silent,
     read_flags,
     read_options,
-    read_settings,
     settings_text,
 )
 from mbtag.cli.mbt.layouts import GOLD, Layout
@@ -31,9 +30,18 @@ from mbtag.cli.mbt.lists import CHECKSUMS, Lists, lines
 from mbtag.cli.shared.options import check_output
 from mbtag.corpus.reading import Corpus
 from mbtag.corpus.request import Field, Request
+from mbtag.models import is_model, load_model
 from mbtag.tagging.pattern.recipe import PatternRecipe
 from mbtag.tagging.pattern.tagger import PatternTagger
 from mbtag.tagging.pattern.training import extract
+
+_LISTS: dict[str, Callable[[Lists], bytes]] = {
+    "lexicon": Lists.lexicon,
+    "l": Lists.ambiguity_classes,
+    "L": Lists.frequent_words,
+    "rare": Lists.rare_words,
+    "t": Lists.tag_counts,
+}
 
 
 def generate(arguments: list[str]) -> None:
@@ -55,7 +63,7 @@ def generate(arguments: list[str]) -> None:
     tagger = model.labeller
     assert isinstance(tagger, PatternTagger)
     contents = _contents(tagger, corpus.sentences, extras, paths)
-    _spare_own_list(flags, paths, contents["L"])
+    _spare_edited_lists(paths, contents)
     checksums = {name: zlib.crc32(contents[key]) for key, name in CHECKSUMS.items()}
     model = replace(model, training=model.training | checksums)
     contents["k"] = contents["u"] = container.to_bytes(model)
@@ -64,7 +72,7 @@ def generate(arguments: list[str]) -> None:
     # The settings come last, so that make never sees them without the rest.
     contents["s"] = settings_text(settings, "E" in flags).encode(errors="surrogateescape")
     for path, content in {paths[key]: contents[key] for key in contents}.items():
-        with replacing(path) as file:
+        with replacing(str(path)) as file:
             file.write(content)
     if not is_silent(flags):
         print(f"Constructing a tagger from: {source}")
@@ -92,23 +100,26 @@ def _output_paths(flags: Flags, source: str, recipe: PatternRecipe) -> dict[str,
     paths |= {key: Path(flags[key]) for key in "lLKUkut" if key in flags}
     owners: dict[Path, str] = {}
     for key, path in paths.items():
-        check_output(str(path), [source])
+        check_output(str(path), [source], "model" if key in ("k", "u") else "text")
         if {owners.setdefault(path.resolve(), key), key} not in ({key}, {"k", "u"}):
             raise UsageError(f"two of the files to write are both named {path}")
     return paths
 
 
-def _spare_own_list(flags: Flags, paths: dict[str, Path], frequent_words: bytes) -> None:
-    """MBT's help suggests that -L names an input, but it is an output."""
-    path, settings = paths["L"], paths["s"]
-    if "L" not in flags or not path.is_file() or path.read_bytes() == frequent_words:
-        return
-    earlier = read_settings(str(settings)).get("L") if settings.is_file() else None
-    if not earlier or Path(earlier).resolve() != path.resolve():
-        raise UsageError(
-            f"-L names a file to write, and {path} exists; remove it, or to use it as the "
-            "frequent words give it to `mbtag mbt -L`"
-        )
+def _spare_edited_lists(paths: dict[str, Path], contents: dict[str, bytes]) -> None:
+    """A list is replaced only if the model that is replaced with it would write the same."""
+    for key, make in _LISTS.items():
+        path = paths.get(key)
+        if path is None or not path.is_file() or path.read_bytes() in (b"", contents[key]):
+            continue
+        earlier = load_model(paths["k"]).labeller if is_model(paths["k"]) else None
+        if not isinstance(earlier, PatternTagger) or path.read_bytes() != make(Lists(earlier)):
+            # MBT's help suggests that -l and -L name inputs, but they are outputs.
+            use = f", and give it to `mbtag mbt -{key}` to use it" if key in CHECKSUMS else ""
+            raise UsageError(
+                f"{path} exists, and was edited or belongs to another tagger; "
+                f"move it away{use}"
+            )
 
 
 def _read(path: str, flags: Flags) -> Corpus:
@@ -125,14 +136,7 @@ def _contents(
     tagger: PatternTagger, sentences: Sentences, extras: list[str], paths: dict[str, Path]
 ) -> dict[str, bytes]:
     lists = Lists(tagger)
-    makers: dict[str, Callable[[], bytes]] = {
-        "lexicon": lists.lexicon,
-        "l": lists.ambiguity_classes,
-        "L": lists.frequent_words,
-        "rare": lists.rare_words,
-        "t": lists.tag_counts,
-    }
-    contents = {key: make() for key, make in makers.items() if key in paths}
+    contents = {key: make(lists) for key, make in _LISTS.items() if key in paths}
     if "K" in paths:
         tags = sentences.columns[GOLD]
         material = extract(tagger.recipe, sentences, tags, extras, {})

@@ -1,7 +1,7 @@
 """Options that several commands share, so that they are spelled and explained once."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -9,9 +9,11 @@ from typing import Any, BinaryIO
 import click
 
 from mbtag.base.errors import UsageError
-from mbtag.base.files import refuse_overwriting
+from mbtag.base.files import descriptor_of
+from mbtag.base.overwriting import Kind, refuse_overwriting
 from mbtag.corpus.formats import FORMATS
 from mbtag.corpus.output.sinks import writing
+from mbtag.corpus.sources import Source
 
 Decorator = Callable[[Any], Any]
 
@@ -112,42 +114,38 @@ model_output_option = click.option(
 )
 
 
-def check_output(output: str, inputs: Iterable[str]) -> None:
-    """Refuse, before any work, an output that is an input or that has no folder to go in."""
-    refuse_overwriting(output, inputs)
-    if Path(output).is_dir() or not Path(output).parent.is_dir():
+def check_output(output: str, inputs: Iterable[str], kind: Kind = "text") -> None:
+    """Refuse, before any work, an output that would cost a file or has no folder to go in."""
+    refuse_overwriting(output, inputs, kind)
+    if output != "-" and (Path(output).is_dir() or not Path(output).parent.is_dir()):
         raise UsageError(f"cannot write {output}: name a file in a folder that exists")
 
 
 def check_model_output(output: str, inputs: Iterable[str]) -> None:
-    """Also refuse to replace a corpus, as `train -o *.conllu` would."""
-    from mbtag.models import is_model
-
-    check_output(output, inputs)
-    if _may_be_corpus(Path(output)) and not is_model(output):
-        raise UsageError(f"{output} exists and is no model; after -o, name the model to write")
+    check_output(output, inputs, "model")
 
 
 def check_report_output(output: str, inputs: Iterable[str]) -> None:
-    """For a page or a recipe. `audit --report *.conllu` must not replace a corpus either."""
-    check_output(output, inputs)
-    if _may_be_corpus(Path(output)):
-        raise UsageError(f"{output} exists and is named like a corpus; name another file to write")
-
-
-def _may_be_corpus(path: Path) -> bool:
-    endings = {".txt", ".csv", ".gz", ".bz2", ".xz", ".zst"}.union(*FORMATS.values())
-    return path.suffix.lower() in endings and path.is_file() and path.stat().st_size > 0
+    check_output(output, inputs, "report")
 
 
 @contextmanager
-def open_output(output: str | None, inputs: Iterable[str]) -> Iterator[BinaryIO]:
+def open_output(output: str | None, inputs: Sequence[str]) -> Iterator[BinaryIO]:
     """The file that `-o` names, compressed if its name says so, or else standard output."""
-    if output is None or output == "-":
-        # Not `sys.stdout.buffer`: under PYTHONUNBUFFERED that may write less than it is given.
-        with open(1, "wb", closefd=False) as stdout:
-            yield stdout
-        return
+    output = "-" if output is None else output
     check_output(output, inputs)
-    with writing(output) as file:
+    if descriptor_of(output) is not None:
+        with writing(output) as file:
+            yield file
+        return
+    from mbtag.cli.shared.wildcards import sparing_first_match
+
+    with sparing_first_match(output, inputs), writing(output) as file:
         yield file
+        # A wildcard with one match leaves no file to read, and the output is meant as the input.
+        had_no_input = "-" in inputs and Source.stdin_was_empty
+        if had_no_input and Path(output).is_file() and Path(output).stat().st_size:
+            raise UsageError(
+                f"standard input is empty, so {output} is kept; name the files to read, "
+                "and after -o the file to write"
+            )

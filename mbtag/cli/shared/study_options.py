@@ -1,11 +1,14 @@
 """Options of the commands that train on a corpus in order to study it, and `--report`."""
 
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 import click
 
+from mbtag.base.errors import UsageError
 from mbtag.base.files import replacing
+from mbtag.base.overwriting import Kind
 from mbtag.base.progress import notify
 from mbtag.cli.shared import options
 
@@ -24,7 +27,7 @@ training_options = options.together(
 
 
 def check_outputs(
-    outputs: Iterable[str | None],
+    outputs: Mapping[Kind, str | None],
     corpus: Iterable[str],
     recipe: str | None,
     reading: Mapping[str, Any],
@@ -33,8 +36,12 @@ def check_outputs(
 
     others = filter(None, (file_of(recipe), reading["lexicon"], *reading["clusters"]))
     inputs = [*(corpus or ["-"]), *others]
-    for output in filter(None, outputs):
-        options.check_report_output(output, inputs)
+    for kind, output in outputs.items():
+        if output:
+            options.check_output(output, inputs, kind)
+    named = [Path(output).resolve() for output in outputs.values() if output]
+    if len(set(named)) < len(named):
+        raise UsageError(f"two outputs are both named {named[0].name}; give each its own name")
 
 
 def write_file(path: str, content: str | bytes) -> None:

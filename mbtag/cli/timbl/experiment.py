@@ -41,7 +41,8 @@ def run(settings: Settings) -> None:
     if settings.load:
         model = _load(settings)
     output = tested and settings.output_path(tested)
-    _check_outputs([*_result_files(settings, output), *_model_files(settings)], settings.inputs)
+    outputs = [*_result_files(settings, output), *_model_files(settings)]
+    _check_outputs(outputs, settings.inputs, settings.save)
     if not settings.load:
         training = _read(settings, source, settings.numbered_training)
         model = _train(settings, training)
@@ -77,10 +78,10 @@ def _model_files(settings: Settings) -> list[str]:
     return [*filter(None, [settings.save]), *_weights_files(settings)]
 
 
-def _check_outputs(outputs: Sequence[str], inputs: Sequence[str]) -> None:
+def _check_outputs(outputs: Sequence[str], inputs: Sequence[str], model: str = "") -> None:
     seen = set()
     for output in outputs:
-        check_output(output, inputs)
+        check_output(output, inputs, "model" if output == model else "text")
         path = Path(output).resolve()
         if path in seen and not path.is_char_device():
             raise UsageError(f"two outputs are both named {output}; give each its own name")

@@ -8,12 +8,14 @@ from typing import Any, BinaryIO
 from mbtag.base.arrays import U8
 from mbtag.base.files import PathLike, replacing
 
+COMPRESSIONS = ("gz", "bz2", "xz", "zst")
+
 
 @contextmanager
 def writing(path: PathLike) -> Iterator[BinaryIO]:
     compression: Any = Path(path).suffix[1:]
     with replacing(path) as file:
-        if compression in ("gz", "bz2", "xz", "zst"):
+        if compression in COMPRESSIONS:
             from xopen import xopen
 
             with xopen(file, "wb", format=compression, threads=0) as compressed:
