@@ -117,8 +117,7 @@ def _spare_edited_lists(paths: dict[str, Path], contents: dict[str, bytes]) -> N
             # MBT's help suggests that -l and -L name inputs, but they are outputs.
             use = f", and give it to `mbtag mbt -{key}` to use it" if key in CHECKSUMS else ""
             raise UsageError(
-                f"{path} exists, and was edited or belongs to another tagger; "
-                f"move it away{use}"
+                f"{path} exists, and was edited or belongs to another tagger; move it away{use}"
             )
 
 
