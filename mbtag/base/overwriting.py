@@ -30,11 +30,20 @@ def refuse_overwriting(output: PathLike, inputs: Iterable[PathLike], kind: Kind 
             if os.path.samestat(status, other):
                 name = output if descriptor is None else f"the output {name_of(source)}"
                 raise UsageError(f"{name} is also an input; choose another name for the output")
+    if descriptor is not None and status.st_size and _holds_model(descriptor):
+        raise UsageError("the output is appended to a model; name another file after >>")
     if descriptor is None and status.st_size and not _IS_OF_KIND[kind](_ends_of(Path(output))):
         found = "a model" if kind == "text" else f"no {kind}"
         raise UsageError(
             f"{output} exists and is {found}; name another file to write, or remove it first"
         )
+
+
+def _holds_model(descriptor: int) -> bool:
+    try:
+        return _ends_of(Path(f"/dev/fd/{descriptor}")).startswith(MODEL_MAGIC)
+    except OSError:  # only Linux lets a file that is open for writing be opened again to read
+        return False
 
 
 def _ends_of(path: Path) -> bytes:

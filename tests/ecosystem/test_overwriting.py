@@ -120,7 +120,7 @@ def test_mbtg_keeps_an_edited_list(run, tmp_path):
         (tmp_path / "c").write_text(f"the D\n{word} N\n<utt>\n" * 3)
         run("mbtg -T c")
     assert "fox" in (tmp_path / "c.lex").read_text()
-    for name in "c.lex", "c.lex.ambi.05":
+    for name in "c.lex", "c.lex.ambi.05", "c.settings":
         (tmp_path / name).write_text("edited\n")
         assert f"{name} exists, and was edited" in run("mbtg -T c", 2)
         (tmp_path / name).unlink()
@@ -137,3 +137,12 @@ def test_appending_to_a_file(model, tmp_path, option):
     (tmp_path / "text").write_text("The owl\n")
     assert (append("text"), append("log")) == (0, 2)
     assert (tmp_path / "log").read_text() == "A dog\nThe/DET owl/NOUN\n"
+
+
+def test_text_is_not_appended_to_a_model(model, tmp_path):
+    other = tmp_path / "other.mbt"
+    other.write_bytes(model.read_bytes())
+    with other.open("ab") as file:
+        command = [sys.executable, "-m", "mbtag", "tag", model]
+        assert subprocess.run(command, input=b"The owl\n", stdout=file).returncode == 2
+    assert other.read_bytes() == model.read_bytes()

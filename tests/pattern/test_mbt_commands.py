@@ -6,6 +6,9 @@ import sys
 
 import pytest
 
+from mbtag.base.container import to_bytes
+from mbtag.models import load_model
+
 CORPUS = "The D\nowl N\nsleeps V\n<utt>\nA D\nmouse N\nruns V\n<utt>\n"
 TREES = "-O-a1"
 
@@ -51,8 +54,9 @@ def test_refusals_change_nothing(mbtag, folder, arguments, status, message):
 def test_a_corpus_as_windows_saves_it_from_a_pipe(mbtag, folder):
     saved = "\ufeff" + CORPUS.replace(" ", " \t").replace("\n", "\r\n\r\n").removesuffix("\r\n\r\n")
     mbtag("mbtg", "-T", "-", TREES, input=saved.encode(), cwd=folder)
-    model = (folder / "stdin.settings.mbt").read_bytes()
-    assert model == (folder / "C.settings.mbt").read_bytes()
+    # The models differ only in the checksum of their settings, which name the files.
+    piped, clean = (load_model(folder / f"{name}.settings.mbt") for name in ("stdin", "C"))
+    assert to_bytes(piped.labeller) == to_bytes(clean.labeller)
 
 
 def test_other_encodings_and_line_ends(mbtag, folder):

@@ -43,6 +43,9 @@ _LISTS: dict[str, Callable[[Lists], bytes]] = {
     "t": Lists.tag_counts,
 }
 
+# Files that cannot be made again from the model, and where it keeps their checksums.
+_FURTHER_CHECKSUMS = {"s": "settings_crc", "K": "known_cases_crc", "U": "unknown_cases_crc"}
+
 
 def generate(arguments: list[str]) -> None:
     flags = read_flags(arguments, "TEepPO%MnskulrLtKUD", "X")
@@ -63,14 +66,17 @@ def generate(arguments: list[str]) -> None:
     tagger = model.labeller
     assert isinstance(tagger, PatternTagger)
     contents = _contents(tagger, corpus.sentences, extras, paths)
-    _spare_edited_lists(paths, contents)
-    checksums = {name: zlib.crc32(contents[key]) for key, name in CHECKSUMS.items()}
-    model = replace(model, training=model.training | checksums)
-    contents["k"] = contents["u"] = container.to_bytes(model)
     named = {key: os.path.relpath(paths[key], paths["s"].parent) for key in "lkuL"}
     settings = {key: (flags | named)[key] for key in "elkupPOL"}
-    # The settings come last, so that make never sees them without the rest.
     contents["s"] = settings_text(settings, "E" in flags).encode(errors="surrogateescape")
+    _spare_edited_lists(paths, contents)
+    _spare_edited_files(paths, contents)
+    names = CHECKSUMS | _FURTHER_CHECKSUMS
+    checksums = {name: zlib.crc32(contents[key]) for key, name in names.items() if key in contents}
+    model = replace(model, training=model.training | checksums)
+    contents["k"] = contents["u"] = container.to_bytes(model)
+    # The settings come last, so that make never sees them without the rest.
+    contents["s"] = contents.pop("s")
     for path, content in {paths[key]: contents[key] for key in contents}.items():
         with replacing(str(path)) as file:
             file.write(content)
@@ -119,6 +125,16 @@ def _spare_edited_lists(paths: dict[str, Path], contents: dict[str, bytes]) -> N
             raise UsageError(
                 f"{path} exists, and was edited or belongs to another tagger; move it away{use}"
             )
+
+
+def _spare_edited_files(paths: dict[str, Path], contents: dict[str, bytes]) -> None:
+    """Settings and cases stay if they have changed since the old model was written."""
+    recorded = load_model(paths["k"]).training if is_model(paths["k"]) else {}
+    for key, name in _FURTHER_CHECKSUMS.items():
+        if key in paths and name in recorded and paths[key].is_file():
+            content = paths[key].read_bytes()
+            if content != contents[key] and zlib.crc32(content) != recorded[name]:
+                raise UsageError(f"{paths[key]} exists, and was edited; move it away")
 
 
 def _read(path: str, flags: Flags) -> Corpus:
