@@ -1,8 +1,8 @@
 """Compile a kernel to self-contained object code. Only a first run imports this, and numba."""
 
+import re
 import sys
-from collections.abc import Callable, Iterable
-from types import FunctionType
+from collections.abc import Collection
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -10,26 +10,51 @@ import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, register_jitable
+from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
 from mbtag.base import machine
-from mbtag.base.arrays import array_form
+from mbtag.base.njit import jitable, numba_settings
+from mbtag.base.signatures import Parameter, signature_of
 
 # Without numba's runtime, an allocation is a compile error and arrays are not reference counted.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cpython_wrapper": True}
+_OPTIONS = {
+    "_nrt": False,
+    "error_model": "numpy",
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+}
+_END_OF_DEFINITION = re.compile(r"^(define .*?)((?: !dbg !\d+)? \{)$", re.MULTILINE)
 _WORD = ir.IntType(64)
 _BYTE_POINTER = ir.IntType(8).as_pointer()
 
-GlobalsUsed = Callable[[Any], Iterable[tuple[str, Any]]]
+
+class AssumptionError(Exception):
+    """Numba made code that the linker could not load or call."""
 
 
-def compile_kernel(function: Any, symbol: str, globals_used: GlobalsUsed) -> bytes:
-    """Object code whose one export, `symbol`, calls `function` on a block of 64-bit words."""
-    annotations = dict(function.__annotations__)
-    returns = annotations.pop("return")
-    body = _jit(function, globals_used)
-    unpack = _unpacker(types.Tuple([_numba_type(item) for item in annotations.values()]))
+def compile_kernel(function: Any, symbol: str, c_functions: Collection[str]) -> bytes:
+    """Object code whose one export, `symbol`, calls `function` on a block of 64-bit words.
+
+    It calls nothing outside itself but `c_functions`.
+    """
+    numba.njit(lambda: None)  # numba sets itself up once, and must do so with the user's settings
+    # Kernels are optimised once, whole. Numba would also optimise each part, at twice the cost.
+    with numba_settings(DISABLE_JIT=False, OPT=type(numba.config.OPT)(0)):
+        module = _lowered(function, symbol)
+    _check_convention(module.get_function(symbol))
+    target_machine = _target_machine()
+    builder = llvm.create_pass_builder(target_machine, llvm.PipelineTuningOptions(speed_level=3))
+    builder.getModulePassManager().run(module, builder)
+    _check_calls(module, symbol, c_functions)
+    return target_machine.emit_object(module)
+
+
+def _lowered(function: Any, symbol: str) -> Any:
+    """The kernel and its callees as an LLVM module."""
+    parameters, returns = signature_of(function)
+    body = jitable(function, _jitables, _OPTIONS)
+    unpack = _unpacker(types.Tuple([_numba_type(parameter) for parameter in parameters]))
 
     def call(block: Any) -> Any:
         return body(*unpack(block))
@@ -40,35 +65,29 @@ def compile_kernel(function: Any, symbol: str, globals_used: GlobalsUsed) -> byt
 
     signature = (types.float64 if returns is float else types.int64)(types.CPointer(types.int64))
     entry = call_and_return_zero if returns is None else call
-    compiled = numba.njit(signature, no_cfunc_wrapper=True, **_OPTIONS)(entry)
-    (result,) = compiled.overloads.values()
-    return _emit(result.library.get_llvm_str(), result.fndesc.mangled_name, symbol)
+    (result,) = numba.njit(signature, **_OPTIONS)(entry).overloads.values()
+    # In the text, because `add_function_attribute` marks the return value before llvmlite 0.48.
+    source = _END_OF_DEFINITION.sub(r"\1 alwaysinline\2", result.library.get_llvm_str())
+    module = llvm.parse_assembly(source)
+    for value in [*module.functions, *module.global_variables]:
+        if value.name == result.fndesc.mangled_name:
+            value.name, value.linkage = symbol, "external"
+        elif not value.is_declaration:
+            value.linkage = "internal"
+    return module
 
 
-def _jit(function: Any, globals_used: GlobalsUsed) -> Any:
-    """A jitted copy of `function` that calls jitted copies of the functions it names."""
-    if function not in _jitted:
-        namespace = dict(function.__globals__)
-        for name, value in globals_used(function):
-            if isinstance(value, FunctionType):
-                namespace[name] = _jit(value, globals_used)
-        copy = FunctionType(function.__code__, namespace, argdefs=function.__defaults__)
-        # Under `njit`, a function would be compiled again for each constant that it is called with.
-        _jitted[function] = register_jitable(no_cfunc_wrapper=True, **_OPTIONS)(copy)
-    return _jitted[function]
-
-
-def _numba_type(annotation: Any) -> Any:
-    if form := array_form(annotation):
-        return types.Array(numba.from_dtype(form[0]), form[1], "C")
-    if hasattr(annotation, "_fields"):
-        fields = [_numba_type(field) for field in annotation.__annotations__.values()]
-        return types.BaseTuple.from_types(fields, annotation)
-    return {int: types.int64, bool: types.boolean, float: types.float64}[annotation]
+def _numba_type(parameter: Parameter) -> Any:
+    if parameter.ndim:
+        return types.Array(numba.from_dtype(parameter.dtype), parameter.ndim, "C")
+    if parameter.fields:
+        fields = [_numba_type(field) for field in parameter.fields]
+        return types.BaseTuple.from_types(fields, parameter.annotation)
+    return {int: types.int64, bool: types.boolean, float: types.float64}[parameter.annotation]
 
 
 def _unpacker(arguments: Any) -> Any:
-    """The inverse of `kernels._flatten`, as an intrinsic."""
+    """The inverse of `linker._flatten`, as an intrinsic."""
 
     def generate(context: Any, builder: Any, _signature: Any, operands: Any) -> Any:
         addresses = (builder.gep(operands[0], [_WORD(i)]) for i in range(sys.maxsize))
@@ -95,35 +114,33 @@ def _unpacker(arguments: Any) -> Any:
     return intrinsic(lambda _, block: (arguments(block), generate))
 
 
-def _emit(source: str, entry: str, symbol: str) -> bytes:
-    module = llvm.parse_assembly(source)
-    for value in [*module.functions, *module.global_variables]:
-        if value.name == entry:
-            value.name, value.linkage = symbol, "external"
-        elif not value.is_declaration:
-            value.linkage = "internal"
+def _target_machine() -> Any:
     target = llvm.Target.from_triple(llvm.get_process_triple())
-    target_machine = target.create_target_machine(
+    relocations = {"x86": "static", "ppc": "pic"}  # as numba chooses them
+    return target.create_target_machine(
         cpu=llvm.get_host_cpu_name(),
         features=llvm.get_host_cpu_features().flatten(),
         opt=3,
-        reloc="static" if target.name.startswith("x86") else "default",
+        reloc=relocations.get(target.name[:3], "default"),
         jit=True,
     )
-    for function in module.functions:
-        if not function.is_declaration and function.name != symbol:
-            function.add_function_attribute("alwaysinline")
-    builder = llvm.create_pass_builder(target_machine, llvm.PipelineTuningOptions(speed_level=3))
-    builder.getModulePassManager().run(module, builder)
-    _refuse_runtime_calls(module, symbol)
-    return target_machine.emit_object(module)
 
 
-def _refuse_runtime_calls(module: Any, symbol: str) -> None:
-    """Numba's own C helpers link now, but would crash a later run that does not import numba."""
-    for function in module.functions:
-        if function.is_declaration and function.name.startswith(("numba", "NRT", "Py", "_Py")):
-            raise TypeError(f"kernel {symbol} needs {function.name} from numba's runtime")
+def _check_convention(entry: Any) -> None:
+    """The linker calls `status = entry(&result, &exception, block)`."""
+    found = str(entry.global_value_type)
+    names = [argument.name for argument in entry.arguments]
+    if found != "i32 (ptr, ptr, ptr)" or names[:2] != ["retptr", "excinfo"]:
+        raise AssumptionError(f"numba has another calling convention, {found}")
+
+
+def _check_calls(module: Any, symbol: str, c_functions: Collection[str]) -> None:
+    """Any other name might link now, but crash a later run that does not import numba."""
+    for value in [*module.functions, *module.global_variables]:
+        # LLVM's intrinsics become instructions or C functions, but `powi` needs a helper.
+        built_in = value.name.startswith("llvm.") and not value.name.startswith("llvm.powi")
+        if value.is_declaration and not built_in and value.name not in c_functions:
+            raise AssumptionError(f"kernel {symbol} needs {value.name}")
 
 
 def _address(context: Any, builder: Any, kind: Any, value: Any, index: Any) -> Any:
@@ -171,7 +188,7 @@ def _loose_sum(_: Any, total: Any, term: Any) -> Any:
     return types.float32(types.float32, types.float32), generate
 
 
-_jitted: dict[Any, Any] = {
+_jitables: dict[Any, Any] = {
     machine.prefetch: _prefetch,
     machine.eight_bytes: _eight_bytes,
     machine.count_ones: _count_ones,

@@ -9,7 +9,7 @@ from mbtag.base.errors import UsageError
 # For each extra in pyproject.toml, the modules that it brings and their requirements.
 EXTRAS = {
     "dask": {"distributed": "distributed>=2025.1"},
-    "nltk": {"nltk": "nltk>=3.9"},
+    "nltk": {"nltk": "nltk>=3.9.1"},
     "plot": {"matplotlib": "matplotlib>=3.9", "networkx": "networkx>=3"},
     "raw": {"icu4py": "icu4py>=1.2"},
     "sklearn": {"sklearn": "scikit-learn>=1.6"},

@@ -65,7 +65,7 @@ def run() -> int:
         if signal.getsignal(stop) != signal.SIG_IGN:
             signal.signal(stop, lambda number, _: sys.exit(128 + number))
     if sys.stderr is None:  # it is closed, and `print` would put the notes among the data
-        sys.stderr = open(os.devnull, "w")  # noqa: PTH123, SIM115
+        sys.stderr = open(os.devnull, "w", encoding="utf-8")  # noqa: PTH123, SIM115
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     status = _status_of_command()

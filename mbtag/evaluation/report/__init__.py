@@ -52,7 +52,8 @@ class Page(NamedTuple):
             finalize=lambda value: visible(value) if type(value) is str else value,
         )
         environment.filters.update(direction=_direction, figure=_figure, parts=parts_of)
-        style, script = (files(__name__).joinpath(f"page.{e}").read_text() for e in ("css", "js"))
+        folder = files(__name__)
+        style, script = (folder.joinpath(f"page.{e}").read_text("utf-8") for e in ("css", "js"))
         # A missing answer has id -1, and so the last name.
         names = [*self.aligned.tags.tolist(), "_"]
         gold, predicted = (ids[self.aligned.wrong] for ids in self.aligned[:2])

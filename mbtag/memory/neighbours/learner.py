@@ -73,7 +73,7 @@ class Learner:
     bootstrap: int = 0
 
     def __post_init__(self) -> None:
-        for name, kind in self.__annotations__.items():
+        for name, kind in Learner.__annotations__.items():
             if name not in ("given_weights", "exceptions") and get_args(kind):
                 _expect_choice(name, getattr(self, name), kind)
         for metric, first, last in self.exceptions:
