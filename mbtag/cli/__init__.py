@@ -15,6 +15,9 @@ from mbtag.base.messages import message_of
 from mbtag.base.progress import notify
 from mbtag.base.version import __version__
 from mbtag.cli.shared.groups import LazyGroup
+from mbtag.cli.shared.windows import expand_wildcards, is_closed_output
+
+_ON_WINDOWS = sys.platform == "win32"
 
 SECTIONS = {
     "Start here": ("train", "tag", "eval"),
@@ -67,7 +70,7 @@ def run() -> int:
     if sys.stderr is None:  # it is closed, and `print` would put the notes among the data
         sys.stderr = open(os.devnull, "w", encoding="utf-8")  # noqa: PTH123, SIM115
     if hasattr(sys.stdout, "reconfigure"):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     status = _status_of_command()
     atexit._run_exitfuncs()
     for stream in (sys.stdout, sys.stderr):
@@ -82,8 +85,9 @@ def _status_of_command() -> int:
             from mbtag.cli.shared.completion import complete
 
             return complete(group, instruction)
+        arguments = expand_wildcards(sys.argv[1:]) if _ON_WINDOWS else sys.argv[1:]
         try:
-            with group.make_context("mbtag", sys.argv[1:]) as context:
+            with group.make_context("mbtag", arguments) as context:
                 group.invoke(context)
         finally:
             if sys.stdout:
@@ -104,6 +108,8 @@ def _status_of_command() -> int:
         notify("out of memory; use less data or fewer threads (MBTAG_THREADS=1)")
         return 1
     except (MbtagError, OSError) as error:
+        if _ON_WINDOWS and is_closed_output(error):
+            return 0
         notify(message_of(error))
         return 2 if isinstance(error, UsageError) else 1
     return 0

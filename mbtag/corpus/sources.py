@@ -3,13 +3,13 @@
 import codecs
 import os
 import re
-import select
 import stat
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import Any
 
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.files import PathLike, name_of
+from mbtag.corpus.pipes import is_readable, widen_pipe
 
 BLOCK_SIZE = 1 << 20
 
@@ -29,11 +29,9 @@ class Source:
         self._n_lines = 0
         self._file: Any = open(0 if path == "-" else path, "rb", closefd=path != "-")  # noqa: SIM115
         self._stream: Any = self._file
-        self._may_wait = os.name == "posix" and not stat.S_ISREG(
-            os.fstat(self._file.fileno()).st_mode
-        )
+        self._may_wait = not stat.S_ISREG(os.fstat(self._file.fileno()).st_mode)
         if self._may_wait:
-            _widen_pipe(self._file.fileno())
+            widen_pipe(self._file.fileno(), BLOCK_SIZE)
         start = self._file.peek(8)
         self._ended = not start
         Source.stdin_was_empty = path == "-" and not start
@@ -48,7 +46,7 @@ class Source:
 
     def has_more(self, patience: float = 0) -> bool:
         """Whether `read` would return within `patience` seconds."""
-        return not self._may_wait or bool(select.select([self._file], [], [], patience)[0])
+        return not self._may_wait or is_readable(self._file.fileno(), patience)
 
     def read(self, size: int = BLOCK_SIZE) -> bytes:
         """About `size` bytes, or as many as have arrived. Nothing means the end."""
@@ -112,14 +110,6 @@ def _decoder(encoding: str | None) -> Any:
         raise UsageError(f"unknown encoding {encoding!r}; try latin-1, cp1252 or utf-16") from None
     codec = codecs.lookup(encoding)
     return None if codec.name == "utf-8" else codec.incrementaldecoder()
-
-
-def _widen_pipe(descriptor: int) -> None:
-    """A pipe of the usual 64 KiB would feed the threads batches too small to be fast."""
-    import fcntl
-
-    with suppress(OSError, AttributeError):
-        fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, BLOCK_SIZE)
 
 
 def read_text(path: PathLike, encoding: str | None = None) -> str:
