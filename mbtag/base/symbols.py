@@ -55,6 +55,12 @@ class Symbols(NamedTuple):
     def take(self, ids: Array | slice) -> "Symbols":
         return gather(self.data, self.offsets[:-1][ids], self.offsets[1:][ids])
 
+    def byte_order(self) -> I64:
+        """The ids that sort the strings."""
+        data = self.data.tobytes()
+        keys = [data[start:end] for start, end in pairwise(self.offsets.tolist())]
+        return np.array(sorted(range(len(keys)), key=keys.__getitem__), np.int64)
+
     def holding(self, marked: Flags) -> I64:
         """The ids of the strings that have one of the marked bytes of `data`."""
         owners = np.searchsorted(self.offsets, np.flatnonzero(marked), side="right") - 1
@@ -144,8 +150,18 @@ class Column(NamedTuple):
         return np.bincount(self.ids + 1, minlength=self.types.size + 1)[1:]
 
     def by_frequency(self) -> "Column":
-        """The same column with its types renumbered, commonest first. Ties keep their order."""
-        order = np.argsort(-self.frequencies(), kind="stable")
+        """The same column with its types renumbered, commonest first. Ties are in byte order."""
+        column = self.by_spelling()
+        return column._reordered(np.argsort(-column.frequencies(), kind="stable"))
+
+    def by_spelling(self) -> "Column":
+        """The same column with its types in byte order.
+
+        Strings that go into a model need this: in the order of the corpus they spell it out.
+        """
+        return self._reordered(self.types.byte_order())
+
+    def _reordered(self, order: I64) -> "Column":
         return Column(self.mapped(np.argsort(order).astype(np.int32)), self.types.take(order))
 
     def tolist(self, missing: str = "_") -> list[str]:

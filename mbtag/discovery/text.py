@@ -19,7 +19,7 @@ _BATCH_TOKENS = 1 << 19
 class RawText:
     """A corpus under one numbering. Iterate over it, as often as you like, for its batches.
 
-    Words are in NFC and numbered from the commonest down, ties in order of first appearance. Each
+    Words are in NFC and numbered from the commonest down, ties in byte order. Each
     batch has the whole vocabulary as its `types`, so counts over batches add up. What earlier
     models marked is in `batch.columns[kind]`, numbered in the same way.
     """
@@ -84,7 +84,7 @@ class RawText:
         """
         kept = forms.ids != MISSING
         counts = np.bincount(forms.ids[kept], self.frequencies[kept], forms.types.size)
-        order, ranks = _ranked(counts)
+        order, ranks = _ranked(counts, forms.types)
         numbers = forms.mapped(ranks)
         words = Column(self.whole.words.mapped(numbers), forms.types.take(order))
         return RawText(self.whole._replace(words=words), counts[order].astype(np.int64)), numbers
@@ -96,9 +96,10 @@ class RawText:
         return self.respelled(distinct(form_of(self.words, "lower")))[0]
 
 
-def _ranked(counts: Array) -> tuple[I64, I32]:
+def _ranked(counts: Array, spellings: Symbols) -> tuple[I64, I32]:
     """The items that occur, commonest first, and each item's place among them."""
-    order = np.argsort(-counts, kind="stable")
+    order = spellings.byte_order()  # for ties, or the rare words would stand as in the text
+    order = order[np.argsort(-counts[order], kind="stable")]
     return order[: np.count_nonzero(counts)], np.argsort(order).astype(np.int32)
 
 
@@ -106,7 +107,7 @@ def _joined(parts: Sequence[Column]) -> tuple[Column, I64]:
     """`Column.concatenate(parts).by_frequency()` and its frequencies, in a third of the memory."""
     merged = distinct(Symbols.concatenate([part.types for part in parts]))
     counts = np.bincount(merged.ids, np.concatenate([part.frequencies() for part in parts]))
-    order, ranks = _ranked(counts)
+    order, ranks = _ranked(counts, merged.types)
     numbers = np.split(ranks[merged.ids], offsets_of([part.types.size for part in parts])[1:-1])
     ids = np.empty(sum(len(part.ids) for part in parts), np.int32)
     pieces = np.split(ids, offsets_of([len(part.ids) for part in parts])[1:-1])

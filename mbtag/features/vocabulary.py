@@ -38,12 +38,16 @@ class Vocabulary:
         return Index.of(self.strings)
 
     def including(self, strings: Symbols) -> tuple["Vocabulary", I32]:
-        """A vocabulary that also has these strings, and their ids. No id changes."""
+        """A vocabulary that also has these strings, and their ids. No id changes.
+
+        The new ones are numbered in byte order, so that a model does not spell out its corpus.
+        """
         ids = self.index.find(strings)
         lacking = np.flatnonzero(ids == MISSING)
         if not len(lacking):
             return self, ids
         new = intern(strings.data, strings.offsets[lacking], strings.offsets[lacking + 1])
+        new = new.by_spelling()
         ids[lacking] = self.strings.size + new.ids
         return Vocabulary(Symbols.concatenate([self.strings, new.types]), self.lists), ids
 

@@ -82,7 +82,8 @@ def _choose_splits(
         case: max(reversed(splits), key=shared.__getitem__, default=None)
         for case, splits in options.items()
     }
-    uses = Counter(split for case in cases if (split := chosen[case])).most_common(_MOST_SPLITS)
+    used = sorted(split for case in cases if (split := chosen[case]))  # not in the corpus's order
+    uses = Counter(used).most_common(_MOST_SPLITS)
     kept = tuple(split for i, (split, n) in enumerate(uses) if n > 1 or i < _FEW_SPLITS)
     number_of: dict[Split | None, int] = {split: i for i, split in enumerate(kept, 1)}
     numbers = np.zeros(len(lasts), np.int32)

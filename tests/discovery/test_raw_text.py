@@ -19,7 +19,7 @@ class Lengths:
 def test_batches_get_one_numbering_and_earlier_columns():
     batches = [Sentences.of([["b", "cafe\u0301"]]), Sentences.of([]), Sentences.of([["café", "B"]])]
     text = RawText.read(iter(batches), [Lengths()])
-    assert text.words.tolist() == ["café", "b", "B"]
+    assert text.words.tolist() == ["café", "B", "b"]
     assert text.frequencies.tolist() == [2, 1, 1]
     for _ in range(2):
         (batch,) = text

@@ -37,7 +37,7 @@ class TableModel:
         exemplar_weights: F64 | None = None,
     ) -> "TableModel":
         """Columns are named by number, with the class last, until they are `replace`d."""
-        cases, spellings = zip(*(column.normalized() for column in features), strict=True)
+        cases, spellings = zip(*(c.normalized().by_spelling() for c in features), strict=True)
         labels, names = classes.normalized()
         classifier = train(learner, cases, labels, names.size, spellings, repeats, exemplar_weights)
         values = tuple(

@@ -45,7 +45,7 @@ def train(
     columns: Sequence[str],
     word_lists: Mapping[str, WordList],
 ) -> PatternTagger:
-    tags = tags.take(slice(None))
+    tags = tags.take(slice(None)).by_spelling()
     vocabulary, lexicon, *tables = extract(recipe, sentences, tags, columns, word_lists)
 
     def learn(job: tuple[Learner, CaseTable]) -> CaseBase:
@@ -83,7 +83,8 @@ def extract(
     # Tags and ambiguity classes get the lowest ids, so that a case packs into few bits.
     vocabulary, tag_values = Vocabulary.empty().including(tags.types)
     lists = {FREQUENT_LIST: as_word_list(frequent), AMBITAG_LIST: WordList(spellings, ambitags)}
-    vocabulary = vocabulary.including(ambitags.types)[0].with_lists(lists).with_lists(word_lists)
+    vocabulary = vocabulary.including(ambitags.types)[0].including(frequent)[0]
+    vocabulary = vocabulary.with_lists(lists).with_lists(word_lists)
     extras = [*(Feature(f"@{name}") for name in columns), *_list_features(word_lists)]
     known, unknown = (
         (*features_of(pattern, not recipe.frequent_words), *extras)
