@@ -92,3 +92,13 @@ def test_an_open_pipe_gets_its_answer(folder):
             process.stdin.write(b"The\nowl <utt>\n")
             process.stdin.flush()
             assert process.stdout.readline() == b"The/D owl/N <utt>\n"
+
+
+def test_r_is_ignored(mbtag, tmp_path):
+    (tmp_path / "corpus").write_text("The DET\nowl NOUN\nhunts VERB\n<utt>\n")
+    (tmp_path / "other").write_text("owl VERB\n")
+    mbtag("mbtg", "-T", "corpus", "-r", "other", cwd=tmp_path)
+    flags = "-s", "corpus.settings", "-r", "other"
+    result = mbtag("mbt", *flags, input="The owl hunts <utt>\n", cwd=tmp_path)
+    assert result.stdout == "The/DET owl/NOUN hunts/VERB <utt>\n" and "no effect" in result.stderr
+    assert (tmp_path / "other").read_text() == "owl VERB\n"

@@ -72,6 +72,8 @@ def dimin(name, rewrite=str, n_lines=None):
         "-a3 -b100 +vdb -G addFactor:2",
         "-a4 -wsv +vdb+di",
         "-T3 +vcs",
+        "-k1 -k3 -w InfoGain -w GainRatio +vdb -o first -o second",
+        "-k5 -dID +vdb+cf -G0 --Beam=2",
         "-T12 +vcs+cm",
         "-k2 +vk+di",
         "-k4 +vdb --Beam=1",

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from mbtag.base.errors import DataError, UsageError
+from mbtag.base.progress import notify
 
 if TYPE_CHECKING:
     from mbtag.cli.shared.timbl_flags import Normalization
@@ -17,7 +18,7 @@ DEFAULT_OPTIONS = "+vS -FColumns K: -a IGTREE +D U: -a IB1"
 ENRICHED = "ENRICHED"
 
 _SETTINGS = "elrkupPOLBtTE"
-_FILE_SETTINGS = "lrkuLtTE"
+_FILE_SETTINGS = "lkuLtTE"
 
 
 def read_flags(arguments: list[str], with_value: str, switches: str = "") -> Flags:
@@ -34,8 +35,8 @@ def read_flags(arguments: list[str], with_value: str, switches: str = "") -> Fla
         flags[name] = f"{flags[name]}+{value}" if name in flags else value
     if len(flags.keys() & {"T", "E"}) > 1:
         raise UsageError("give only one of -T and -E")
-    if "r" in flags:  # MBT's other name for the file of ambiguity classes
-        flags["l"] = flags.pop("r")
+    if flags.pop("r", None) is not None:
+        notify("-r has no effect, as in MBT 3.6; -l names the file of ambiguity classes")
     return flags
 
 
@@ -90,8 +91,8 @@ def read_settings(path: str) -> Flags:
         if len(key) > 1 or key not in _SETTINGS or not (value or key == "O"):
             message = f"expected a setting such as `p ddfa`, found {line[:40]!r}"
             raise DataError(f"{message}; is this the file that mbtg wrote?", path, number)
-        value = str(Path(path).parent / value) if key in _FILE_SETTINGS else value
-        flags["l" if key == "r" else key] = value
+        if key != "r":  # MBT accepts it, and ignores it
+            flags[key] = str(Path(path).parent / value) if key in _FILE_SETTINGS else value
     return flags
 
 

@@ -19,11 +19,11 @@ _TIMBL_LONG_WITH_VALUE = ("--clones", "--occurrences", "--Beam", "--Treeorder", 
 
 _ALGORITHMS = {"0": "ib1", "1": "igtree", "2": "tribl", "3": "ib2", "4": "tribl2"}
 _WEIGHTINGS = {
-    **dict.fromkeys(("0", "nw"), "none"),
-    **dict.fromkeys(("1", "gr"), "gr"),
-    **dict.fromkeys(("2", "ig"), "ig"),
-    **dict.fromkeys(("3", "x2"), "chi-square"),
-    **dict.fromkeys(("4", "sv"), "shared-variance"),
+    **dict.fromkeys(("0", "nw", "no weighting"), "none"),
+    **dict.fromkeys(("1", "gr", "gainratio"), "gr"),
+    **dict.fromkeys(("2", "ig", "infogain"), "ig"),
+    **dict.fromkeys(("3", "x2", "chi-square"), "chi-square"),
+    **dict.fromkeys(("4", "sv", "shared variance"), "shared-variance"),
 }
 _METRICS = {
     "O": "overlap",
@@ -36,6 +36,12 @@ _METRICS = {
     "I": "ignore",
 }
 _DECAYS = {"Z": "none", "ID": "inverse", "IL": "inverse-linear", "ED": "exponential"}
+_DECAY_NAMES = {
+    "zero decay": "Z",
+    "inverse distance": "ID",
+    "inverse linear distance": "IL",
+    "exponential decay": "ED",
+}
 _COUNTS = {"k": "k", "L": "min_frequency", "q": "tree_levels", "b": "bootstrap", "B": "bins"}
 
 
@@ -109,6 +115,7 @@ def _settings(
     if letter == "m":
         return _metrics(value)
     if letter == "d":
+        value = _DECAY_NAMES.get(value.lower(), value)
         name, numbers = value[:2].upper(), value[2:].removeprefix(":").split(":")
         if name not in _DECAYS or len(numbers) > 2 or (name != "ED" and value[2:]):
             raise ValueError(value)

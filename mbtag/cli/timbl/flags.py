@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from mbtag.base.errors import UsageError
-from mbtag.cli.shared.timbl_flags import Normalization, learner_of, refuse_flag, split_flags
+from mbtag.base.progress import notify
+from mbtag.cli.shared.timbl_flags import Flag, Normalization, learner_of, refuse_flag, split_flags
 from mbtag.cli.timbl.weights import SECTIONS, read_weights, weights_file
 from mbtag.corpus.tables.timbl_formats import SEPARATORS
 from mbtag.memory.neighbours.learner import Learner
@@ -27,6 +28,9 @@ _COUNTS = {"T": "target", "M": "most_neighbours", "-Beam": "most_votes", "-clone
 _LEVELS = {"db", "di", "cf", "md", "n", "k", "as", "cs", "cm", "s", "f"}
 # These tune TiMBL's progress lines, caches and tree files, and change no answer.
 _HARMLESS = {"p", "e", "c", "N", "H"}
+# If a flag is repeated, TiMBL obeys the last, except for these.
+_FIRST_COUNTS = {"w", "t", "o"}
+_ONLY_ONCE = {"a", "f", "i", "I", "W", "P", "O"}
 _NORMALIZATIONS = {"probability": "0", "addfactor": "1", "logprobability": "2"}
 _DECAYS = {"none": "", "inverse": "ID", "inverse-linear": "IL", "exponential": "ED"}
 
@@ -117,6 +121,7 @@ def parse(arguments: Sequence[str]) -> Settings:
             "--encoding",
         ),
     )
+    flags = _without_repeats(flags)
     learner, others = learner_of(flags, read_weights)
     settings = Settings(learner, {flag[1:]: value for flag, value in flags})
     settings.exact_shortcut = learner.exact_match == "always"
@@ -124,8 +129,27 @@ def parse(arguments: Sequence[str]) -> Settings:
         _apply(settings, flag, value)
     if settings.verbosity & {"n", "k"}:
         settings.learner = replace(settings.learner, exact_match="never")
+    if settings.verbosity >= {"n", "k"}:
+        settings.verbosity.add("db")
     _check(settings)
+    if settings.most_votes and settings.normalization:
+        notify("as in TiMBL, -G has no effect together with --Beam")
+        settings.normalization = None
     return settings
+
+
+def _without_repeats(flags: Sequence[Flag]) -> list[Flag]:
+    kept: list[Flag] = []
+    seen: set[str] = set()
+    for flag, value in flags:
+        if flag[1:] in seen & _ONLY_ONCE and (flag, value) not in kept:
+            raise UsageError(f"the flag {flag} is given twice; keep one")
+        if flag[1:] in seen & _FIRST_COUNTS:
+            notify(f"{flag} is given twice; as in TiMBL, the first counts, not {value!r}")
+        else:
+            kept.append((flag, value))
+        seen.add(flag[1:])
+    return kept
 
 
 def _respelled(arguments: Sequence[str]) -> list[str]:
@@ -171,7 +195,9 @@ def _apply(settings: Settings, flag: str, value: str) -> None:
         settings.percent_file = flag == "+%"
     elif name == "-sloppy" and value in ("", "true", "false"):
         settings.sloppy = value != "false"
-    elif name not in _HARMLESS:
+    elif name in _HARMLESS:
+        notify(f"{flag} has no effect in mbtag")
+    else:
         refuse_flag(flag, f"={value}" if value and flag.startswith("--") else value)
 
 

@@ -56,13 +56,16 @@ def _vote_parts(
     if "cf" in verbosity:
         confidence = votes.of_class(winners)
         # TiMBL keeps trailing zeros only once it has printed a distribution or a distance.
-        n_plain = int(is_start) if verbosity & {"db", "di", "n", "k"} else len(confidence)
+        padding = {"di", "n", "k"} if settings.most_votes else {"db", "di", "n", "k"}
+        n_plain = int(is_start) if verbosity & padding else len(confidence)
         plain = formatted(confidence[:n_plain], "[{:g}]".format)
         padded = formatted(confidence[n_plain:], "[{:#.6g}]".format)
         parts.append((" ", Column.concatenate([plain, padded])))
     if "db" in verbosity or ("k" in verbosity and "n" not in verbosity):
         if settings.most_votes:
             votes = strongest(votes, settings.most_votes)
+            by_class = np.lexsort((votes.classes, owners_of(votes.offsets)))
+            votes = Votes(votes.offsets, votes.classes[by_class], votes.weights[by_class])
         parts.append((" ", _distributions(votes, model.classes)))
     return parts
 
