@@ -2,11 +2,13 @@
 
 import gzip
 import re
+import shlex
 import shutil
 import sys
 import tarfile
 import tempfile
 import zlib
+from collections import Counter
 from contextlib import ExitStack
 from http.client import HTTPException
 from pathlib import Path
@@ -35,6 +37,7 @@ class Treebank(NamedTuple):
     licence: str  # as its makers name it
     corpora: list[Path]
     notes: list[Path]  # the licence's text, and the README with the credits
+    advice: str  # what to train on, unless that is the one training file
 
 
 def download(
@@ -55,11 +58,38 @@ def download(
     with tempfile.TemporaryFile() as archive:
         _fetch(url, archive, repository)
         try:
-            licence, corpora, notes = _unpack(archive, Path(folder), force)
+            top, licence, corpora, notes = _unpack(archive, Path(folder), force)
         except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError) as error:
             message = f"expected a treebank's archive, but {error}; try again, or check --base-url"
             raise DataError(message, url) from None
-    return Treebank(repository, release, url, licence, corpora, notes)
+    # GitHub finds a repository in any case, and names the archive's folder in the right one.
+    if top.lower().startswith(repository.lower()):
+        repository = top[: len(repository)]
+    return Treebank(repository, release, url, licence, corpora, notes, _advice(corpora))
+
+
+def _advice(corpora: list[Path]) -> str:
+    training = [path for path in corpora if "-ud-train" in path.name]
+    if not all(map(_has_words, training or corpora)):
+        return (
+            "this treebank comes without its text, so its words are `_`; get them as its README "
+            "says before you train, or choose another treebank"
+        )
+    names = shlex.join(map(str, training or corpora))
+    command = f"`mbtag train {names} -o model.mbt`"
+    if not training:
+        return (
+            f"this treebank has no training file; train on what there is, with {command}, "
+            f"and measure with `mbtag cv {names}`"
+        )
+    return f"the training set is split; train on all of it: {command}" if training[1:] else ""
+
+
+def _has_words(path: Path) -> bool:
+    """Where the text may not be passed on, a treebank has `_` in place of each word."""
+    with path.open("rb") as file:
+        blanks = Counter(line.split(b"\t")[1:2] == [b"_"] for line in file if line[:1].isdigit())
+    return blanks[True] <= blanks[False]
 
 
 def _fetch(url: str, target: IO[bytes], title: str) -> None:
@@ -83,8 +113,13 @@ def _fetch(url: str, target: IO[bytes], title: str) -> None:
         raise DataError(message, url) from None
 
 
-def _unpack(archive: IO[bytes], folder: Path, force: bool) -> tuple[str, list[Path], list[Path]]:
-    """All files get their names together, once gzip's checksum has vouched for the archive."""
+def _unpack(
+    archive: IO[bytes], folder: Path, force: bool
+) -> tuple[str, str, list[Path], list[Path]]:
+    """The archive's top folder, the licence, the corpora and the notes.
+
+    All files get their names together, once gzip's checksum has vouched for the archive.
+    """
     archive.seek(0)
     with gzip.open(archive) as stream, tarfile.open(fileobj=stream, mode="r:") as tar:
         members = [member for member in tar if member.isfile()]
@@ -107,7 +142,8 @@ def _unpack(archive: IO[bytes], folder: Path, force: bool) -> tuple[str, list[Pa
         }
         licence = _licence({path.name: contents[path].read(1 << 20) for path in notes.values()})
         _write(contents, folder, force)
-    return licence, sorted(corpora.values()), sorted(notes.values())
+    top = next(iter(found)).name.partition("/")[0]
+    return top, licence, sorted(corpora.values()), sorted(notes.values())
 
 
 def _write(contents: dict[Path, IO[bytes]], folder: Path, force: bool) -> None:

@@ -52,6 +52,8 @@ def command(
     corpora, notes = list(map(str, found.corpora)), list(map(str, found.notes))
     terms = f" (terms and credits: {', '.join(notes)})" if notes else ""
     notify(f"{found.repository} {found.release}, licence: {found.licence}{terms}")
+    if found.advice:
+        notify(found.advice)
     if as_json:
         print_json({**found._asdict(), "corpora": corpora, "notes": notes})
     else:

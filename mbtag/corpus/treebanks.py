@@ -23,8 +23,12 @@ LANGUAGES = dict(entry.split() for entry in _LANGUAGES.split(","))
 
 # Most names are in capitals. GitHub ignores case, but a mirror may not.
 _WORDS = """
-AfriBooms Alpino AnCora ArmTDP Atis Bokmaal Bosque FarPaHC GSDSimp IcePaHC Kaist Kyoto LassySmall
-LinES Nynorsk ParTUT Perseus Scriptorium Sequoia Seraji SynTagRus Szeged Taiga Talbanken TreeGal
+AfriBooms Alpino AnCora ArmTDP ArT Atis Autogramm Beginner Birchbark Bokmaal Bosque Cadhan Cairo
+CAVaL Cypriot DANTEStocks ESLSpok FarPaHC FicTree FrameNet Giella GSDSimp GUMReddit IAHLTknesset
+IAHLTwiki IcePaHC Isra Kaist Kenet Kyoto LassySmall Lattice LinES LittlePrince MarkIT Modern
+Nonstandard Nynorsk NynorskLIA Old ParisStories ParlaMint ParTUT PatentChar Penn Perseus PetroGold
+Poetry Porttinari PoSTWITA Pronouns Rhapsodie Ruthenian Scriptorium Sequoia Seraji SiMoNERo SweLL
+SynTagRus Szeged Taiga Talbanken Tourism TreeGal TueCL TwittIrish UDante Ugnayan Valico Vedic
 """
 _SPELLINGS = {word.lower(): word for word in _WORDS.split()}
 

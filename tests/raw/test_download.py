@@ -22,10 +22,10 @@ FILES = {
 }
 
 
-def archive():
+def archive(files=FILES):
     content = io.BytesIO()
     with tarfile.open(fileobj=content, mode="w:gz") as tar:
-        for name, data in FILES.items():
+        for name, data in files.items():
             member = tarfile.TarInfo(f"UD_English-EWT-r2.16/{name}")
             member.size = len(data)
             tar.addfile(member, io.BytesIO(data))
@@ -105,7 +105,24 @@ def test_a_bad_download_leaves_nothing(download, server, tmp_path, spoil, announ
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize(
+    ("parts", "word", "advice"),
+    [
+        (["train", "test"], "Owls", None),
+        (["train", "test"], "_", "without its text"),
+        (["train-a", "train-b"], "Owls", "train en_ewt-ud-train-a.conllu en_ewt-ud-train-b.conllu"),
+        (["test"], "Owls", "mbtag cv en_ewt-ud-test.conllu"),
+    ],
+)
+def test_a_note_says_what_to_train_on(download, server, parts, word, advice):
+    content = f"1\t{word}\t_\tNOUN\t_\t_\t_\t_\t_\t_\n\n".encode()
+    server.body = archive({f"en_ewt-ud-{part}.conllu": content for part in parts})
+    _, *notes = download("en_ewt").stderr.splitlines()
+    assert advice in notes[0] if advice else not notes
+
+
 def test_names(download):
+    assert repository_of("cs_fictree") == "UD_Czech-FicTree"
     assert "404" in download("en_ewt", "--release", "1.0", status=1).stderr
     assert repository_of("fr_sequoia") == "UD_French-Sequoia"
     assert repository_of("grc_proiel") == "UD_Ancient_Greek-PROIEL"
