@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from mbtag.base.errors import DataError
+from mbtag.base.progress import notify
 from mbtag.corpus.batches import LONGEST_LINE, NEWLINE, Chunk, Reader
 from mbtag.corpus.sources import Source
 
@@ -13,13 +14,19 @@ CHUNK_SIZE = 1 << 20  # at most: a longer sentence is cut, to keep memory flat
 
 def cut(source: Source, head: bytes, reader: Reader, size: int = CHUNK_SIZE) -> Iterator[Chunk]:
     """`source` in chunks of about `size` bytes. Its first bytes, `head`, have been read."""
-    line, line_length = 1, 0
-    for text in _pieces(source, head, reader, max(size // reader.load, 1)):
+    line, line_length, has_told = 1, 0, False
+    for text, is_forced in _pieces(source, head, reader, max(size // reader.load, 1)):
         # Only a chunk's first line can be long, and it may have begun in earlier chunks.
         first_end = text.find(b"\n")
         if line_length + (len(text) if first_end < 0 else first_end) > LONGEST_LINE:
             message = "a line may hold 16 MiB, and this one is longer; put each sentence on a line"
             raise DataError(f"{message} of its own", source.name, line)
+        if is_forced and not has_told:
+            has_told = True
+            notify(
+                f"{source.name}:{line}: no sentence or paragraph ends within "
+                f"{CHUNK_SIZE // reader.load // 1024:,} KiB, so this one is read as several"
+            )
         n_lines = int(np.count_nonzero(np.frombuffer(text, np.uint8) == NEWLINE))
         yield Chunk(text, source.name, line, n_lines, line_length)
         line_length = line_length + len(text) if first_end < 0 else len(text) - _line_start(text)
@@ -30,8 +37,13 @@ def _line_start(text: bytes) -> int:
     return text.rfind(b"\n") + 1
 
 
-def _pieces(source: Source, pending: bytes, reader: Reader, size: int) -> Iterator[bytes]:
-    """A forced cut falls a fixed way from the sentence's start, however the bytes arrived."""
+def _pieces(
+    source: Source, pending: bytes, reader: Reader, size: int
+) -> Iterator[tuple[bytes, bool]]:
+    """Each piece, and whether it ends within a sentence.
+
+    Such a forced cut falls a fixed way from the sentence's start, however the bytes arrived.
+    """
     most = CHUNK_SIZE // reader.load
     size = min(size, most)
     searched = 0  # no sentence ends before this line of `pending`
@@ -41,17 +53,18 @@ def _pieces(source: Source, pending: bytes, reader: Reader, size: int) -> Iterat
             break
         end = reader.sentence_end(pending, searched, size) if searched < size else 0
         end = end or reader.sentence_end(pending, searched, most)
-        if not end and len(pending) >= most:
+        is_forced = not end and len(pending) >= most
+        if is_forced:
             pending, end = _forced_cut(source, pending, most, reader.breaks)
         if end:
-            yield pending[:end]
+            yield pending[:end], is_forced
             pending, searched = pending[end:], 0
         elif block := source.read(most - len(pending)):
             pending, searched = pending + block, _line_start(pending)
         else:
             break
     if pending:
-        yield pending
+        yield pending, False
 
 
 def _with_arrivals(source: Source, pending: bytes, most: int) -> tuple[bytes, bool]:

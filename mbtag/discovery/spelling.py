@@ -95,7 +95,7 @@ def count_runs(*sources: Counted | None) -> tuple[Symbols, F32]:
     if not len(runs.starts):
         raise DataError(f"found no word of 1 to {LONGEST_RUN} letters; the input must be tokenised")
     owners = np.searchsorted(_character_offsets(words), runs.starts, "right") - 1
-    ids, types = distinct(runs.strings())
+    ids, types = distinct(runs.strings()).by_spelling()
     counts = np.bincount(ids, frequencies[owners])
     order = np.argsort(-counts, kind="stable")
     return types.take(order), counts[order].astype(np.float32)
@@ -112,6 +112,9 @@ def with_cuts(words: Column, find_cuts: Callable[[Runs], I64]) -> Column:
 
 
 def _cut(written: Symbols, find_cuts: Callable[[Runs], I64]) -> Symbols:
+    # A true cut always follows a letter, so a backslash tells the word's own plus sign from one.
+    with_plus = written.holding(written.data == ord(CUT))
+    written = written.changed(with_plus, lambda word: word.replace(CUT, f"\\{CUT}"))
     spelled = rows_of(written)
     normal = written
     if (normalized := spelled.normalized()) is not spelled:

@@ -18,7 +18,7 @@ from mbtag.evaluation.clusters import score_clusters
 from mbtag.evaluation.tags import precision_recall
 
 _BRACKETS = re.compile(r"(?:\([^()*]*)*\*\)*")  # such as `(S(NP*` and `*))`
-_GOLD_CUT = re.compile(f"[{CUT} ]")
+_GOLD_CUT = re.compile(rf"\\?\{CUT}| ")  # gold need not escape a word's own plus sign
 
 
 def score_induced(

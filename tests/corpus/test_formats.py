@@ -110,10 +110,14 @@ def test_misc_keeps_other_items_and_escapes_values(read, tag):
     assert read(tagged, column="misc:Pos") == [[("a|b c\\", "a|b c\\"), ("d", "d")]]
 
 
-@pytest.mark.parametrize("content", ["a\tX", "a\tX\r\n", "a/X", row(1, "a", "X")[:-1]])
+@pytest.mark.parametrize("content", ["a\tX", "a\tX\r\n", row(1, "a", "X")[:-1]])
 def test_sentences_never_join_across_files(read, tag, content):
     assert read(content, content) == [[("a", "X")]] * 2
     assert read(tag(content, content)) == [[("a", "L1")]] * 2
+
+
+def test_lines_of_text_never_join_across_files(read, tag):
+    assert read(tag("a/NOUN", "a/NOUN")) == [[("a", "L1")]] * 2
 
 
 @pytest.mark.parametrize(

@@ -58,10 +58,10 @@ def test_round_trip(read, tag, format, sentences, line_end, chunk_size, read_siz
     def label(word):
         return "T" * 4 * len(word)
 
-    content = spelled(format, sentences, line_end)
+    content, name = spelled(format, sentences, line_end), format.replace("text", "tagged")
     with trickle(chunk_size, read_size, n_threads):
-        assert read(content, tagged=False, format=format) == sentences
-        tagged = tag(content, label=label, format=format, batch_size=read_size)
+        assert read(content, tagged=False, format=name) == sentences
+        tagged = tag(content, label=label, format=name, batch_size=read_size)
     assert tagged == spelled(format, sentences, line_end, label)
 
 

@@ -53,7 +53,7 @@ def command(job: Job, split: Path | None) -> None:
 
 
 def _splittable(chunk: reading.Job) -> reading.Job:
-    if chunk.format not in ("text", "columns", "conllu", "raw"):
+    if chunk.format not in ("text", "tagged", "columns", "conllu", "raw"):
         raise UsageError(
             f"--split cannot take the {chunk.format} format apart; "
             "leave it out, and mark each sentence's language with `mbtag tag`"

@@ -16,7 +16,6 @@ from mbtag.corpus.chunks import cut
 from mbtag.corpus.formats.text import Text
 from mbtag.corpus.pipeline import in_order
 from mbtag.corpus.request import Request
-from mbtag.corpus.sample import Sample
 from mbtag.corpus.sources import LineSource, decode
 
 R = TypeVar("R")
@@ -36,7 +35,7 @@ class Layout:
         self.marker, self.tabbed, self.n_fields = marker, tabbed, n_fields
         self.breaks = (b"\n", b"\t", b" ")[: 1 if n_fields != 1 else 2 if tabbed else 3]
         self.load = 1
-        self._lines = Text(Sample(b"", ""), Request())
+        self._lines = Text(Request(), tagged=False)
         word = re.escape(marker.encode(errors="surrogateescape"))
         if marker == EMPTY_LINE:
             end = rb"(?:\A|\n)[ \t\r]*\n"

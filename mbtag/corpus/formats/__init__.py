@@ -24,6 +24,7 @@ FORMATS: dict[str, tuple[str, ...]] = {
     "columns": (".tsv", ".conll", ".bio", ".iob"),
     "vertical": (".vrt", ".vert"),
     "text": (),
+    "tagged": (),
     "raw": (),
     "letters": (),
 }

@@ -1,6 +1,6 @@
 """The `columns` format: a token a line, word first, a blank line or `<utt>` between sentences."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from mbtag.corpus.formats.tabular import (
     misfit,
     n_after_features,
 )
+from mbtag.corpus.formulas import as_text, from_text
 from mbtag.corpus.request import Field, Request
 from mbtag.corpus.sample import Sample, are_quoted, look_like_tags, usual_width, words_of
 from mbtag.corpus.token_lines import DOCUMENT_START, TokenLines
@@ -40,6 +41,10 @@ class Columns(TokenLines):
         n_after = n_after_features(self.first_rows, request)
         moved = (f._replace(number=f.number - n_after * (f.number < 0)) for f in request.features)
         self.request = request._replace(features=tuple(moved))
+
+    @property
+    def is_from_spreadsheet(self) -> bool:
+        return self.has_header and self.layout.tabs
 
     def _cells(self, row: str) -> list[str]:
         return [cell.strip(" ") for cell in row.split("\t")] if self.layout.tabs else words_of(row)
@@ -76,6 +81,8 @@ class Columns(TokenLines):
         words, *others = (
             self.values(chunk.column(starts[i], ends[i])) for i in (0, *found.values())
         )
+        if self.is_from_spreadsheet:
+            others = [_changed(column, b"'", from_text) for column in others]
         columns = dict(zip(found, others, strict=True))
         for field in self.request.labels:
             columns[field.name] = without(columns[field.name], "")
@@ -83,6 +90,8 @@ class Columns(TokenLines):
 
     def write(self, batch: Batch, additions: Additions) -> U8:
         ends, separator = batch.ends[-1], "\t" if self.layout.tabs else " "
+        if self.is_from_spreadsheet:
+            additions = [(f, _changed(values, b"=+-@", as_text)) for f, values in additions]
         edits = [Edit(ends, ends, self._spelled(values), separator) for _, values in additions]
         output = splice(batch.chunk.data, edits)
         if self.has_header and batch.chunk.first_line == 1:
@@ -94,6 +103,10 @@ class Columns(TokenLines):
 
 class SparselyQuotedColumns(Columns):
     """As a spreadsheet saves it: a cell may be in quotes, and a quote within one is doubled."""
+
+    @property
+    def is_from_spreadsheet(self) -> bool:
+        return True
 
     def values(self, cells: Column) -> Column:
         values = (
@@ -130,6 +143,12 @@ def reader(sample: Sample, request: Request) -> Columns:
     kind: type[Columns] = SparselyQuotedColumns if has_quoted_cells(sample.rows) else Columns
     kind = QuotedColumns if are_quoted(sample.rows) else kind
     return kind(request, sample.rows).checked(sample.source)
+
+
+def _changed(column: Column, signs: bytes, change: Callable[[str], str]) -> Column:
+    """With `change` applied to the values that have one of these signs."""
+    types = column.types
+    return column.retyped(types.changed(types.holding(np.isin(types.data, list(signs))), change))
 
 
 def _layout(rows: list[str], request: Request) -> tuple[int, bool]:

@@ -1,27 +1,41 @@
 """The `text` format: a tokenised sentence a line, as `word/TAG` if it is tagged."""
 
+import re
+from collections.abc import Set
+
 import numpy as np
 
 from mbtag.base.arrays import I64, U8, I64x2
+from mbtag.base.errors import DataError
 from mbtag.base.kernels import kernel
 from mbtag.base.machine import unsigned
+from mbtag.base.notations import UNIVERSAL_TAGS
+from mbtag.base.progress import notify
 from mbtag.base.sentences import Sentences
 from mbtag.base.splice import Edit, splice
+from mbtag.base.symbols import Column
 from mbtag.corpus.batches import NEWLINE, SPACE, Additions, Batch, Chunk, after_mark, is_blank
 from mbtag.corpus.formats.columns import places
 from mbtag.corpus.request import Request
 from mbtag.corpus.sample import Sample, look_like_tags, words_of
 
 _SLASH = ord("/")
+_FEWEST_TOKENS = 30  # from which the shape of a text can show that it is tagged
+_FEWEST_TAGS = 5
+_TAGGED_STOP = re.compile(r"[.!?]/(?:[.!?]|\$\.|(?i:punct?|sent))")  # no word is spelled so
+_PENN_TAGS = """
+CC CD DT EX FW IN JJ JJR JJS LS MD NN NNP NNPS NNS PDT POS PRP PRP$ RB RBR RBS RP SYM TO UH
+VB VBD VBG VBN VBP VBZ WDT WP WP$ WRB -LRB- -RRB-
+"""
 
 
 class Text:
     breaks = b" ", b"\t"
     load = 1
 
-    def __init__(self, sample: Sample, request: Request) -> None:
-        self.request = request
-        self.tagged = bool(request.fields) or is_tagged(sample, request)
+    def __init__(self, request: Request, tagged: bool, only_tags: Set[str] | None = None) -> None:
+        """With `only_tags`, anything else after a last slash is refused: it may be half a word."""
+        self.request, self.tagged, self._only_tags = request, tagged, only_tags
 
     def sentence_end(self, text: bytes, start: int, stop: int) -> int:
         return text.rfind(b"\n", start, stop) + 1
@@ -42,6 +56,8 @@ class Text:
                 starts[0, bad],
             )
         starts, ends = starts[:, : offsets[-1]], ends[:, : offsets[-1]]
+        if self._only_tags is not None:
+            _require_tags(chunk, starts, ends, self._only_tags)
         names = places(self.request, 2, chunk, 0)
         columns = {name: chunk.column(starts[1], ends[1]) for name in names}
         sentences = Sentences(offsets, chunk.column(starts[0], ends[0]), columns)
@@ -52,19 +68,100 @@ class Text:
         ends = batch.ends[-1]
         starts = ends if self.request.features else batch.ends[0]
         edits = [
-            Edit(ends if i else starts, ends, values, "/")
+            Edit(ends if i else starts, ends, self._writable(batch, values), "/")
             for i, (_, values) in enumerate(additions)
         ]
         return splice(batch.chunk.data, edits)
 
+    def _writable(self, batch: Batch, values: Column) -> Column:
+        """Refuse a tag that would not be read back. Other values, as lemmas, stay one token."""
+        types = values.types
+        awkward = types.holding((types.data == _SLASH) | (types.data == SPACE))
+        for i in awkward.tolist():
+            tag = types.at(i)
+            if tag != "/" and tag in self.request.known_tags and (values.ids == i).any():
+                raise batch.chunk.error(
+                    f"the tag {tag!r} cannot be read back from word/TAG; tag the output of "
+                    "`mbtag convert --to columns --column none` instead",
+                    batch.starts[0, np.argmax(values.ids == i)],
+                )
+        return Column(values.ids, types.changed(awkward, lambda text: text.replace(" ", "\xa0")))
+
 
 def reader(sample: Sample, request: Request) -> Text:
-    return Text(sample, request)
+    """What follows a slash is taken off a word only where it is asked for, or certainly a tag."""
+    if not request.fields and not is_tagged(sample, request):
+        return Text(request, tagged=False)
+    tokens = _first_tokens(sample)
+    _refuse_several_tags(tokens, sample.source, request)
+    if request.fields or _is_corpus(tokens, sum(map(bool, sample.lines[:50]))):
+        return Text(request, tagged=True)
+    known = {*UNIVERSAL_TAGS, *_PENN_TAGS.split(), *request.known_tags}
+    if _have_known_tags(tokens, known):
+        return Text(request, tagged=True, only_tags=known)
+    if any(map(_TAGGED_STOP.fullmatch, tokens)):
+        return Text(request, tagged=True)
+    example = next(token for token in tokens if "/" in token)[:40]
+    if not request.format:
+        raise DataError(
+            f"{example!r} could be a word, or a word and its tag; say which with --format text "
+            "or --format tagged",
+            sample.source,
+        )
+    notify(f"{sample.source}: {example!r} is read as one word; for word/TAG say --format tagged")
+    return Text(request, tagged=False)
+
+
+def _first_tokens(sample: Sample) -> list[str]:
+    return [token for line in sample.lines[:50] for token in words_of(line)[:50]]
+
+
+def _is_corpus(tokens: list[str], n_lines: int) -> bool:
+    """Whether there are whole sentences, in which many different words share several tags."""
+    words = [token[:-1].rpartition("/")[0] for token in tokens]  # the tag may be a slash
+    n_tags = len({token[len(word) :] for word, token in zip(words, tokens, strict=True)})
+    is_long = len(tokens) >= max(_FEWEST_TOKENS, 3 * n_lines)
+    return is_long and all(words) and _FEWEST_TAGS <= n_tags <= len(set(words)) / 2
+
+
+def _have_known_tags(tokens: list[str], known: Set[str]) -> bool:
+    """A short tag or two prove nothing, as in `I/O` and `OS/X`."""
+    splits = (token.rpartition("/") for token in tokens)
+    endings = [tag for word, _, tag in splits if word and any(map(str.isalpha, tag))]
+    tags = known & set(endings)
+    if 2 * sum(tag in tags for tag in endings) <= len(endings):
+        return False
+    is_telling = max(map(len, tags)) > 2 or len({tag for tag in tags if len(tag) > 1}) > 1
+    return is_telling or len({token for token in tokens if token.rpartition("/")[2] in tags}) > 2
+
+
+def _require_tags(chunk: Chunk, starts: I64x2, ends: I64x2, known: Set[str]) -> None:
+    ids, tags = chunk.column(starts[1], ends[1])
+    for i, tag in enumerate(tags.tolist()):
+        if tag not in known and any(map(str.isalnum, tag)):
+            first = np.argmax(ids == i)
+            token = chunk.text[starts[0, first] : ends[1, first]].decode()
+            raise chunk.error(
+                f"expected word/TAG as in the first lines, found {token[:40]!r}; give it a tag, "
+                f"or if {tag[:40]!r} is one, say --format tagged",
+                starts[0, first],
+            )
+
+
+def _refuse_several_tags(tokens: list[str], source: str, request: Request) -> None:
+    """In `owl/NOUN/0.98`, the first tag would pass for a part of the word."""
+    inner = [token.split("/")[1] for token in tokens if token.count("/") > 1]
+    if len(inner) == len(tokens) >= _FEWEST_TAGS and look_like_tags(inner, request.known_tags):
+        raise DataError(
+            f"expected word/TAG, found several values on every word, as in {tokens[0][:40]!r}; "
+            "keep those in columns or CoNLL-U, or say --format tagged to take only the last",
+            source,
+        )
 
 
 def is_tagged(sample: Sample, request: Request) -> bool:
-    """Whether the slashes in a sample set off tags, rather than belong to words like `and/or`."""
-    tokens = [token for line in sample.lines[:50] for token in words_of(line)[:50]]
+    """Whether the slashes in a sample seem to set off tags, unlike that of `and/or`."""
+    tokens = _first_tokens(sample)
     splits = [token.rpartition("/") for token in tokens if "://" not in token]
     tags = [tag for word, _, tag in splits if word and tag]
     if request.fields:

@@ -16,6 +16,7 @@ from mbtag.base.errors import DataError, UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.splice import Edit, splice
 from mbtag.base.symbols import Column
+from mbtag.corpus.formulas import as_text
 from mbtag.corpus.tables.table import BadLine, Layout, Table, TableText, respelled, scan
 
 # Likeliest first: where tabs or semicolons fit, commas are text or decimal marks.
@@ -23,7 +24,6 @@ SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": 
 
 _SAMPLE_SIZE = 1 << 16
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
-_FORMULA = re.compile(r"(?![+-][0-9]+(?:[.,][0-9]+)?\Z)[=+\-@\t\r].", re.DOTALL)
 
 
 class Dialect(NamedTuple):
@@ -116,8 +116,8 @@ class Sheet(NamedTuple):
 def _cell(text: str, separator: str, verbatim: bool) -> str:
     if separator == " ":
         return re.sub(r"[ \t\r\n]", "_", text)
-    if not verbatim and _FORMULA.match(text):
-        text = f"'{text}"  # or a spreadsheet would run it
+    if not verbatim:
+        text = as_text(text)
     # In TSV a quotation mark is an ordinary character, except at the start.
     has_quote = text.startswith('"') and not verbatim if separator == "\t" else '"' in text
     if has_quote or any(mark in text for mark in (separator, "\r", "\n")):

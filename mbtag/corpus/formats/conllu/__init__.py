@@ -1,11 +1,11 @@
 """CoNLL-U. Words are tagged; comments, multiword tokens and empty nodes are copied."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from mbtag.base.arrays import U8
+from mbtag.base.arrays import U8, Flags
 from mbtag.base.cells import filled
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.notations import UNIVERSAL_TAGS, are_chunk_tags
@@ -21,6 +21,9 @@ from mbtag.corpus.token_lines import TokenLines
 _FORM, _MISC = CONLLU_FIELDS.index("form"), CONLLU_FIELDS.index("misc")
 _RANGE = re.compile(rb"^[ \t]*(\d{1,9})-(\d{1,9}) *\t *([^\t\n]*[^\t\n ]) *\t(.*)", re.MULTILINE)
 _NEW_PARAGRAPH = re.compile(rb"# *new(?:par|doc)\b")
+# What `tag --confidence`, `--n-best` and `--mark-unknown` put in MISC.
+_EXTRA_KEYS = ("Confidence", "NBest", "Word")
+_EXTRA = re.compile(r"Confidence=[01](\.\d+)?|NBest=.+:[01](\.\d+)?|Word=(un)?known")
 _ESCAPES = {"\\": "\\", "|": "p", " ": "s"}  # as in UD's SpacesAfter
 _UNESCAPES = {"\\" + letter: plain for plain, letter in _ESCAPES.items()}
 
@@ -67,13 +70,14 @@ class Conllu(TokenLines):
 
     def write(self, batch: Batch, additions: Additions) -> U8:
         parts = by_place(additions)
+        outdated = None if "misc" in parts else _outdated_extras(batch, parts)
         edits = [
             Edit(batch.starts[i], batch.ends[i], parts.pop(name))
             for i, name in enumerate(CONLLU_FIELDS)
             if name in parts
         ]
-        if parts:
-            edits += _misc_edits(batch, parts)
+        if parts or outdated is not None:
+            edits += _misc_edits(batch, parts, outdated)
         return splice(batch.chunk.data, edits)
 
 
@@ -128,7 +132,7 @@ def _feature(batch: Batch, field: Field) -> Column:
 def _tokens(batch: Batch) -> Tokens:
     """What ranges, SpaceAfter and comments say. They are on the lines between words."""
     text, (offsets, words, _), misc = batch.chunk.text, batch.sentences, _field(batch, "misc")
-    spaced = np.array(["SpaceAfter=No" not in items for items in misc.types.tolist()], bool)
+    spaced = np.array(list(map(_has_space_after, misc.types.tolist())), bool)
     spaced = spaced[misc.ids]
     opens, begins = np.zeros(len(spaced), bool), np.ones(len(spaced) + 1, bool)
     gap_starts, gap_ends = np.append(0, batch.ends[_MISC])[:-1], batch.starts[0]
@@ -142,12 +146,16 @@ def _tokens(batch: Batch) -> Tokens:
         last_line = max(text.rfind(b"\n", start, max(text.rfind(b"\n", start, end), 0)), start)
         if match := _RANGE.search(text, last_line, end):
             begins[word + 1 : min(word + 1 + max(int(match[2]) - int(match[1]), 0), limit)] = False
-            spaced[word] = b"SpaceAfter=No" not in match[4]
+            spaced[word] = _has_space_after(match[4].decode().rstrip().rpartition("\t")[2])
             forms[word] = words.types.size + len(ranges)
             ranges.append(match[3].decode())
     edges = np.flatnonzero(begins)
     types, firsts = Symbols.concatenate([words.types, Symbols.of(ranges)]), edges[:-1]
     return Tokens(Column(forms[firsts], types).retyped(types), edges, spaced[firsts], opens[firsts])
+
+
+def _has_space_after(misc: str) -> bool:
+    return "SpaceAfter=No" not in map(str.strip, misc.split("|"))
 
 
 def by_place(additions: Additions) -> dict[str, Column]:
@@ -182,16 +190,40 @@ def _misc_value(items: str, key: str) -> str | None:
     return None
 
 
-def _misc_edits(batch: Batch, values: dict[str, Column]) -> Iterator[Edit]:
-    """Add `Key=value` items to MISC, in place of any that have the same keys."""
-    misc = _field(batch, "misc")
-    kept = (
-        "".join(f"{item}|" for item in items.split("|") if item.partition("=")[0] not in values)
-        for items in misc.types.tolist()
-    )
+def _outdated_extras(batch: Batch, places: Collection[str]) -> Flags | None:
+    """For each token, whether an earlier model's confidence and the like no longer hold.
+
+    They stay where this model only fills a blank, as a lemmatiser does after a tagger. None if
+    the chunk has none.
+    """
+    if not any(f"{key}=".encode() in batch.chunk.text for key in _EXTRA_KEYS):
+        return None
+    outdated = np.full(batch.sentences.n_tokens, not {"upos", *_EXTRA_KEYS}.isdisjoint(places))
+    for place in places:
+        outdated |= without(read_place(batch, place), "_").ids != MISSING
+    return outdated
+
+
+def _misc_edits(batch: Batch, values: dict[str, Column], outdated: Flags | None) -> Iterator[Edit]:
+    """Add `Key=value` items to MISC, in place of any with the same keys, and of outdated extras."""
+
+    def rest_of(items: str, keeps_extras: bool) -> str:
+        kept = [
+            item
+            for item in items.split("|")
+            if item.partition("=")[0] not in values and (keeps_extras or not _EXTRA.fullmatch(item))
+        ]
+        if not values:
+            return "|".join(kept) if kept else "_"
+        return "" if kept == ["_"] else "".join(f"{item}|" for item in kept)
+
+    ids, types = _field(batch, "misc")
+    rests = [rest_of(items, keeps_extras=True) for items in types.tolist()]
+    if outdated is not None:
+        rests += [rest_of(items, keeps_extras=False) for items in types.tolist()]
+        ids = np.where(outdated, ids + types.size, ids)
     ends = batch.ends[_MISC]
-    rest = Symbols.of("" if items == "_|" else items for items in kept)
-    yield Edit(batch.starts[_MISC], ends, Column(misc.ids, rest))
+    yield Edit(batch.starts[_MISC], ends, Column(ids, Symbols.of(rests)))
     yield from (Edit(ends, ends, column, prefix) for prefix, column in misc_items(values))
 
 
