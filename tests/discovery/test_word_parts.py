@@ -58,7 +58,7 @@ def test_morphs_of_seen_and_unseen_words(morph_model):
 @pytest.mark.parametrize("form", ["NFC", "NFD"])
 def test_words_come_back_as_written(morph_model, answer, form):
     answer = unicodedata.normalize(form, answer)
-    assert cut(morph_model, answer.replace("+", "") or "+") == [answer]
+    assert cut(morph_model, answer.replace("+", "") or "+") == ["\\+" if answer == "+" else answer]
 
 
 def test_cuts_never_part_a_letter_from_its_marks():

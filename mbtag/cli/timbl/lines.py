@@ -63,11 +63,16 @@ def _vote_parts(
         parts.append((" ", Column.concatenate([plain, padded])))
     if "db" in verbosity or ("k" in verbosity and "n" not in verbosity):
         if settings.most_votes:
-            votes = strongest(votes, settings.most_votes)
-            by_class = np.lexsort((votes.classes, owners_of(votes.offsets)))
-            votes = Votes(votes.offsets, votes.classes[by_class], votes.weights[by_class])
+            votes = _within_beam(votes, settings.most_votes)
         parts.append((" ", _distributions(votes, model.classes)))
     return parts
+
+
+def _within_beam(votes: Votes, width: int) -> Votes:
+    """Each case's largest votes, and any that tie with the last of those, in their own order."""
+    best = strongest(votes, width)
+    kept = votes.weights >= best.weights[best.offsets[1:][owners_of(votes.offsets)] - 1]
+    return Votes(offsets_of(kept)[votes.offsets], votes.classes[kept], votes.weights[kept])
 
 
 def _escaped(strings: Symbols) -> Symbols:
