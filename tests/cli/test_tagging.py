@@ -22,7 +22,8 @@ CHUNKS = "the DT B-NP\nowl NN I-NP\nsleeps VBZ B-VP\n\na DT B-NP\nfox NN I-NP\nh
 def train(mbtag, tmp_path_factory):
     def run(corpus, *options):
         path = tmp_path_factory.mktemp("model") / "model.mbt"
-        mbtag("train", "-o", path, "--recipe", "igtree", *options, input=corpus)
+        recipe = () if "--recipe" in options else ("--recipe", "igtree")
+        mbtag("train", "-o", path, *recipe, *options, input=corpus)
         return path
 
     return run
