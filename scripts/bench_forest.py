@@ -116,7 +116,7 @@ def accuracy() -> None:
         tagging = [row for row in rows if peer in row and "mbt" in row]
         ratio = statistics.mean((100 - row["mbtag"]) / (100 - row[peer]) for row in tagging)
         print(f"errors against {peer} on {len(tagging)} tagging rows: {ratio:.3f} (aim: {aim})")
-    (BUILD / "ewt.json").write_text(json.dumps(rows[TASKS.index(EWT)]))
+    (BUILD / "ewt.json").write_text(json.dumps(rows[TASKS.index(EWT)]), "utf-8")
 
 
 def tagging_speed() -> list[list[str]]:
@@ -137,7 +137,7 @@ def tagging_speed() -> list[list[str]]:
         task: measure([*MBTAG, "tag", task.file("mbt"), text]) for task in (EWT, BROWN, TURKISH)
     }
     rates["mbtag"] = n_tokens / costs[EWT].seconds
-    plot(rates, json.loads((BUILD / "ewt.json").read_text()))
+    plot(rates, json.loads((BUILD / "ewt.json").read_text("utf-8")))
     rows = [
         [f"{name} tags raw_en", f"{rate:,.0f} tokens/s", f"{rate / rates['mbt']:.1f} x mbt", ""]
         for name, rate in rates.items()
@@ -150,7 +150,7 @@ def tagging_speed() -> list[list[str]]:
         rows.append(
             [f"with {task.corpus}", f"{n_tokens / seconds:,.0f} tokens/s", ratio, ">= 0.33"]
         )
-    (BUILD / "one").write_text("The owl sleeps .\n")
+    (BUILD / "one").write_text("The owl sleeps .\n", "utf-8")
     start = measure([*MBTAG, "tag", EWT.file("mbt"), BUILD / "one"], 15).seconds
     floor = measure([sys.executable, "-c", "import numpy"], 15).seconds
     rows.append(["one sentence", f"{start:.3f} s", f"{start / floor:.2f} x numpy", "<= 2.5"])

@@ -31,7 +31,7 @@ def tagging(folder: Path) -> list[list[str]]:
     sentences = [line.split() for line in text.read_text("utf-8").split("\n")]
     n_tokens, model, rows = sum(map(len, sentences)), folder / "ewt.mbt", []
     write_for_mbt(ewt_xpos(conllu), folder / "ewt")
-    (folder / "one").write_text("The owl sleeps .\n")
+    (folder / "one").write_text("The owl sleeps .\n", "utf-8")
     for recipe, (flags, n_sentences, runs, target) in SET_UPS.items():
         theirs = peer_rate(folder, sentences[:n_sentences], flags)
         measure([*MBTAG, "train", conllu, "--column", "xpos", "--recipe", recipe, "-o", model], 1)

@@ -37,7 +37,7 @@ def tagging(folder: Path) -> list[list[str]]:
     rows.append(["tag a pipe", f"{piped:.2f} s", f"{piped / cost.seconds:.2f} x a file", ""])
     peak = measure([*tag, *[text] * 10], 1).megabytes
     rows.append(["tag raw_en ten times", f"{peak:.0f} MB", "", "< 250 MB"])
-    (folder / "one").write_text("The owl sleeps .\n")
+    (folder / "one").write_text("The owl sleeps .\n", "utf-8")
     start = measure([*tag, folder / "one"], 15).seconds
     floor = measure([sys.executable, "-c", "import numpy"], 15).seconds
     return [*rows, ["tag one sentence", f"{start:.3f} s", f"{start / floor:.2f} x numpy", "<= 2.5"]]

@@ -32,7 +32,7 @@ def against(cost: Cost, peer: Cost, name: str) -> str:
 
 def write_windows(answers: Sequence[str], path: Path) -> Path:
     """TiMBL's cases: seven letters, and whether a cut follows the middle one."""
-    with path.open("w") as file:
+    with path.open("w", encoding="utf-8") as file:
         for answer in answers:
             padded = f"___{answer.replace('-', '')}___"
             cuts = "1".join("0" * (len(piece) - 1) for piece in answer.split("-")) + "0"
@@ -42,12 +42,12 @@ def write_windows(answers: Sequence[str], path: Path) -> Path:
 
 def hyphenation(folder: Path) -> list[list[str]]:
     source, model = unpacked("discovery/hyph_en_train.tsv.gz", folder), folder / "hyph.mbt"
-    words, answers = zip(*map(str.split, source.read_text().splitlines()), strict=True)
+    words, answers = zip(*map(str.split, source.read_text("utf-8").splitlines()), strict=True)
     training = measure([*MBTAG, "train", source, "--format", "letters", "-o", model], 2)
     cases = write_windows(answers, folder / "cases")
     one_word = write_windows(answers[:1], folder / "test")  # TiMBL wants something to test
     timbl = measure(["timbl", "-a0", "-f", cases, "-t", one_word], 2)
-    (folder / "words").write_text("\n".join(words) + "\n")
+    (folder / "words").write_text("\n".join(words) + "\n", "utf-8")
     tagging = measure([*MBTAG, "tag", model], stdin=folder / "words")
     pyphen = measure([sys.executable, "-c", PYPHEN], 2, stdin=folder / "words")
     found = scores(model, "discovery/hyph_en_test.tsv.gz")

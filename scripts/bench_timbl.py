@@ -16,8 +16,8 @@ REACH = 3
 
 
 def write_cases(split: str, folder: Path) -> None:
-    words = unpacked(f"discovery/hyph_en_{split}.tsv.gz", folder).read_text().splitlines()
-    with (folder / split).open("w") as file:
+    words = unpacked(f"discovery/hyph_en_{split}.tsv.gz", folder).read_text("utf-8").splitlines()
+    with (folder / split).open("w", encoding="utf-8") as file:
         for word, hyphenated in (line.split("\t") for line in words):
             padded = " ".join("_" * REACH + word + "_" * REACH)
             cuts = "".join("1" + "0" * (len(part) - 1) for part in hyphenated.split("-"))

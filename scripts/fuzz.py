@@ -321,7 +321,10 @@ def readers():
             ["The D\nowl N;V\n", "The\nowl\n"],
             [f"mbt -s settings -T corpus -{flag} input" for flag in "lL"],
         ),
-        "mbt-settings": ([Path("settings").read_text()], ["mbt -s input -T corpus -v db+di"]),
+        "mbt-settings": (
+            [Path("settings").read_text("utf-8")],
+            ["mbt -s input -T corpus -v db+di"],
+        ),
     }
 
 
@@ -343,8 +346,8 @@ def set_up():
     """Put all that the commands name in the current folder."""
     for path in [*MODELS.glob("*.mbt"), *MODELS.glob("inputs/*"), *ROOT.glob("data/*.csv")]:
         shutil.copy(path, ".")
-    Path("cases").write_text(CASES)
-    Path("corpus").write_text(MBT_CORPUS)
+    Path("cases").write_text(CASES, "utf-8")
+    Path("corpus").write_text(MBT_CORPUS, "utf-8")
     run("mbtg -T corpus -s settings")
 
 

@@ -46,10 +46,10 @@ def time_mbtg(folder: Path) -> Cost:
     """The default `mbtg` on Brown. Benchmarks that follow one another share one measurement."""
     if _SAVED.exists() and (age := time.time() - _SAVED.stat().st_mtime) < 60 * _FRESH_MINUTES:
         print(f"mbtg's time on Brown was taken {age:.0f} s ago; delete {_SAVED.name} to retake it")
-        return Cost(*json.loads(_SAVED.read_text()))
+        return Cost(*json.loads(_SAVED.read_text("utf-8")))
     require_mbt()
     write_brown(folder)
     cost = measure(["mbtg", "-T", "brown"], 1, cwd=folder)
     _SAVED.parent.mkdir(exist_ok=True)
-    _SAVED.write_text(json.dumps(cost))
+    _SAVED.write_text(json.dumps(cost), "utf-8")
     return cost

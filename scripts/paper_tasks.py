@@ -83,7 +83,7 @@ def diminutives() -> Task:
     def nouns(name: str) -> Sentences:
         if not (DIMINUTIVES / name).exists():
             sys.exit(f"found no {DIMINUTIVES / name}; install timbl, or set DIMINUTIVES")
-        rows = [line.split(",") for line in (DIMINUTIVES / name).read_text().split()]
+        rows = [line.split(",") for line in (DIMINUTIVES / name).read_text("utf-8").split()]
         tags = (row[-1] if i == _LAST_VOWEL else None for row in rows for i in range(len(row) - 1))
         return Sentences.of(row[:-1] for row in rows).with_column("tag", Column.of(tags))
 

@@ -62,7 +62,7 @@ def plot(picture, tables):
 
     figure = Figure((4 * len(tables), 3.6), layout="constrained")
     for path, axes in zip(tables, figure.subplots(1, len(tables), squeeze=False)[0], strict=True):
-        rows = list(csv.DictReader(path.read_text().splitlines(), delimiter="\t"))
+        rows = list(csv.DictReader(path.read_text("utf-8").splitlines(), delimiter="\t"))
         sizes = [int(row["sentences"]) for row in rows]
         for condition, marker in zip(CONDITIONS, "os^", strict=True):
             axes.plot(sizes, [float(row[condition]) for row in rows], marker + "-", label=condition)
