@@ -65,8 +65,8 @@ def test_build_then_cluster(mbtag):
 @pytest.mark.parametrize("relation", ["second-order", "context"])
 def test_similarity_links_words_that_never_meet(mbtag, relation):
     frames = ["a _ ran", "my _ slept", "we _ it", "they _ us"]
-    fillers = [("cat", "dog")] * 2 + [("saw", "heard")] * 2
+    fillers = [("cat", "dog")] * 2 + [("heard", "saw")] * 2
     lines = [f.replace("_", w) for f, words in zip(frames, fillers, strict=True) for w in words]
     options = "--relation", relation, "--format", "text", "--top", 1, "--json"
     rows = json.loads(mbtag("graph", "build", *options, input="\n".join(lines * 9)).stdout)
-    assert {("cat", "dog"), ("saw", "heard")} <= {(row["source"], row["target"]) for row in rows}
+    assert {("cat", "dog"), ("heard", "saw")} <= {(row["source"], row["target"]) for row in rows}
