@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from mbtag.api.evidence import Evidence
+from mbtag.base.arrays import I64
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.files import PathLike, name_of
 from mbtag.base.progress import notify
+from mbtag.base.repeats import without_repeats
 from mbtag.base.sentences import Labeller, Sentences
-from mbtag.base.symbols import MISSING, Column
+from mbtag.base.symbols import MISSING, Column, Index
 from mbtag.corpus.formats.conllu import likely_place
 from mbtag.corpus.letter_labels import is_cut_label
 from mbtag.corpus.reading import Corpus, read_corpus, read_tagged
@@ -19,14 +21,16 @@ from mbtag.corpus.request import Field, Request
 from mbtag.features.vocabulary import WordList
 from mbtag.models import Model, Output
 from mbtag.tagging.consistent import ConsistentTagger
-from mbtag.tagging.lemmas import Lemmatiser, edit_scripts
+from mbtag.tagging.lemmas import Lemmatiser, Scripts, edit_scripts, irregular_tokens
 from mbtag.tagging.recipes import Recipe, built_in, load_recipe
+from mbtag.tagging.reminders import SMALL_CORPUS, Reminders, find_reminders
 from mbtag.tokeniser.training import learn_tokeniser
 
 MOST_TAGS = 65_535
 LEMMA = "lemma"
 
 _SEVEN_LETTERS = "wwwFWwww"
+_USUAL_REPEATS = 0.1  # of the tokens; ordinary text repeats fewer, in headings and greetings
 
 
 def train(
@@ -46,7 +50,7 @@ def train(
         raise UsageError("--features names a column twice")
     request = Request(format, encoding, label_fields(column), tuple(map(Field.named, features)))
     corpus = read_labelled(paths, request._replace(spacing=tokeniser and not features))
-    learnt = learn_tokeniser(corpus.sentences)
+    learnt = learn_tokeniser(_some(corpus.sentences, without_repeats(corpus.sentences)))
     model = fit(corpus, request._replace(tokeniser=lambda: learnt), recipe, evidence or Evidence())
     return replace(model, tokeniser=learnt.packed()) if learnt else model
 
@@ -112,8 +116,13 @@ def _unless_chosen(recipe: Recipe, name: str) -> Recipe:
     return built_in(f"tasks/{name}") if recipe == built_in("forest") else recipe
 
 
-def fit(corpus: Corpus, request: Request, recipe: Recipe, evidence: Evidence) -> Model:
-    """Learn from a corpus that was read with `request`. Each label may use those before it."""
+def fit(
+    corpus: Corpus, request: Request, recipe: Recipe, evidence: Evidence, *, as_mbt: bool = False
+) -> Model:
+    """Learn from a corpus that was read with `request`. Each label may use those before it.
+
+    `as_mbt` counts every copy of a sentence and makes no reminders.
+    """
     labels, sentences = _filled_labels(corpus, request), corpus.inputs(request)
     features: list[Field] = []
     for i, field in enumerate(request.features):
@@ -123,15 +132,28 @@ def fit(corpus: Corpus, request: Request, recipe: Recipe, evidence: Evidence) ->
         raise UsageError("--lexicon lists tags, not lemmas; use it with --column upos,lemma")
     word_lists = evidence.word_lists(sentences, first, request.encoding, request.tokeniser)
     outputs: list[Output] = []
+    as_tagged, n_repeats = sentences, 0  # `as_tagged` gains the model's own answers
     for i, label in enumerate(labels):
         earlier = [output.field for output in outputs]
-        labeller = _learn(corpus, sentences, label, earlier, recipe, word_lists)
         values = corpus.sentences.columns[label.name]
+        tags, scripts = values, None
+        if holds_lemmas(label, corpus.format):
+            tags, scripts = edit_scripts(sentences.words, values)
+        check_tags(tags, corpus)
+        kept = np.arange(sentences.n_sentences) if as_mbt else counted(recipe, sentences, tags)
+        n_repeats = max(n_repeats, sentences.n_sentences - len(kept))
+        tags, own_recipe = _labels_of(tags, sentences, kept), suited(recipe, corpus, label)
+        labeller = _learn(_some(sentences, kept), tags, scripts, earlier, own_recipe, word_lists)
+        if not as_mbt:
+            text, gold = _some(as_tagged, kept), _labels_of(values, sentences, kept)
+            labeller = _reminded(labeller, text, gold, tags)
         label = _placed(label, i - len(labels), corpus, [*features, *earlier])
         if corpus.format == "conllu" and label.name == "tag":
             label = label._replace(name=label.conllu)
         outputs.append(Output(label, labeller))
         sentences = sentences.with_column(label.name, values)
+        if i + 1 < len(labels):
+            as_tagged = as_tagged.with_column(label.name, labeller.label(as_tagged))
         word_lists.pop("lexicon", None)  # its tags are those of the first column
     training = {
         "sentences": sentences.n_sentences,
@@ -139,6 +161,8 @@ def fit(corpus: Corpus, request: Request, recipe: Recipe, evidence: Evidence) ->
         "missing_tags": int(np.count_nonzero(first.ids == MISSING)),
         "tags": first.types.size,
     }
+    if n_repeats:
+        training["repeated_sentences"] = n_repeats
     return Model(tuple(outputs), tuple(features), corpus.format, training)
 
 
@@ -155,15 +179,33 @@ def _filled_labels(corpus: Corpus, request: Request) -> list[Field]:
     return sorted(labels, key=lambda label: holds_lemmas(label, corpus.format))
 
 
+def counted(recipe: Recipe, sentences: Sentences, tags: Column) -> I64:
+    """The numbers of the sentences that training counts.
+
+    Patterns fit nothing, so they count the repeats of an ordinary text, and agree with MBT.
+    """
+    kept = without_repeats(sentences, tags)
+    repeated = 1 - np.diff(sentences.offsets)[kept].sum() / sentences.n_tokens
+    if recipe.family == "pattern" and repeated <= _USUAL_REPEATS:
+        return np.arange(sentences.n_sentences)
+    return kept
+
+
+def _some(sentences: Sentences, kept: I64) -> Sentences:
+    return sentences if len(kept) == sentences.n_sentences else sentences.take(kept)
+
+
+def _labels_of(labels: Column, sentences: Sentences, kept: I64) -> Column:
+    """Those of the kept sentences. Copies bring no new labels, so the types stay."""
+    if len(kept) == sentences.n_sentences:
+        return labels
+    return labels._replace(ids=labels.ids[sentences.tokens_of(kept)])
+
+
 def _learn(
-    corpus: Corpus, sentences: Sentences, label: Field, earlier: Sequence[Field], recipe: Recipe,
-    word_lists: Mapping[str, WordList],
+    sentences: Sentences, tags: Column, scripts: Scripts | None, earlier: Sequence[Field],
+    recipe: Recipe, word_lists: Mapping[str, WordList],
 ) -> Labeller:  # fmt: skip
-    tags, scripts = corpus.sentences.columns[label.name], None
-    if holds_lemmas(label, corpus.format):
-        tags, scripts = edit_scripts(sentences.words, tags)
-    check_tags(tags, corpus)
-    recipe = suited(recipe, corpus, label)
     if earlier:
         recipe = _unless_chosen(recipe, "dependent")
     tagger = recipe.train(sentences, tags, list(sentences.columns), word_lists)
@@ -172,6 +214,30 @@ def _learn(
     if earlier:
         return ConsistentTagger.of(tagger, sentences, [field.name for field in earlier], tags)
     return tagger
+
+
+def _reminded(labeller: Any, sentences: Sentences, values: Column, tags: Column) -> Labeller:
+    """The labeller with reminders of what it forgot. `tags` are the `values` as it learnt them."""
+    tagger = getattr(labeller, "tagger", labeller)
+
+    def having(reminders: Reminders) -> Labeller:
+        inner = replace(tagger, reminders=reminders)
+        return inner if tagger is labeller else replace(labeller, tagger=inner)
+
+    # A forgotten lemma is irregular wherever it stands, and a small corpus says little about
+    # contexts. In a large one a forgotten tag is often a slip, so it holds only in its context.
+    is_lemma = isinstance(labeller, Lemmatiser)
+    is_small = sentences.n_tokens < SMALL_CORPUS and not sentences.columns
+    reminders = find_reminders(
+        lambda reminders, some: having(reminders).label(some),
+        sentences,
+        values.normalized() if is_lemma else values,
+        tags.mapped(Index.of(tagger.tags).find(tags.types)),
+        anywhere=is_lemma or is_small,
+        every_error=is_small,
+        irregular=irregular_tokens(sentences.words, tags) if is_lemma else None,
+    )
+    return having(reminders)
 
 
 def check_tags(tags: Column, corpus: Corpus) -> None:

@@ -98,7 +98,9 @@ def _lines(report: Report, top: int) -> Iterator[str]:
         yield from _of_forest(report, top)
     else:
         yield from _of_neighbours(report, top) if report["neighbours"] else _of_path(report)
-    if report["winner"] != report["tag"]:
+    if report["remembered"]:
+        yield f"A reminder from the training corpus has the last word, and gives {report['tag']}."
+    elif report["winner"] != report["tag"]:
         yield f"After all passes and rules, the answer is {report['tag']}."
 
 

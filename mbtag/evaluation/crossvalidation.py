@@ -8,6 +8,8 @@ import numpy as np
 
 from mbtag.base.arrays import I64, offsets_of
 from mbtag.base.errors import DataError
+from mbtag.base.repeats import wordings
+from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column
 from mbtag.evaluation.tags import per_sentence
 
@@ -27,17 +29,19 @@ class Split(NamedTuple):
             yield Split(np.sort(order[: len(order) >> halved]), self.test)
 
 
-def split(tags: Column, offsets: I64, n_folds: int, seed: int | None = None) -> list[Split]:
+def split(sentences: Sentences, tags: Column, n_folds: int, seed: int | None = None) -> list[Split]:
     """Folds of about equally many tagged tokens. Sentences with no tags are in none.
 
     Without a seed a fold is a stretch of the corpus. Shuffling spreads each document's words over
     all folds, which makes a tagger look better than it will be on new documents.
+    Sentences of the same words share the fold of the first of them.
     """
-    sizes = per_sentence(tags.ids != MISSING, offsets)
+    n_tagged, wording = per_sentence(tags.ids != MISSING, sentences.offsets), wordings(sentences)
+    sizes = np.bincount(wording, n_tagged).astype(np.int64)
     tagged = np.flatnonzero(sizes)
     if len(tagged) < n_folds:
         raise DataError(
-            f"{n_folds} folds need as many tagged sentences, found {len(tagged)}; "
+            f"{n_folds} folds need as many different tagged sentences, found {len(tagged)}; "
             "use fewer folds, or mark the ends of sentences with blank lines"
         )
     order = tagged if seed is None else np.random.RandomState(seed).permutation(tagged)
@@ -45,7 +49,9 @@ def split(tags: Column, offsets: I64, n_folds: int, seed: int | None = None) -> 
     cuts = np.searchsorted(ends, ends[-1] * numbers / n_folds)
     # Very long sentences must not leave a fold empty.
     cuts = numbers + np.maximum.accumulate(np.clip(cuts - numbers, 0, len(order) - n_folds))
-    return [Split(np.setdiff1d(tagged, test), np.sort(test)) for test in np.split(order, cuts)]
+    usable = np.flatnonzero(n_tagged)
+    tested = (np.isin(wording[usable], fold) for fold in np.split(order, cuts))
+    return [Split(train=usable[~is_tested], test=usable[is_tested]) for is_tested in tested]
 
 
 def summarize(folds: Sequence[Mapping[str, Any]]) -> dict[str, dict[str, float]]:

@@ -13,6 +13,7 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.splice import joined
 from mbtag.base.symbols import MISSING, Column, Index, Symbols, distinct
 from mbtag.tagging.chooser import first_fitting
+from mbtag.tagging.reminders import CONFIDENCE
 from mbtag.tagging.tagger import Tagger
 
 
@@ -60,6 +61,9 @@ class ConsistentTagger:
             return seen | (defaults[tokens] == MISSING)  # the corpus says nothing on those
 
         tags, probabilities = first_fitting(self.tagger, sentences, agree)
+        recalled = self.tagger.reminders.recall(sentences)
+        tokens = np.flatnonzero(recalled != MISSING)
+        tags[tokens], probabilities[tokens] = recalled[tokens], CONFIDENCE
         return Column(np.where(tags == MISSING, defaults, tags), self.tagger.tags), probabilities
 
     def knows(self, words: Column) -> Flags:

@@ -17,12 +17,14 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Index, Symbols, copy_bytes, distinct
 from mbtag.features.attributes import form_of
 from mbtag.tagging.chooser import first_fitting
+from mbtag.tagging.reminders import CONFIDENCE
 from mbtag.tagging.tagger import Tagger
 
 CASES = ("lower", "word", "title")  # forms, in order of preference
 
 _OLD_PREFIX, _NEW_PREFIX, _OLD_SUFFIX, _NEW_SUFFIX, _N_AFFIXES = range(5)
 _SHORTEST_STEM = 3  # that is kept when the start of a word changes; less is chance
+_FEW = 3  # tokens of a rare form, and forms of a rare script
 _LONGEST_SEARCHED = 100  # the search for a stem is quadratic
 
 
@@ -54,6 +56,14 @@ def edit_scripts(words: Column, lemmas: Column) -> tuple[Column, Scripts]:
     cases = np.array([case for case, *_ in numbers], np.int32)
     affixes = Symbols.of(affix for _, *own in numbers for affix in own)
     return Column(ids[pair_of], Symbols.of(map(_name, numbers))), Scripts(cases, affixes)
+
+
+def irregular_tokens(words: Column, scripts: Column) -> Flags:
+    """Those of a rare form with a rare script. In a new context, the regular forms outvote them."""
+    words, known = words.normalized(), scripts.ids != MISSING
+    pairs = np.unique(words.ids[known].astype(np.int64) * scripts.types.size + scripts.ids[known])
+    n_forms = np.bincount(pairs % scripts.types.size, minlength=scripts.types.size)
+    return known & (n_forms[scripts.ids] <= _FEW) & (words.frequencies()[words.ids] <= _FEW)
 
 
 def _name(script: tuple[Any, ...]) -> str:
@@ -109,6 +119,10 @@ class Lemmatiser:
         chosen, probabilities = first_fitting(
             self.tagger, sentences, lambda *pair: sizes(*pair) > 0
         )
+        recalled = self.tagger.reminders.recall(sentences)
+        tokens = np.flatnonzero(recalled != MISSING)
+        tokens = tokens[sizes(tokens, recalled[tokens]) > 0]  # two words may share a hash
+        chosen[tokens], probabilities[tokens] = recalled[tokens], CONFIDENCE
         offsets = offsets_of(sizes(slice(None), chosen))
         lemmas = Symbols(np.empty(offsets[-1], np.uint8), offsets)
         _apply(self.scripts, forms, words.ids, chosen, lemmas)

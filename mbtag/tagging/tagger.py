@@ -8,6 +8,7 @@ from mbtag.base.arrays import I32, F32x2, Flags, I32x2
 from mbtag.base.kernels import kernel
 from mbtag.base.sentences import Labeller, Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols
+from mbtag.tagging.reminders import Reminders
 
 
 class Ranking(NamedTuple):
@@ -49,6 +50,10 @@ class Tagger(Labeller, Protocol):
     @property
     def tags(self) -> Symbols:
         """The tag set, which is also the `types` of every column that `label` returns."""
+
+    @property
+    def reminders(self) -> Reminders:
+        """What overrules the votes. It is a field, which training fills in last."""
 
     def rank(self, sentences: Sentences, n_best: int) -> Ranking: ...
 

@@ -1,6 +1,7 @@
 """Learn a tokeniser from a corpus's own spacing and multiword tokens."""
 
 from collections import Counter
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -8,10 +9,11 @@ import numpy as np
 
 from mbtag.base.arrays import I32, I64, U8, Flags, offsets_of, ranges
 from mbtag.base.sentences import Sentences
-from mbtag.base.symbols import Column, Symbols, gather
+from mbtag.base.symbols import Column, Index, Symbols, gather
 from mbtag.corpus.batches import SPACE
 from mbtag.corpus.spacing import TOKEN, Tokens
 from mbtag.tagging.recipes import built_in
+from mbtag.tagging.reminders import SMALL_CORPUS, find_reminders
 from mbtag.tokeniser.splits import Split, splits_for
 from mbtag.tokeniser.tokeniser import JOIN, N_ENDS, SENTENCE_END, TOKEN_END, LearntTokeniser
 from mbtag.tokeniser.units import Units, units_of
@@ -47,6 +49,15 @@ def learn_tokeniser(sentences: Sentences) -> LearntTokeniser | None:
     names = Symbols.of(map(str, range(N_ENDS * (len(splits) + 1))))
     recipe: Any = built_in("tasks/tokeniser")
     forest = recipe.train(units.cases, Column(tags, names).take(slice(None)), ["unit"])
+    if len(tags) < SMALL_CORPUS:
+        reminders = find_reminders(
+            lambda reminders, some: replace(forest, reminders=reminders).label(some),
+            units.cases,
+            Column(tags, names),
+            Index.of(forest.tags).find(names)[tags],
+            every_error=True,
+        )
+        forest = replace(forest, reminders=reminders)
     return LearntTokeniser(forest, splits, _joiners(text, units, tags == JOIN))
 
 

@@ -74,7 +74,8 @@ def test_missing_tags_are_not_learnt():
 
 
 def test_the_right_context_decides_as_well_as_the_left():
-    text = "x/A up/U\nx/B down/D\nleft/L y/A\nright/R y/B\n" * 30
+    lines = ["x/A up/U", "x/B down/D", "left/L y/A", "right/R y/B"]
+    text = "\n".join(f"{line} {number}/N" for number in range(30) for line in lines)
     tagger = trained(text)
     assert tagger.label(corpus_of(text)[0]).tolist() == corpus_of(text)[1].tolist()
 
@@ -86,7 +87,8 @@ def test_thousands_of_tags():
 
 
 def test_a_corpus_without_sentence_ends_still_has_folds():
-    sentences, tags = corpus_of("x/A up/U x/B down/D " * 1000)
+    phrases = np.random.RandomState(0).choice(["x/A up/U", "x/B down/D"], 2000)
+    sentences, tags = corpus_of(" ".join(phrases))
     training = Training(load_recipe("forest"), sentences, tags, (), {})
     held_out = Column(training.held_out(1).tags[:, 0].copy(), training.tagger.tags)
     assert np.mean(np.array(held_out.tolist()) == tags.tolist()) > 0.99

@@ -1,6 +1,7 @@
 """What keeps tagging quick and its memory flat must not change its answers."""
 
 import tracemalloc
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from mbtag.corpus.reading import read_corpus
 from mbtag.corpus.request import Request
 from mbtag.tagging.chooser import first_fitting
 from mbtag.tagging.forest import constrained, profiles
+from mbtag.tagging.reminders import Reminders
 
 DATA = Path(__file__).parents[2] / "data"
 
@@ -51,7 +53,7 @@ def test_a_stream_of_new_words_leaves_little_behind(tagger, monkeypatch):
 
 def test_if_every_tag_fits_the_forest_gives_its_own(tagger, text):
     tags, _ = constrained.elect_fitting(tagger, text, lambda _, tags: np.ones(len(tags), bool))
-    assert tags.tolist() == tagger.label(text).ids.tolist()
+    assert tags.tolist() == replace(tagger, reminders=Reminders()).label(text).ids.tolist()
 
 
 def test_a_tag_that_was_not_nominated_is_found_if_only_it_fits(tagger, text):

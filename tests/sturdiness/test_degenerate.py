@@ -68,9 +68,10 @@ def test_no_command_is_left_out():
 @pytest.mark.parametrize("name", CORPORA)
 def test_every_command_copes(command, name):
     Path("c.tsv").write_text(CORPORA[name])
+    wordings = {tuple(sentence.split()[::2]) for sentence in CORPORA[name].split("\n\n")}
     for line in CERTAIN + NEED_SEVERAL_SENTENCES:
         status, _, message = command(line)
-        must_work = name != "empty" and (line in CERTAIN or CORPORA[name].count("\n\n") > 1)
+        must_work = name != "empty" and (line in CERTAIN or len(wordings) >= 20)
         assert status == 0 or (message and not must_work), f"{line}: {message}"
 
 

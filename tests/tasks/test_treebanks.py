@@ -16,6 +16,7 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols
 from mbtag.tagging.consistent import ConsistentTagger
 from mbtag.tagging.lemmas import Lemmatiser, edit_scripts
+from mbtag.tagging.reminders import Reminders
 from mbtag.tagging.tagger import Ranking
 
 DATA = Path(__file__).parents[2] / "data"
@@ -24,6 +25,8 @@ ALL = "upos,xpos,feats,lemma"
 
 class Ranked:
     """A tagger whose ranking of each token is given."""
+
+    reminders = Reminders()
 
     def __init__(self, tags, rows):
         self.tags, self.rows = tags, np.array(rows, np.int32)

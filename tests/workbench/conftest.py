@@ -30,7 +30,9 @@ def toy_sentences():
     nouns, verbs = ["owl", "fox", "hen", "fish"], ["sees", "hears", "likes", "fish"]
     words = [("the",), nouns, verbs, ("a", "the"), nouns, (".",)]
     tags = ["D", "N", "V", "D", "N", "P"]
-    return [list(zip(map(chance.choice, words), tags, strict=True)) for _ in range(200)]
+    sentences = [list(zip(map(chance.choice, words), tags, strict=True)) for _ in range(200)]
+    # Copies of a sentence would count once.
+    return [[*one[:4], (f"{one[4][0]}{i}", "N"), one[5]] for i, one in enumerate(sentences)]
 
 
 @pytest.fixture

@@ -16,8 +16,8 @@ from mbtag.api.workbench import tuning
 from mbtag.api.workbench.comparing import compare
 from mbtag.api.workbench.crossvalidating import cross_validate
 from mbtag.api.workbench.study import Study
-from mbtag.base.arrays import offsets_of
 from mbtag.base.errors import DataError, UsageError
+from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column
 from mbtag.evaluation.crossvalidation import split
 from mbtag.evaluation.significance import Tally, paired_bootstrap
@@ -27,7 +27,8 @@ from mbtag.tagging.recipes import load_recipe
 
 @given(st.lists(st.integers(1, 300), min_size=4), st.integers(2, 4), st.none() | st.integers(0, 9))
 def test_each_sentence_is_tested_once_and_never_trained_on_then(lengths, n_folds, seed):
-    folds = split(Column.of(["N"] * sum(lengths)), offsets_of(lengths), n_folds, seed)
+    sentences = Sentences.of([str(i)] * length for i, length in enumerate(lengths))
+    folds = split(sentences, Column.of(["N"] * sum(lengths)), n_folds, seed)
     everything = list(range(len(lengths)))
     assert sorted(np.concatenate([fold.test for fold in folds])) == everything
     for train, test in folds:
@@ -44,7 +45,7 @@ def test_a_fold_scores_as_train_and_eval_do(mbtag, data, tmp_path):
     curve = [point["accuracy"]["mean"] for point in report["curve"]]
     assert curve[0] < curve[1] < curve[2] == report["accuracy"]["mean"]
     study, blocks = Study.read([corpus]), corpus.read_text().split("\n\n")
-    for name, numbers in split(study.gold, study.offsets, 3)[1]._asdict().items():
+    for name, numbers in split(study.corpus.sentences, study.gold, 3)[1]._asdict().items():
         (tmp_path / name).write_text("".join(blocks[i] + "\n\n" for i in numbers))
     mbtag("train", tmp_path / "train", "-o", tmp_path / "m")
     scores = json.loads(mbtag("eval", tmp_path / "m", tmp_path / "test", "--json").stdout)
@@ -100,7 +101,7 @@ def test_every_change_gives_a_recipe_that_loads_and_trains(data, tmp_path, name)
     (tmp_path / "r.toml").write_text(last.best.to_text())
     assert load_recipe(str(tmp_path / "r.toml")) == last.best != load_recipe(name)
     study = Study.read([data / "train.conllu"])
-    assert study.predict(last.best, split(study.gold, study.offsets, 2)[0]).known.any()
+    assert study.predict(last.best, split(study.corpus.sentences, study.gold, 2)[0]).known.any()
 
 
 def test_the_interval_is_paired_and_as_wide_as_theory_says():

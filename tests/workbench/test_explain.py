@@ -31,7 +31,10 @@ def test_contributions_add_up_to_the_scores_that_tagging_reached(data, column):
     for token in range(0, text.sentences.n_tokens, 2):
         report, first = explainer.explain(text, token), candidates.offsets[token]
         passes.add(report["pass"])
-        assert report["tag"] == report["winner"] == labels[token]
+        assert report["tag"] == labels[token]
+        if report["remembered"]:
+            continue
+        assert report["winner"] == labels[token]
         for row, tag in enumerate(report["scores"], first):
             assert tag == names[candidates.classes[row]]
             if report["pass"] > 1:

@@ -29,7 +29,7 @@ def cross_validate(
     seed: int = 0,
 ) -> Validation:
     """The curve has `sizes` points, each with twice the training data of the one before."""
-    splits = split(study.gold, study.offsets, folds, seed if shuffle else None)
+    splits = split(study.corpus.sentences, study.gold, folds, seed if shuffle else None)
     sizes = min(sizes, min(len(one.train) for one in splits).bit_length())
     runs = [part for one in splits for part in one.halvings(sizes, seed)]
     predictions, rows = [], []

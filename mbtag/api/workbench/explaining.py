@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mbtag.api.training import counted
 from mbtag.api.workbench.pointing import tagger_of, up_to
 from mbtag.base.errors import UsageError
 from mbtag.base.files import PathLike
@@ -83,6 +84,7 @@ class Explainer:
             "tag": answers.types.at(answers.ids[own]),
             "lexicon": self.tagger.describe_word(quote.word).get("tags", {}),
             "candidates": candidates,
+            "remembered": bool(self.tagger.reminders.recall(sentence)[own] == ranked[own, 0]),
         }
         if isinstance(self.tagger, ForestTagger):
             return report | self._of_forest(Replay(self.tagger, sentence, own), versus)
@@ -186,12 +188,17 @@ class _Sources:
         self._tags = columns[fields[-1].name]
         if isinstance(model.outputs[-1].labeller, Lemmatiser):
             self._tags = edit_scripts(self._inputs.words, self._tags)[0]
+        self._tokens = np.arange(self._inputs.n_tokens)  # those that training counted
+        if "repeated_sentences" in model.training:
+            kept = counted(self._tagger.recipe, self._inputs, self._tags)
+            self._tokens = self._inputs.tokens_of(kept)
+            self._inputs = self._inputs.take(kept)
         self.differ = False
 
     @cached_property
     def _bases(self) -> Any:
         recall: Any = forest_cases if isinstance(self._tagger, ForestTagger) else pattern_cases
-        return recall(self._tagger, self._inputs, self._tags)
+        return recall(self._tagger, self._inputs, self._tags.take(self._tokens))
 
     def examples(
         self, base: Any, conditions: list[Condition], counts: dict[str, int]
@@ -199,7 +206,7 @@ class _Sources:
         """For each tag of `counts`, the first tokens with it that meet the conditions."""
         if not counts:
             return []
-        tokens, rows = self._bases[base].matching(conditions), []
+        tokens, rows = self._tokens[self._bases[base].matching(conditions)], []
         ids = Index.of(self._tags.types).find(Column.of(counts).types)
         for (tag, count), i in zip(counts.items(), ids.tolist(), strict=True):
             own = tokens[self._tags.ids[tokens] == i]

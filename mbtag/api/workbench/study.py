@@ -10,6 +10,8 @@ from mbtag.api.training import check_tags, fit, holds_lemmas, one_label_field, s
 from mbtag.base.arrays import I64
 from mbtag.base.errors import UsageError
 from mbtag.base.files import PathLike
+from mbtag.base.progress import notify
+from mbtag.base.repeats import without_repeats
 from mbtag.base.symbols import Column
 from mbtag.corpus.reading import Corpus, read_tagged
 from mbtag.corpus.request import Field, Request
@@ -37,12 +39,17 @@ class Study(NamedTuple):
         format: str | None = None,
         encoding: str | None = None,
     ) -> "Study":
-        """The options are those of `mbtag train`."""
+        """The options are those of `mbtag train`. Copies of a sentence are left out."""
         labels = (one_label_field(column),)
         request = Request(format, encoding, labels, tuple(map(Field.named, features)))
         if len({field.name for field in request.fields}) < len(request.fields):
             raise UsageError("--column and --features name a column twice")
-        return Study(read_tagged(paths, request), request, Evidence(lexicon, clusters))
+        study = Study(read_tagged(paths, request), request, Evidence(lexicon, clusters))
+        kept = without_repeats(study.corpus.sentences)
+        if n_copies := study.corpus.sentences.n_sentences - len(kept):
+            notify(f"sentences left out as copies of earlier ones: {n_copies:,}")
+            return study.take(kept)
+        return study
 
     @property
     def field(self) -> Field:

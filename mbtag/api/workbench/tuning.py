@@ -66,12 +66,12 @@ def tune(
 
 def _keep_back(study: Study) -> Split:
     try:
-        folds = split(study.gold, study.offsets, _PARTS * _STRETCHES)
+        folds = split(study.corpus.sentences, study.gold, _PARTS * _STRETCHES)
     except DataError:
-        message = f"tuning needs {_PARTS * _STRETCHES} tagged sentences or more"
+        message = f"tuning needs {_PARTS * _STRETCHES} different tagged sentences or more"
         raise DataError(f"{message}; are their ends marked?", study.corpus.sources[0]) from None
     test = np.concatenate([fold.test for fold in folds[_PARTS - 1 :: _PARTS]])
-    return Split(np.setdiff1d(folds[-1].train, test), test)
+    return Split(np.setdiff1d(folds[-1].train, test), np.sort(test))
 
 
 def _affordable(study: Study, recipe: Recipe, parts: Split, seconds: float, seed: int) -> Split:
@@ -118,7 +118,7 @@ def _brier_score(study: Study, recipe: Any) -> float:
 
 def _error_rate(study: Study, recipe: Recipe) -> float:
     wrong = scored = 0
-    for fold in split(study.gold, study.offsets, _PARTS):
+    for fold in split(study.corpus.sentences, study.gold, _PARTS):
         aligned = Aligned.of(study.take(fold.test).gold, study.predict(recipe, fold).tags)
         wrong, scored = wrong + int(aligned.wrong.sum()), scored + int(aligned.scored.sum())
         if scored >= _ENOUGH_TEST_TOKENS:

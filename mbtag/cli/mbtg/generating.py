@@ -62,7 +62,7 @@ def generate(arguments: list[str]) -> None:
     corpus = _read(source, flags)
     extras = [name for name in corpus.sentences.columns if name != GOLD]
     request = Request(labels=(Field.named(None),), features=tuple(map(Field.named, extras)))
-    model = fit(corpus, request, recipe, Evidence())
+    model = fit(corpus, request, recipe, Evidence(), as_mbt=True)
     tagger = model.labeller
     assert isinstance(tagger, PatternTagger)
     contents = _contents(tagger, corpus.sentences, extras, paths)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import I32, I64, Flags
+from mbtag.base.repeats import wordings
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols, distinct
 from mbtag.base.threads import parallel_map
@@ -80,6 +81,9 @@ def deal(
 
     n_runs = max(sentences.n_tokens // _RUN, 4 * N_FOLDS)
     fold_of = sentences.offsets[:-1] * n_runs // sentences.n_tokens % N_FOLDS
+    # Sentences of the same words share a fold, or each would be tagged by its own counts.
+    _, firsts, wording = np.unique(wordings(sentences), return_index=True, return_inverse=True)
+    fold_of = fold_of[firsts][wording]
 
     def describe(fold: int) -> tuple[Sentences, I64, dict[str, WordList], Symbols]:
         own = np.flatnonzero(fold_of == fold)

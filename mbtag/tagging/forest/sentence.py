@@ -32,6 +32,7 @@ from mbtag.memory.forest.election import (
 from mbtag.memory.trie import Trie
 from mbtag.tagging.forest.layout import N_BASES, note_decisions
 from mbtag.tagging.forest.tagger import ForestTagger
+from mbtag.tagging.reminders import Table, promote, recall_into
 
 _MOST_TOKENS = 100  # in a longer sentence the calls no longer matter
 _MOST_BYTES = 4000
@@ -62,6 +63,7 @@ class _Model(NamedTuple):
     tag_values: I32x2
     listed: Trie
     listed_nodes: I32  # [word id + 1]
+    reminders: Table
 
 
 class _Words(NamedTuple):
@@ -72,6 +74,7 @@ class _Words(NamedTuple):
     lower: U8
     forms: Symbols
     form_ids: I32
+    hashes: I64
 
 
 class _Work(NamedTuple):
@@ -79,6 +82,7 @@ class _Work(NamedTuple):
 
     window: Window
     candidates: Candidates
+    recalled: I32
     tags: I32  # the output
     sentence: I64
     types: I32
@@ -152,6 +156,7 @@ class SentenceTagger:
             tagger.tag_values,
             tagger.listed.trie,
             tagger.listed.nodes(np.arange(-1, tagger.vocabulary.strings.size, dtype=np.int32)),
+            tagger.reminders.table,
         )
         words, work = _room_for_words(len(model.plan.speller.forms)), _room_for_work(tagger)
         run = _tag.bound(model, _Stages(*(stages * 3)[:3]), words, work)
@@ -166,6 +171,7 @@ def _room_for_words(n_forms: int) -> _Words:
         np.zeros(room, np.uint8),
         Symbols(np.zeros(room * n_forms, np.uint8), np.zeros(_MOST_TOKENS * n_forms + 1, np.int64)),
         np.zeros(_MOST_TOKENS * n_forms, np.int32),
+        np.zeros(_MOST_TOKENS, np.int64),
     )
 
 
@@ -175,6 +181,7 @@ def _room_for_work(tagger: ForestTagger) -> _Work:
     return _Work(
         tagger.windowing.window(Sentences.of([list(map(str, range(n)))])),
         Candidates.allocate(np.arange(n + 1) * min(tagger.recipe.candidates, n_tags)),
+        np.zeros(n, np.int32),
         np.zeros(n, np.int32),
         np.zeros(2, np.int64),
         np.arange(n, dtype=np.int32),
@@ -212,6 +219,10 @@ def _tag(model: _Model, stages: _Stages, words: _Words, work: _Work) -> int:
         if number > 0:
             narrow(candidates, tokens, rules.number, rules.cutoff)
         note_decisions(window.tape, window.positions, candidates, tokens, model.tag_values)
+    types = Symbols(words.words.data, words.words.offsets[: n_tokens + 1])
+    recalled = work.recalled[:n_tokens]
+    recall_into(model.reminders, types, work.types, work.sentence, words.hashes, recalled)
+    promote(recalled, candidates.offsets, candidates.classes, candidates.probabilities)
     for token in range(n_tokens):
         work.tags[token] = candidates.classes[candidates.offsets[token]]
     return n_tokens

@@ -1,6 +1,6 @@
 """A trained forest, and how it tags."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
@@ -21,6 +21,7 @@ from mbtag.tagging.forest.layout import GROUPS, Batch, Layout, groups_in, n_base
 from mbtag.tagging.forest.profiles import ProfileCache, Profiles
 from mbtag.tagging.forest.recipe import ForestRecipe
 from mbtag.tagging.lexicon import Lexicon
+from mbtag.tagging.reminders import Reminders, promote
 from mbtag.tagging.tagger import Ranking
 from mbtag.tagging.typography import Typography
 
@@ -54,6 +55,7 @@ class ForestTagger:
     listed: Lexicon  # the tags that a user's lexicon gives to unknown words
     forests: tuple[Forest, ...]  # [pass]
     weights: tuple[Weights, ...]  # [pass] over the levels of its own forest and the earlier ones
+    reminders: Reminders = field(default_factory=Reminders)
 
     @cached_property
     def layout(self) -> Layout:
@@ -115,6 +117,8 @@ class ForestTagger:
         batch, candidates = self.first_pass(sentences, n_best)
         for stage in self.stages[1:]:
             self.later_pass(stage, batch, candidates)
+        recalled = self.reminders.recall(sentences)
+        promote(recalled, candidates.offsets, candidates.classes, candidates.probabilities)
         return candidates
 
     def first_pass(self, sentences: Sentences, n_best: int) -> tuple[Batch, Candidates]:
@@ -166,6 +170,7 @@ class ForestTagger:
             "recipe": "forest",
             "tags": self.tags.size,
             "words": len(self.lexicon.words),
+            "reminders": len(self.reminders.keys),
             "chunk_scheme": self.scheme,
             "word_lists": list(self.lists),
             "fitted_weights": sum(one.votes.size + one.biases.size for one in self.weights),
@@ -197,6 +202,7 @@ class ForestTagger:
         require(are_within(self.vocabulary.lists["frequency"], PADDING + n_groups), "groups")
         for lexicon in (self.lexicon, self.listed):
             lexicon.check_ids(self.vocabulary.strings.size, n_tags)
+        require(are_within(self.reminders.tags, n_tags), "reminders")
         n_levels = 0
         for forest, weights, planned in zip(
             self.forests, self.weights, self.layout.passes, strict=True

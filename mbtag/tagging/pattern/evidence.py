@@ -27,7 +27,7 @@ class Neighbour(NamedTuple):
 
 class Evidence(NamedTuple):
     tag: str  # as `label` gives it
-    answer: str  # the classifier's; a beam or the repair of a chunk may overrule it
+    answer: str  # the classifier's; a beam, a reminder or the repair of a chunk may overrule it
     is_known: bool
     base: CaseBase  # its features, and their weights in `classifier.weights`
     values: tuple[str | None, ...]  # by feature; None for a value that the model has never seen

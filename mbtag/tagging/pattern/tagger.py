@@ -1,7 +1,7 @@
 """The pattern tagger: what it stores, and what can be asked of it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
@@ -22,6 +22,7 @@ from mbtag.tagging.lexicon import Lexicon
 from mbtag.tagging.pattern.patterns import AMBITAG, AMBITAG_LIST, TAG
 from mbtag.tagging.pattern.recipe import PatternRecipe
 from mbtag.tagging.pattern.trees import TreeDecoder
+from mbtag.tagging.reminders import Reminders, promote
 from mbtag.tagging.tagger import Ranking
 
 if TYPE_CHECKING:
@@ -67,6 +68,7 @@ class PatternTagger:
     known: CaseBase
     unknown: CaseBase
     scheme: Scheme
+    reminders: Reminders = field(default_factory=Reminders)
 
     @property
     def bases(self) -> tuple[CaseBase, CaseBase]:
@@ -148,6 +150,10 @@ class PatternTagger:
         return Column(self.repaired(self.decode(sentences).tags, sentences), self.tags)
 
     def repaired(self, tags: I32, sentences: Sentences) -> I32:
+        """The learners' tags, overruled by any reminders and made into well-formed spans."""
+        if len(self.reminders.keys):
+            recalled = self.reminders.recall(sentences)
+            tags = np.where(recalled == MISSING, tags, recalled)
         return tags if self.scheme == "none" else self._grammar.repair(tags, sentences.offsets)
 
     def answers(self, decoding: Decoding, votes: bool = True) -> Answers:
@@ -173,7 +179,11 @@ class PatternTagger:
         chosen = self.repaired(decoding.tags, sentences)
         parts = slices(len(chosen), _VOTES_AT_ONCE // self.tags.size + 1) or [slice(0)]
         rankings = (self._ranking(decoding.take(some), chosen[some], n_best) for some in parts)
-        return Ranking(*map(np.concatenate, zip(*rankings, strict=True)))
+        ranking = Ranking(*map(np.concatenate, zip(*rankings, strict=True)))
+        recalled = self.reminders.recall(sentences)
+        recalled[recalled != chosen] = MISSING  # the repair of a span has the last word
+        promote(recalled, np.arange(len(chosen) + 1) * n_best, *(part.ravel() for part in ranking))
+        return ranking
 
     def _ranking(self, decoding: Decoding, chosen: I32, n_best: int) -> Ranking:
         votes = self.answers(decoding).votes
@@ -202,6 +212,7 @@ class PatternTagger:
         facts: dict[str, Any] = {
             "tags": self.tags.size,
             "words": len(self.lexicon.words),
+            "reminders": len(self.reminders.keys),
             "ambiguity_classes": int((ambitags != NOTHING).sum()),
             "ambiguity_percent": recipe.ambiguity_percent,
             "frequent_words": recipe.frequent_words,
@@ -226,4 +237,5 @@ class PatternTagger:
     def check(self) -> None:
         require(all(are_within(base.tags, self.tags.size) for base in self.bases), "tags")
         self.lexicon.check_ids(self.vocabulary.strings.size, self.tags.size)
+        require(are_within(self.reminders.tags, self.tags.size), "reminders")
         require(self._windowing, "features")  # making it checks their names and offsets

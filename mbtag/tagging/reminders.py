@@ -1,0 +1,204 @@
+"""Reminders: the training tokens whose labels a tagger would forget.
+
+They are found by tagging the training text, so they hold whatever the votes say. Each is a tag
+under a key: a hash of the word, above a short hash of the two words on either side. A great many
+contexts share each short hash, so the keys do not spell out the text.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from mbtag.base.arrays import F32, I32, I64, Flags, owners_of, ranges
+from mbtag.base.errors import require
+from mbtag.base.kernels import kernel
+from mbtag.base.machine import unsigned, widen
+from mbtag.base.sentences import Sentences
+from mbtag.base.symbols import MISSING, Column, Index, Symbols
+
+SMALL_CORPUS = 10_000  # tokens; below this, the votes are unreliable and reminders are cheap
+CONFIDENCE = 0.95  # about how often a recalled tag is right in new text; its rivals share the rest
+
+# Model files hold keys, so these four numbers and the two hash functions must never change.
+_REACH = 2
+_CONTEXT_MASK = (1 << 20) - 1
+_ANYWHERE = 0  # in place of a context's hash, which is never 0
+_MIXER = -0x61C8864680B583EB
+
+_MARK_SHIFT = 47  # the 16 bits above this are a word's place in `Table.marks`
+_RADII = (0, 1, 2, 4, 8, 32)  # see `find_reminders`
+
+
+class Table(NamedTuple):
+    """Reminders as kernels need them, built on loading."""
+
+    keys: I64
+    tags: I32
+    marks: Flags  # spares most words the search in `keys`
+
+
+@dataclass(frozen=True)
+class Reminders:
+    keys: I64 = field(default_factory=partial(np.empty, 0, np.int64))  # rising
+    tags: I32 = field(default_factory=partial(np.empty, 0, np.int32))  # [key]
+
+    @cached_property
+    def table(self) -> Table:
+        marks = np.zeros(1 << (63 - _MARK_SHIFT), bool)
+        marks[self.keys >> _MARK_SHIFT] = True
+        return Table(self.keys, self.tags, marks)
+
+    def recall(self, sentences: Sentences) -> I32:
+        """Each token's remembered tag. For nearly all it is MISSING."""
+        recalled = np.full(sentences.n_tokens, MISSING, np.int32)
+        if len(self.keys):
+            words = sentences.words.normalized()
+            hashes = np.empty(words.types.size, np.int64)
+            recall_into(self.table, words.types, words.ids, sentences.offsets, hashes, recalled)
+        return recalled
+
+    def including(self, keys: I64, tags: I32) -> "Reminders":
+        """With these as well. Of equal keys, the first holds."""
+        keys, firsts = np.unique(np.concatenate([self.keys, keys]), return_index=True)
+        return Reminders(keys, np.concatenate([self.tags, tags])[firsts])
+
+    def check(self) -> None:
+        require(len(self.keys) == len(self.tags) and (self.keys >= 0).all(), "reminders")
+
+
+def find_reminders(
+    label: Callable[[Reminders, Sentences], Column],
+    sentences: Sentences,
+    gold: Column,
+    tags: I32,
+    *,
+    anywhere: bool = False,
+    every_error: bool = False,
+    irregular: Flags | None = None,
+) -> Reminders:
+    """The reminders with which `label` gives each token a label that its word has in `gold`.
+
+    `tags` holds the tag that yields each token's gold label. With `anywhere`, a word that has
+    only one label is reminded of it in any context. With `every_error`, a word that has several
+    gets the gold one, wherever its context always has the same. `irregular` marks tokens that get
+    a reminder even if their label is right.
+
+    One round is enough unless tags must form spans. Then a tag may need its neighbours' tags
+    too, so later rounds add those in a growing radius.
+    """
+    words, offsets = sentences.words.normalized(), sentences.offsets
+    labels, is_tagged = Index.of(gold.types), gold.ids != MISSING
+    bases = words.ids.astype(np.int64) * (gold.types.size + 1) + 1
+
+    def forgotten_in(some: Sentences, tokens: I64, reminders: Reminders) -> I64:
+        answers = label(reminders, some)
+        found = answers.mapped(labels.find(answers.types))
+        wrong = is_tagged[tokens] & (found != gold.ids[tokens])
+        tokens, found = tokens[wrong], found[wrong]
+        return tokens[must_be_gold[tokens] | ~np.isin(bases[tokens] + found, pairs)]
+
+    pairs = np.unique((bases + gold.ids)[is_tagged])
+    keys = np.empty(sentences.n_tokens, np.int64)
+    _fill_keys(words.types, words.ids, offsets, np.empty(words.types.size, np.int64), keys)
+    if anywhere:
+        n_labels = np.bincount(pairs // (gold.types.size + 1), minlength=words.types.size)
+        keys[n_labels[words.ids] == 1] &= ~_CONTEXT_MASK
+    must_be_gold = _unanimous(keys, gold.ids) if every_error else np.zeros(len(keys), bool)
+    reminders, owners = Reminders(), owners_of(offsets)
+    forgotten = forgotten_in(sentences, np.arange(sentences.n_tokens), reminders)
+    if irregular is not None:
+        forgotten = np.union1d(forgotten, np.flatnonzero(irregular))
+    for radius in _RADII:
+        if not len(forgotten):
+            break
+        starts = np.maximum(forgotten - radius, offsets[owners[forgotten]])
+        ends = np.minimum(forgotten + radius + 1, offsets[owners[forgotten] + 1])
+        tokens = ranges(starts, ends - starts)
+        tokens = tokens[is_tagged[tokens]]
+        reminders = reminders.including(keys[tokens], tags[tokens])
+        changed = np.unique(owners[reminders.recall(sentences) != MISSING])
+        forgotten = forgotten_in(sentences.take(changed), sentences.tokens_of(changed), reminders)
+    return reminders
+
+
+def _unanimous(keys: I64, labels: I32) -> Flags:
+    """For each token, whether all that have its key and a label have the same one."""
+    tagged = labels != MISSING
+    pairs = np.unique(np.stack([keys[tagged], labels[tagged]], axis=1), axis=0)
+    distinct, n_labels = np.unique(pairs[:, 0], return_counts=True)
+    return np.isin(keys, distinct[n_labels == 1])
+
+
+def _hash_words(words: Symbols, hashes: I64) -> None:
+    data, offsets = words
+    for word in range(len(offsets) - 1):
+        state = widen(1)
+        for at in range(offsets[word], offsets[word + 1]):
+            state = _mixed(state, widen(data[unsigned(at)]))
+        hashes[word] = (_mixed(state, 0) & 0x7FFFFFFFFFFFFFFF) & ~_CONTEXT_MASK
+
+
+def _mixed(state: int, value: int) -> int:
+    state = (state ^ value) * _MIXER
+    return state ^ (state >> 32)
+
+
+def _hash_context(hashes: I64, words: I32, start: int, end: int, token: int) -> int:
+    state = widen(1)
+    for other in range(token - _REACH, token + _REACH + 1):
+        state = _mixed(state, hashes[words[other]] if start <= other < end else 1)
+    return max(state & _CONTEXT_MASK, _ANYWHERE + 1)
+
+
+@kernel
+def _fill_keys(types: Symbols, words: I32, offsets: I64, hashes: I64, keys: I64) -> None:
+    """Fill in each token's key. `hashes` is scratch by word type."""
+    _hash_words(types, hashes)
+    for sentence in range(len(offsets) - 1):
+        start, end = offsets[sentence], offsets[sentence + 1]
+        for token in range(start, end):
+            keys[token] = hashes[words[token]] | _hash_context(hashes, words, start, end, token)
+
+
+def _look_up(table: Table, key: int) -> int:
+    low, high = 0, len(table.keys)
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (middle + 1, high) if table.keys[middle] < key else (low, middle)
+    return table.tags[low] if low < len(table.keys) and table.keys[low] == key else MISSING
+
+
+@kernel
+def recall_into(
+    table: Table, types: Symbols, words: I32, offsets: I64, hashes: I64, recalled: I32
+) -> None:
+    """Fill in each token's remembered tag, or MISSING. `hashes` is scratch by word type."""
+    _hash_words(types, hashes)
+    for sentence in range(len(offsets) - 1):
+        start, end = offsets[sentence], offsets[sentence + 1]
+        for token in range(start, end):
+            word, tag = hashes[unsigned(words[unsigned(token)])], MISSING
+            if table.marks[unsigned(word >> _MARK_SHIFT)]:
+                tag = _look_up(table, word | _hash_context(hashes, words, start, end, token))
+                if tag == MISSING:
+                    tag = _look_up(table, word | _ANYWHERE)
+            recalled[unsigned(token)] = tag
+
+
+@kernel
+def promote(recalled: I32, offsets: I64, tags: I32, probabilities: F32) -> None:
+    """Put each token's recalled tag first in its range of `tags`, pushing out the last if new."""
+    for token in range(len(recalled)):
+        if recalled[token] != MISSING:
+            first = row = offsets[token]
+            for other in range(first, offsets[token + 1]):
+                probabilities[other] *= 1 - CONFIDENCE
+            while row + 1 < offsets[token + 1] and tags[row] != recalled[token]:
+                row += 1
+            while row > first:
+                tags[row], probabilities[row] = tags[row - 1], probabilities[row - 1]
+                row -= 1
+            tags[first], probabilities[first] = recalled[token], CONFIDENCE
