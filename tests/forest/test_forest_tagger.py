@@ -235,6 +235,6 @@ def test_a_word_typed_another_way_is_the_same_word(learnt, given):
 
 def test_quotes_that_the_corpus_tells_apart_stay_apart():
     plain = " ".join(f"{letter}'/N" for letter in "abcdefgh")
-    tagger = trained(f"{plain} '/OPEN\n{plain} ’/CLOSE\n" * 20)
+    tagger = trained("".join(f"{n}/N {plain} '/OPEN\n{n}/N {plain} ’/CLOSE\n" for n in range(20)))
     assert tags_for(tagger, "h' '") == "N OPEN"
     assert tags_for(tagger, "h’ ’") == "N CLOSE"
