@@ -13,16 +13,15 @@ import numpy as np
 
 from mbtag.base import container
 from mbtag.base.arrays import U8
-from mbtag.base.errors import ModelError, UsageError, require
+from mbtag.base.errors import DataError, ModelError, UsageError, require
 from mbtag.base.files import PathLike
 from mbtag.base.notations import Notation, are_chunk_tags
-from mbtag.base.progress import notify
 from mbtag.base.sentences import Labeller, Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols
 from mbtag.corpus.batches import without
 from mbtag.corpus.request import Field, Request
 from mbtag.corpus.spacing import Tokeniser
-from mbtag.corpus.tag_columns import FEWEST_TOKENS, foreign_tag
+from mbtag.corpus.tag_columns import closed_tag_set, foreign_tag
 from mbtag.discovery import PROCEDURES
 from mbtag.tagging import KINDS as TAGGERS
 from mbtag.tagging.tagger import Tagger
@@ -73,6 +72,8 @@ class Model:
     format: str = ""  # of the training corpus
     training: dict[str, int] = field(default_factory=dict)  # counts, such as "tokens"
     tokeniser: U8 | None = None  # for raw text; packed, so that other input never waits for it
+    # Each feature's values in training, or none if its set is open. Older files lack this.
+    tag_sets: dict[str, Symbols] = field(default_factory=dict)
 
     @staticmethod
     def of(labeller: Labeller, **training: int) -> "Model":
@@ -112,25 +113,33 @@ class Model:
         return labels
 
     def review_features(self, sentences: Sentences) -> None:
-        """Say once if a feature has values of another kind than in training.
+        """Refuse a feature whose tags are of another set than in training."""
+        for name, _, place in self.features:
+            if place == "lemma" and self.format == "conllu":
+                continue
+            values = sentences.columns[name].normalized()
+            known = self._known_values(name, values, sentences.words)
+            # A few tokens are proof only if none of their tags is known.
+            found = known and (
+                foreign_tag(values, known, fewest_shared=0.25)
+                or foreign_tag(values, known, fewest_tokens=5)
+            )
+            if found:
+                raise DataError(
+                    f"the model never saw values such as {found!r} in its feature {name}; give it "
+                    "the tag set that it was trained with, or say where that is with --features"
+                )
 
-        It is no error, since a column as open as lemmas may be new to a small model.
-        """
-        for name in list(self._unreviewed) if sentences.n_tokens >= FEWEST_TOKENS else ():
-            if self._unreviewed.pop(name, False):
-                values = sentences.columns[name].normalized()
-                ids = self.outputs[0].tagger.vocabulary.index.find(values.types)
-                seen = set(values.types.take(np.flatnonzero(ids != MISSING)).tolist())
-                if found := foreign_tag(values, seen, fewest_shared=0.25):
-                    notify(
-                        f"the model never saw values such as {found!r} in its feature {name}, so "
-                        "its tags will be poor; give it the tag set that it was trained with"
-                    )
-
-    @cached_property
-    def _unreviewed(self) -> dict[str, bool]:
-        has_values = hasattr(self.outputs[0].tagger, "vocabulary")
-        return {field.name: has_values for field in self.features}
+    def _known_values(self, name: str, values: Column, words: Column) -> set[str]:
+        """What a feature's values are held against: nothing, if new ones are to be expected."""
+        if name in self.tag_sets:
+            return set(self.tag_sets[name].tolist())
+        # An older model has only the strings of all its columns together.
+        vocabulary = getattr(self.outputs[0].tagger, "vocabulary", None)
+        if vocabulary is None or not closed_tag_set(values, words).size:
+            return set()
+        seen = np.flatnonzero(vocabulary.index.find(values.types) != MISSING)
+        return {"", *values.types.take(seen).tolist()}
 
     def request(
         self, format: str | None = None, encoding: str | None = None, features: Sequence[str] = ()

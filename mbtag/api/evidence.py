@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from mbtag.base.errors import ModelError
 from mbtag.base.files import PathLike
+from mbtag.base.progress import notify
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, Symbols
 from mbtag.corpus.lists.word_lists import read_brown_clusters, read_lexicon
@@ -18,10 +19,24 @@ _BROWN_PREFIXES = (4, 8, 16)  # bits: a coarse, a middling and a fine class
 
 
 class Evidence(NamedTuple):
-    lexicon: PathLike | None = None
+    lexicons: Sequence[PathLike] = ()
     clusters: Sequence[PathLike] = ()  # models from `discover pos`, or Brown cluster files
     raw: Sequence[PathLike] = ()  # untagged text, to induce word classes from
     seed: int = 0
+    entries: Mapping[str, set[str]] | None = None  # of all the lexicons, once they are read
+
+    def with_entries(self, tags: Column, encoding: str | None = None) -> "Evidence":
+        """With the lexicons read, so that many training runs read them and report on them once."""
+        if self.entries is not None:
+            return self
+        known = set(tags.types.tolist())
+        entries: dict[str, set[str]] = {}
+        for path in self.lexicons:
+            own = read_lexicon(path, known, encoding)
+            _report_other_tags(path, own, known)
+            for word, listed in own.items():
+                entries.setdefault(word, set()).update(listed)
+        return self._replace(entries=entries)
 
     def word_lists(
         self,
@@ -40,10 +55,18 @@ class Evidence(NamedTuple):
                 lambda: read_batches(self.raw, request), sentences, self.seed, tags
             )
         lists = {f"cluster{i}": word_list for i, word_list in enumerate(clusters, 1)}
-        if self.lexicon is not None:
-            entries = read_lexicon(self.lexicon, set(tags.types.tolist()), encoding)
+        if entries := self.with_entries(tags, encoding).entries:
             lists["lexicon"] = _word_list({w: ";".join(sorted(entries[w])) for w in entries})
         return lists
+
+
+def _report_other_tags(path: PathLike, entries: Mapping[str, set[str]], known: set[str]) -> None:
+    if words := [word for word, tags in entries.items() if not tags <= known]:
+        notify(
+            f"{path}: {len(words):,} of {len(entries):,} words have a tag that the corpus lacks, "
+            f"such as {min(entries[words[0]] - known)!r} for {words[0]!r}; "
+            "the model never gives such a tag, so check its spelling"
+        )
 
 
 def _word_list(values: Mapping[str, str]) -> WordList:

@@ -11,7 +11,7 @@ from mbtag.base.errors import DataError, UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.sentences import Labeller
 from mbtag.corpus.listed import Listed, Text, in_batches, paths_or_sentences, sentences_of
-from mbtag.corpus.lists.counts import WordCounts, read_counts
+from mbtag.corpus.lists.counts import WordCounts, count_list_among, read_counts
 from mbtag.corpus.reading import read_batches
 from mbtag.corpus.request import Request
 from mbtag.discovery.cascade import built_on, procedure_of, takes
@@ -30,14 +30,14 @@ def train(
     recipe: PathLike | None = None,
     column: Columns = None,
     features: Columns = None,
-    lexicon: PathLike | None = None,
+    lexicon: PathLike | Sequence[PathLike] | None = None,
     raw: PathLike | Sequence[PathLike] = (),
     clusters: PathLike | Sequence[PathLike] = (),
     tokeniser: bool = True,
     seed: int = 0,
     format: str | None = None,
     encoding: str | None = None,
-    **pattern_settings: Any,
+    **settings: Any,
 ) -> Tagger:
     """Learn a tagger. The options are those of `mbtag train`, with `_` for `-`.
 
@@ -48,12 +48,14 @@ def train(
     from mbtag.api.evidence import Evidence
 
     name = None if recipe is None else os.fspath(recipe)
+    settings = {key: value for key, value in settings.items() if value is not None}
     model = training.train(
         _source(corpus),
-        recipe=training.choose_recipe(name, **pattern_settings),
+        recipe=training.choose_recipe(name, settings),
+        settings=settings,
         column=",".join(_names(column)) or None,
         features=_names(features),
-        evidence=Evidence(lexicon, _several(clusters), _several(raw), seed),
+        evidence=Evidence(_several(lexicon or ()), _several(clusters), _several(raw), seed),
         tokeniser=tokeniser,
         format=format,
         encoding=encoding,
@@ -109,6 +111,9 @@ def discover(
     earlier = [discovered(model) for model in _several(using)]
     settings |= built_on(kind, earlier)
     paths, sentences = paths_or_sentences(text)
+    if counts is None and format is None and takes(kind, "counts"):
+        counts = count_list_among(paths, encoding)
+        paths = paths if counts is None else []
     if counts is not None:
         listed = _word_counts(counts, encoding)
         if not paths and sentences == ():

@@ -1,18 +1,17 @@
 """Score a model, or another tagger's output, against gold files."""
 
-import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mbtag.api.training import holds_lemmas, label_fields, read_labelled
+from mbtag.api.training import check_spans, holds_lemmas, label_fields, read_labelled
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.notations import CUT, Notation
 from mbtag.base.symbols import Column, Symbols
 from mbtag.base.version import __version__
-from mbtag.corpus.reading import Corpus, read_corpus, read_tagged
+from mbtag.corpus.reading import Corpus, read_tagged
 from mbtag.corpus.request import Field, Request
 from mbtag.corpus.tag_columns import foreign_tag
 from mbtag.evaluation.letters import score_letters
@@ -21,6 +20,8 @@ from mbtag.evaluation.tags import Aligned
 from mbtag.evaluation.treebanks import score_together, ud_scores
 from mbtag.models import Model
 from mbtag.tagging.tagger import Tagger
+
+_CONTENT = ("upos", "xpos", "feats", "lemma")  # the fields of CoNLL-U that taggers fill
 
 
 class Trial(NamedTuple):
@@ -103,15 +104,18 @@ def try_model(
         format = "columns" if format == "letters" else format
         request = request._replace(format=format, known_tags=(CUT,))
     corpus = read_labelled(paths, request)
+    check_spans(corpus, request.labels)
     sentences, predictions = corpus.inputs(request), []
     model.review_features(sentences)
     for field, labeller in model.outputs[: max(wanted) + 1]:
         predictions.append(predict(labeller, sentences))
         sentences = sentences.with_column(field.name, predictions[-1].tags)
     first, *others = ((field, predictions[i]) for i, field in wanted.items())
-    labeller = model.labeller
-    if column is None and isinstance(labeller, Tagger):
-        _require_tag_set(corpus, first[0], labeller.tags, "--column")
+    for i, field in wanted.items():
+        output = model.outputs[i]
+        has_tags = notation in ("tags", "chunks") and output.labeller.kind != "lemmas"
+        if has_tags and isinstance(output.tagger, Tagger):
+            _require_tag_set(corpus, field, output.tagger.tags, predictions[i].tags, "--column")
     return Trial(corpus, *first, notation, tuple(others))
 
 
@@ -170,26 +174,46 @@ def try_file(
         if corpus.format == "conllu" and fields[0].conllu == found[0].conllu:
             raise UsageError(f"name the gold files to score {tagged} against")
     else:
-        corpus = read_labelled(paths, Request(format, encoding, fields))
-        format = "letters" if corpus.format == "letters" else format
-        answers = read_labelled([tagged], Request(format, encoding, found))
-        _require_same_words(corpus, answers)
-    if column is None and tagged_column is None:
-        tags = answers.sentences.columns[found[0].name]
-        _require_tag_set(corpus, fields[0], tags.types, "--column and --tagged-column")
-        if paths and corpus.format == answers.format == "conllu":
-            _require_own_upos(
-                corpus.sentences.columns[fields[0].name], tags, tagged, paths, encoding
-            )
+        corpus, answers = _gold_and_answers(paths, tagged, Request(format, encoding, fields), found)
+        if tagged_column is None:
+            _refuse_copies(corpus, answers, fields)
+    check_spans(corpus, fields)
+    for field, place in zip(fields, found, strict=True):
+        tags = answers.sentences.columns[place.name]
+        if not tags.types.size and corpus.sentences.columns[field.name].types.size:
+            message = f"the {field.name} column is blank; name another with --column"
+            raise DataError(message, answers.sources[0])
+        _require_tag_set(corpus, field, tags.types, tags, "--column and --tagged-column")
     predictions = (Prediction(answers.sentences.columns[place.name]) for place in found)
     first, *others = zip(fields, predictions, strict=True)
     return Trial(corpus, *first, "tags", tuple(others))
 
 
-def _require_tag_set(gold: Corpus, field: Field, answers: Symbols, options: str) -> None:
-    """A score of nought would only say that the wrong columns were compared."""
-    names = answers.tolist()
-    found = foreign_tag(gold.sentences.columns[field.name], set(names))
+def _gold_and_answers(
+    paths: Sequence[PathLike], tagged: PathLike, request: Request, found: tuple[Field, ...]
+) -> tuple[Corpus, Corpus]:
+    """Of CoNLL-U both also hold each field of `_CONTENT`, as the column `all FIELD`."""
+
+    def read(files: Sequence[PathLike], labels: tuple[Field, ...], format: str | None) -> Corpus:
+        return read_labelled(files, Request(format, request.encoding, labels, extras=extras))
+
+    extras = tuple(Field(f"all {name}", 0, name) for name in _CONTENT)
+    gold = read(paths, request.labels, request.format)
+    answers = read([tagged], found, "letters" if gold.format == "letters" else request.format)
+    _require_same_words(gold, answers)
+    return gold, answers
+
+
+def _require_tag_set(
+    gold: Corpus, field: Field, tag_set: Symbols, answers: Column, options: str
+) -> None:
+    """A score near nought would only say that the wrong columns were compared."""
+    names, tags = tag_set.tolist(), gold.sentences.columns[field.name]
+    found = foreign_tag(tags, set(names))
+    # Two tag sets may share a few names. Then most tags on each side are new to the other,
+    # whereas a poor tagger of the same tag set gives tags that the gold has.
+    if not found and foreign_tag(answers, set(tags.types.tolist()), 0.5, fewest_tokens=200):
+        found = foreign_tag(tags, set(names), 0.5, fewest_tokens=200)
     if found and gold.format != "letters":  # whose scoring knows better what to say
         raise DataError(
             f"expected gold tags such as {names[0]!r}, found ones such as {found!r}; "
@@ -198,22 +222,24 @@ def _require_tag_set(gold: Corpus, field: Field, answers: Symbols, options: str)
         )
 
 
-def _require_own_upos(
-    gold: Column, tags: Column, tagged: PathLike, paths: Sequence[PathLike], encoding: str | None
-) -> None:
-    """A tagger of another column copies the gold UPOS, which would pass for a perfect score."""
-    if Aligned.of(gold, tags).wrong.any() or not all(map(os.path.isfile, [tagged, *paths])):
+def _refuse_copies(gold: Corpus, answers: Corpus, fields: Sequence[Field]) -> None:
+    """A tagger copies the gold fields that it does not fill, and a copy would score 100%."""
+    expected, found = gold.sentences.columns, answers.sentences.columns
+    if "all upos" not in expected.keys() & found.keys():  # one of them is not CoNLL-U
         return
-    request = Request("conllu", encoding, label_fields("xpos,feats,lemma"))
-    expected, found = (read_corpus(files, request).sentences.columns for files in (paths, [tagged]))
-    for name, answers in found.items():
-        if (
-            answers.types.tolist() not in ([], ["_"])
-            and Aligned.of(expected[name], answers).wrong.any()
-        ):
+    filled = [name for name in _CONTENT if found[f"all {name}"].types.tolist() not in ([], ["_"])]
+    changed = [
+        name
+        for name in filled
+        if Aligned.of(expected[f"all {name}"], found[f"all {name}"]).wrong.any()
+    ]
+    for field in fields:
+        parts = set(field.conllu.split("+"))
+        if changed and parts <= set(filled) and parts.isdisjoint(changed):
             raise UsageError(
-                f"{tagged} has just the gold UPOS, and other {name.upper()}; "
-                f"say what to score, as in --column {name}"
+                f"{answers.sources[0]} has just the gold {field.conllu.upper()}, and other "
+                f"{changed[0].upper()}; say what was tagged, as in --column {changed[0]}, or if "
+                "the tagger really made no error, name the same with --tagged-column too"
             )
 
 

@@ -94,6 +94,7 @@ class Tagger:
         inputs = sentences_of([checked(sentence)], self._features)
         if not inputs.n_tokens:
             return []
+        self._on_tokens.review_features(inputs)
         tags, shares = labeller.rank(inputs, min(n_best, len(names) - 1))  # type: ignore[attr-defined]
         return [
             {names[tag]: share for tag, share in zip(*row, strict=True) if tag != MISSING}

@@ -10,6 +10,7 @@ from mbtag.api.evidence import Evidence
 from mbtag.base.arrays import I64
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.files import PathLike, name_of
+from mbtag.base.notations import stray_among_chunk_tags
 from mbtag.base.progress import notify
 from mbtag.base.repeats import without_repeats
 from mbtag.base.sentences import Labeller, Sentences
@@ -18,11 +19,12 @@ from mbtag.corpus.formats.conllu import likely_place
 from mbtag.corpus.letter_labels import is_cut_label
 from mbtag.corpus.reading import Corpus, read_corpus, read_tagged
 from mbtag.corpus.request import Field, Request
+from mbtag.corpus.tag_columns import closed_tag_set
 from mbtag.features.vocabulary import WordList
 from mbtag.models import Model, Output
 from mbtag.tagging.consistent import ConsistentTagger
 from mbtag.tagging.lemmas import Lemmatiser, Scripts, edit_scripts, irregular_tokens
-from mbtag.tagging.recipes import Recipe, built_in, load_recipe
+from mbtag.tagging.recipes import Recipe, as_fields, built_in, load_recipe
 from mbtag.tagging.reminders import SMALL_CORPUS, Reminders, find_reminders
 from mbtag.tokeniser.training import learn_tokeniser
 
@@ -30,6 +32,8 @@ MOST_TAGS = 65_535
 LEMMA = "lemma"
 
 _SEVEN_LETTERS = "wwwFWwww"
+_THRESHOLDS = {"ambiguity_percent", "rare_frequency"}  # the settings that every family has
+_FEWEST_TO_JUDGE = 100  # tags that are seen once; a tiny corpus may well have no others
 _USUAL_REPEATS = 0.1  # of the tokens; ordinary text repeats fewer, in headings and greetings
 
 
@@ -37,6 +41,7 @@ def train(
     paths: Sequence[PathLike],
     *,
     recipe: str | Recipe = "forest",
+    settings: Mapping[str, Any] | None = None,
     column: str | None = None,
     features: Sequence[str] = (),
     evidence: Evidence | None = None,
@@ -44,14 +49,19 @@ def train(
     encoding: str | None = None,
     tokeniser: bool = True,
 ) -> Model:
-    """Learn a tagger from tagged files. The options are those of `mbtag train`."""
+    """Learn a tagger from tagged files. The options are those of `mbtag train`.
+
+    `settings` change the recipe, or the one that stands in for it in a task such as lemmas.
+    """
     recipe = load_recipe(recipe) if isinstance(recipe, str) else recipe
     if len(set(features)) < len(features):
         raise UsageError("--features names a column twice")
     request = Request(format, encoding, label_fields(column), tuple(map(Field.named, features)))
     corpus = read_labelled(paths, request._replace(spacing=tokeniser and not features))
+    check_spans(corpus, request.labels)
     learnt = learn_tokeniser(_some(corpus.sentences, without_repeats(corpus.sentences)))
-    model = fit(corpus, request._replace(tokeniser=lambda: learnt), recipe, evidence or Evidence())
+    request = request._replace(tokeniser=lambda: learnt)
+    model = fit(corpus, request, recipe, evidence or Evidence(), settings)
     return replace(model, tokeniser=learnt.packed()) if learnt else model
 
 
@@ -66,13 +76,27 @@ def read_labelled(paths: Sequence[PathLike], request: Request) -> Corpus:
     return corpus
 
 
-def choose_recipe(name: str | None, **pattern_settings: Any) -> Recipe:
-    """A recipe by name or file, with any settings of the pattern family that are not None."""
-    if all(value is None for value in pattern_settings.values()):
-        return load_recipe(name or "forest")
+def choose_recipe(name: str | None, settings: Mapping[str, Any] | None = None) -> Recipe:
+    """A recipe by name or file. By default it is the forest, unless that lacks some `settings`."""
+    of_patterns = sorted(set(settings or ()) - _THRESHOLDS)
+    recipe = load_recipe(name or ("igtree" if of_patterns else "forest"))
+    _changed(recipe, settings)  # so that a mistake shows before the corpus is read
+    if of_patterns and not name:
+        option = "--" + of_patterns[0].replace("_", "-")
+        notify(f"the default recipe, forest, has no {option}, so this trains the recipe igtree")
+    return recipe
+
+
+def _changed(recipe: Any, settings: Mapping[str, Any] | None) -> Recipe:
+    if not settings:
+        return recipe
+    if recipe.family == "forest" and _THRESHOLDS.issuperset(settings):
+        recipe = replace(recipe, **as_fields(recipe, settings))
+        recipe.check()
+        return recipe
     from mbtag.tagging.pattern.recipe import customize
 
-    return customize(load_recipe(name or "igtree"), **pattern_settings)
+    return customize(recipe, **settings)
 
 
 def label_fields(column: str | None) -> tuple[Field, ...]:
@@ -117,8 +141,9 @@ def _unless_chosen(recipe: Recipe, name: str) -> Recipe:
 
 
 def fit(
-    corpus: Corpus, request: Request, recipe: Recipe, evidence: Evidence, *, as_mbt: bool = False
-) -> Model:
+    corpus: Corpus, request: Request, recipe: Recipe, evidence: Evidence,
+    settings: Mapping[str, Any] | None = None, *, as_mbt: bool = False,
+) -> Model:  # fmt: skip
     """Learn from a corpus that was read with `request`. Each label may use those before it.
 
     `as_mbt` counts every copy of a sentence and makes no reminders.
@@ -128,7 +153,7 @@ def fit(
     for i, field in enumerate(request.features):
         features.append(_placed(field, i - len(request.features), corpus, features))
     first = corpus.sentences.columns[labels[0].name]
-    if evidence.lexicon is not None and holds_lemmas(labels[0], corpus.format):
+    if evidence.lexicons and holds_lemmas(labels[0], corpus.format):
         raise UsageError("--lexicon lists tags, not lemmas; use it with --column upos,lemma")
     word_lists = evidence.word_lists(sentences, first, request.encoding, request.tokeniser)
     outputs: list[Output] = []
@@ -143,7 +168,9 @@ def fit(
         kept = np.arange(sentences.n_sentences) if as_mbt else counted(recipe, sentences, tags)
         n_repeats = max(n_repeats, sentences.n_sentences - len(kept))
         tags, own_recipe = _labels_of(tags, sentences, kept), suited(recipe, corpus, label)
-        labeller = _learn(_some(sentences, kept), tags, scripts, earlier, own_recipe, word_lists)
+        labeller = _learn(
+            _some(sentences, kept), tags, scripts, earlier, own_recipe, settings, word_lists
+        )
         if not as_mbt:
             text, gold = _some(as_tagged, kept), _labels_of(values, sentences, kept)
             labeller = _reminded(labeller, text, gold, tags)
@@ -163,7 +190,11 @@ def fit(
     }
     if n_repeats:
         training["repeated_sentences"] = n_repeats
-    return Model(tuple(outputs), tuple(features), corpus.format, training)
+    tag_sets = {
+        field.name: closed_tag_set(sentences.columns[field.name], sentences.words)
+        for field in features
+    }
+    return Model(tuple(outputs), tuple(features), corpus.format, training, tag_sets=tag_sets)
 
 
 def _filled_labels(corpus: Corpus, request: Request) -> list[Field]:
@@ -204,11 +235,11 @@ def _labels_of(labels: Column, sentences: Sentences, kept: I64) -> Column:
 
 def _learn(
     sentences: Sentences, tags: Column, scripts: Scripts | None, earlier: Sequence[Field],
-    recipe: Recipe, word_lists: Mapping[str, WordList],
+    recipe: Recipe, settings: Mapping[str, Any] | None, word_lists: Mapping[str, WordList],
 ) -> Labeller:  # fmt: skip
     if earlier:
         recipe = _unless_chosen(recipe, "dependent")
-    tagger = recipe.train(sentences, tags, list(sentences.columns), word_lists)
+    tagger = _changed(recipe, settings).train(sentences, tags, list(sentences.columns), word_lists)
     if scripts is not None:
         return Lemmatiser.of(tagger, tags.types, scripts)
     if earlier:
@@ -247,9 +278,31 @@ def check_tags(tags: Column, corpus: Corpus) -> None:
             "the column is probably wrong, so name the right one with --column",
             corpus.sources[0],
         )
+    counts = np.bincount(tags.ids[tags.ids != MISSING])
+    n_once = np.count_nonzero(counts == 1)
+    if n_once >= max(_FEWEST_TO_JUDGE, 0.9 * counts.sum()):
+        raise DataError(
+            f"{n_once:,} of the {counts.sum():,} tokens have a tag that no other has; "
+            "the column is probably wrong, so name the right one with --column",
+            corpus.sources[0],
+        )
     if corpus.format == "letters" and len(set(map(is_cut_label, tags.types.tolist()))) > 1:
         message = "some lists mark cuts and others give a symbol for each letter; train on one kind"
         raise DataError(message, corpus.sources[-1])
+
+
+def check_spans(corpus: Corpus, labels: Sequence[Field]) -> None:
+    """One mistyped tag would turn off the decoding and the scoring of spans."""
+    for label in labels if corpus.format != "letters" else ():
+        tags = corpus.sentences.columns[label.name]
+        if not holds_lemmas(label, corpus.format) and (
+            (token := stray_among_chunk_tags(tags)) is not None
+        ):
+            raise DataError(
+                f"found {tags.types.at(tags.ids[token])!r} among tags that mark spans; "
+                "write the letter O outside a span, and a tag such as B-NAME or I-NAME inside one",
+                *corpus.place(token),
+            )
 
 
 def _placed(field: Field, from_end: int, corpus: Corpus, others: Collection[Field]) -> Field:

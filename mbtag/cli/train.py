@@ -60,7 +60,7 @@ def command(
     recipe: str | None,
     column: str | None,
     features: tuple[str, ...],
-    lexicon: str | None,
+    lexicon: tuple[str, ...],
     raw: tuple[str, ...],
     clusters: tuple[str, ...],
     no_tokeniser: bool,
@@ -68,12 +68,12 @@ def command(
     format: str | None,
     encoding: str | None,
     as_json: bool,
-    **pattern_settings: Any,
+    **settings: Any,
 ) -> None:
     """Make a tagger from a tagged corpus.
 
-    The options from -p on change the recipes igtree, mbt and frog. Without --recipe they start
-    from igtree.
+    --ambiguity-percent and --rare-frequency change any recipe. The other options from -p on
+    belong to the recipes igtree, mbt and frog, and by default choose igtree.
 
     \b
     mbtag train train.conllu -o en.mbt
@@ -84,7 +84,7 @@ def command(
     from mbtag.api.public import train
     from mbtag.tagging.recipes import file_of
 
-    others = filter(None, (file_of(recipe), lexicon, *raw, *clusters))
+    others = filter(None, (file_of(recipe), *lexicon, *raw, *clusters))
     options.check_model_output(output, [*(corpus or ["-"]), *others])
     model = train(
         corpus or ["-"],
@@ -98,7 +98,7 @@ def command(
         format=format,
         encoding=encoding,
         tokeniser=not no_tokeniser,
-        **pattern_settings,
+        **settings,
     ).model
     model.save(output)
     if as_json:

@@ -9,14 +9,18 @@ from mbtag.cli.shared import options
 from mbtag.cli.shared.printing import print_json
 from mbtag.cli.shared.study_options import check_outputs, training_options, write_file
 
+# Without either limit. Neither depends on the clock, so every machine finds the same recipe.
+_TRIALS = 30
+_MOST_TOKENS = 100_000
+
 
 @click.command("tune")
 @training_options
+@options.count_option("--trials", f"Try at most N changes. By default {_TRIALS}.")
 @options.number_option(
-    "--seconds", "Search for about X seconds. By default 60.", click.FloatRange(0, min_open=True)
-)
-@options.count_option(
-    "--trials", "Try at most N changes. Without --seconds, this gives the same recipe every time."
+    "--seconds",
+    "Search for about X seconds instead. A faster machine then gets further.",
+    click.FloatRange(0, min_open=True),
 )
 @options.seed_option
 @options.output_option
@@ -37,7 +41,7 @@ def command(
     does better on the last fifth. Without -o the recipe is printed.
 
     \b
-    mbtag tune train.conllu --seconds 300 -o tuned.toml
+    mbtag tune train.conllu --trials 100 -o tuned.toml
     mbtag train train.conllu --recipe tuned.toml -o tuned.mbt
     """
     from mbtag.api.training import choose_recipe
@@ -46,10 +50,11 @@ def command(
 
     output = None if output == "-" else output
     check_outputs({"recipe": output}, corpus, recipe, reading)
-    start, seconds = choose_recipe(recipe), seconds or (None if trials else 60)
-    best, report = tune(
-        Study.read(corpus, **reading), start, seconds=seconds, trials=trials, seed=seed
-    )
+    limits: dict[str, Any] = {"seconds": seconds, "trials": trials}
+    if seconds is None and trials is None:
+        limits = {"trials": _TRIALS, "most_tokens": _MOST_TOKENS}
+    start = choose_recipe(recipe)
+    best, report = tune(Study.read(corpus, **reading), start, seed=seed, **limits)
     if not as_json:
         _tell(report)
     if output:

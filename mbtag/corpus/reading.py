@@ -17,6 +17,7 @@ from mbtag.base.threads import n_threads
 from mbtag.corpus.batches import Additions, Batch, Chunk, Reader
 from mbtag.corpus.chunks import CHUNK_SIZE, cut
 from mbtag.corpus.formats import open_reader
+from mbtag.corpus.formats.conllu import read_place
 from mbtag.corpus.listed import Listed
 from mbtag.corpus.pipeline import in_order
 from mbtag.corpus.request import Request
@@ -69,7 +70,10 @@ def read_corpus(paths: Sequence[PathLike], request: Request) -> Corpus:
 
     def read(job: Job) -> tuple[Sentences, I64, str, str, int]:
         batch = job.scan()
-        return batch.sentences, batch.lines(), job.chunk.source, job.format, len(batch.starts)
+        sentences = batch.sentences
+        for field in request.extras if job.format == "conllu" and sentences.n_tokens else ():
+            sentences = sentences.with_column(field.name, read_place(batch, field.conllu))
+        return sentences, batch.lines(), job.chunk.source, job.format, len(batch.starts)
 
     parts = [part for part in map_jobs(read, paths, request) if part[0].n_tokens]
     if not parts:
@@ -80,7 +84,7 @@ def read_corpus(paths: Sequence[PathLike], request: Request) -> Corpus:
     if "letters" in formats and len(set(formats)) > 1:
         message = "this is a word list, and not all the other files are; say which with --format"
         raise DataError(message, sources[formats.index("letters")])
-    if request.spacing and set(formats) != {"conllu"}:  # only some of the files have it
+    if set(formats) > {"conllu"}:  # only some of the files have spacing and extras
         names = [field.name for field in request.fields]
         batches = tuple(b._replace(columns={n: b.columns[n] for n in names}) for b in batches)
     offsets = offsets_of([batch.n_tokens for batch in batches])

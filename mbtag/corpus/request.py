@@ -55,6 +55,7 @@ class Request(NamedTuple):
     batch_size: int = 1 << 20  # bytes on all threads at once; it never changes a result
     spacing: bool = False  # from CoNLL-U, also read the columns of `spacing.py`
     tokeniser: Callable[[], Tokeniser | None] | None = None  # loads a model's own, for raw text
+    extras: tuple[Field, ...] = ()  # further labels of a corpus, read only if all of it is CoNLL-U
 
     @property
     def fields(self) -> tuple[Field, ...]:

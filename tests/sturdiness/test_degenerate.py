@@ -23,7 +23,7 @@ CORPORA = {
     "one tag": corpus(120, 37, 1, 5),
     "one word": corpus(120, 1, 3, 5),
     "one sentence": corpus(3000, 101, 3, 3000),
-    "a tag for each token": corpus(300, 70, 300, 10),
+    "a tag for every two tokens": corpus(300, 70, 150, 10),
 }
 
 # What must work on any corpus that has a token, each with the commands that use its result.

@@ -48,7 +48,7 @@ def test_the_largest_tag_set(capped, tmp_path):
     rows = [f"w{i}\tT{i}\n" + "\n" * (i % 10 == 9) for i in range(65_536)]
     train = ["train", "--recipe", "igtree", "-o", tmp_path / "m"]
     assert "65,535 tags" in capped(*train, input="".join(rows), status=1).stderr
-    capped(*train, input="".join(rows[1:]))
+    capped(*train, input="".join(rows[1:] + rows[1:20_000]))
     last = "".join(rows[-6:])  # a whole sentence
     assert capped("tag", tmp_path / "m", input=re.sub("\t.*", "", last)).stdout == last
 

@@ -34,7 +34,7 @@ class Study(NamedTuple):
         *,
         column: str | None = None,
         features: Sequence[str] = (),
-        lexicon: PathLike | None = None,
+        lexicon: Sequence[PathLike] = (),
         clusters: Sequence[PathLike] = (),
         format: str | None = None,
         encoding: str | None = None,

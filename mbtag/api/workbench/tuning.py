@@ -40,10 +40,16 @@ def tune(
     *,
     seconds: float | None = None,
     trials: int | None = None,
+    most_tokens: int | None = None,
     seed: int = 0,
 ) -> Tuned:
-    """Search until either limit is reached. Without `seconds` the result is repeatable."""
+    """Search until either limit is reached. Without `seconds` the result is repeatable.
+
+    A corpus that has over `most_tokens` to search on is sampled.
+    """
     began, start, parts = monotonic(), study.suited(start), _keep_back(study)
+    if most_tokens is not None:
+        parts = _sample(study, parts, most_tokens, seed)
     if seconds is not None:
         parts = _affordable(study, start, parts, seconds / _FEWEST_ATTEMPTS, seed)
     searched = study.take(parts.train).as_learnt()
@@ -74,17 +80,21 @@ def _keep_back(study: Study) -> Split:
     return Split(np.setdiff1d(folds[-1].train, test), np.sort(test))
 
 
+def _sample(study: Study, parts: Split, n_tokens: float, seed: int) -> Split:
+    """The same share of each part, so that about `n_tokens` are left to train on."""
+    share = n_tokens / np.diff(study.offsets)[parts.train].sum()
+
+    def some(sentences: I64) -> I64:
+        count = max(int(len(sentences) * share), _PARTS)
+        return np.sort(np.random.RandomState(seed).permutation(sentences)[:count])
+
+    return Split(some(parts.train), some(parts.test))
+
+
 def _affordable(study: Study, recipe: Recipe, parts: Split, seconds: float, seed: int) -> Split:
     """As much of each part as lets one training run take about `seconds`."""
     lengths = np.diff(study.offsets)
-
-    def sample(n_tokens: float) -> Split:
-        def some(sentences: I64) -> I64:
-            count = int(len(sentences) * n_tokens / lengths[parts.train].sum())
-            return np.sort(np.random.RandomState(seed).permutation(sentences)[: max(count, _PARTS)])
-
-        return Split(some(parts.train), some(parts.test))
-
+    sample = partial(_sample, study, parts, seed=seed)
     n_tokens = _PROBE_TOKENS
     study.predict(recipe, sample(0))  # so that loading the kernels is not timed
     while n_tokens < lengths[parts.train].sum():

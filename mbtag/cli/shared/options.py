@@ -90,7 +90,12 @@ recipe_option = click.option(
     "--recipe", metavar="NAME", help="forest, igtree, mbt, frog or a file. By default forest."
 )
 evidence_options = together(
-    click.option("--lexicon", metavar="FILE", help="Words with their possible tags, one a line."),
+    click.option(
+        "--lexicon",
+        metavar="FILE",
+        multiple=True,
+        help="Words with their possible tags, one a line. May be repeated.",
+    ),
     click.option(
         "--clusters",
         metavar="FILE",

@@ -34,7 +34,7 @@ def check_outputs(
 ) -> None:
     from mbtag.tagging.recipes import file_of
 
-    others = filter(None, (file_of(recipe), reading["lexicon"], *reading["clusters"]))
+    others = filter(None, (file_of(recipe), *reading["lexicon"], *reading["clusters"]))
     inputs = [*(corpus or ["-"]), *others]
     for kind, output in outputs.items():
         if output:

@@ -107,7 +107,9 @@ def _repeats(settings: Settings, training: Instances) -> I32 | None:
 def _train(settings: Settings, training: Instances) -> TableModel:
     learner, repeats = settings.learner, _repeats(settings, training)
     weights = training.numbers if learner.exemplars == "given" else None
-    model = TableModel.train(learner, training.features, training.classes, repeats, weights)
+    model = TableModel.train(
+        learner, training.features, training.classes, repeats, weights, lenient=True
+    )
     names = [*model.features, model.column]
     column = names.pop((settings.target or 0) - 1)
     return replace(model, features=tuple(names), column=column)

@@ -35,11 +35,14 @@ class TableModel:
         classes: Column,
         repeats: I32 | None = None,
         exemplar_weights: F64 | None = None,
+        lenient: bool = False,
     ) -> "TableModel":
         """Columns are named by number, with the class last, until they are `replace`d."""
         cases, spellings = zip(*(c.normalized().by_spelling() for c in features), strict=True)
         labels, names = classes.normalized()
-        classifier = train(learner, cases, labels, names.size, spellings, repeats, exemplar_weights)
+        classifier = train(
+            learner, cases, labels, names.size, spellings, repeats, exemplar_weights, lenient
+        )
         values = tuple(
             Symbols.of([]) if metric == "ignore" else some
             for metric, some in zip(classifier.metrics, spellings, strict=True)
@@ -90,7 +93,9 @@ class TableModel:
         cases, classes, counts = old.exemplars(np.arange(first, len(old.trie.counts), dtype="i4"))
         weights = old.exemplar_weights if learner.exemplars == "given" else None
         cases = np.maximum(cases, 0)
-        new = train(learner, cases, classes, old.n_classes, self.values, counts, weights)
+        new = train(
+            learner, cases, classes, old.n_classes, self.values, counts, weights, lenient=True
+        )
         return replace(self, classifier=new)
 
     def describe(self) -> dict[str, Any]:

@@ -25,12 +25,15 @@ def train(
     spellings: Sequence[Symbols] = (),
     repeats: I32 | None = None,
     exemplar_weights: F64 | None = None,
+    lenient: bool = False,
 ) -> Classifier:
     """Learn `classes` from `cases[feature][case]`. All ids are 0 or more.
 
     For TiMBL's ties, number the classes in order of first appearance. `spellings[feature]` gives
     the text of the values, where the metric reads it. A case counts `repeats` times, at least
     once. `exemplar_weights` goes with `exemplars=given`; of equal cases the first one's counts.
+    A numeric feature with a value that is no number is refused. With `lenient` it becomes
+    symbolic, as in TiMBL.
     """
     if not len(classes):
         raise DataError("there are no cases to learn from")
@@ -40,6 +43,8 @@ def train(
         raise DataError("the cases occur over two billion times in all, which is too many to count")
     if (exemplar_weights is None) == (learner.exemplars == "given"):
         raise UsageError("exemplars=given needs a weight for each case, and nothing else takes one")
+    if not lenient:
+        _require_numbers(learner, cases, spellings)
     classifier = _store(learner, cases, classes, n_classes, spellings, repeats)
     if learner.algorithm != "ib2" and learner.exemplars == "none":
         return classifier
@@ -72,7 +77,7 @@ def retrain(old: Classifier, learner: Learner, spellings: Sequence[Symbols] = ()
     weights = (
         old.exemplar_weights if learner.exemplars == old.learner.exemplars == "given" else None
     )
-    return train(learner, cases, classes, old.n_classes, spellings, repeats, weights)
+    return train(learner, cases, classes, old.n_classes, spellings, repeats, weights, lenient=True)
 
 
 def _store(
@@ -126,16 +131,31 @@ def _resolve_metrics(
     if len(learner.given_weights) != (len(cases) if learner.weighting == "given" else 0):
         raise UsageError(f"found {len(learner.given_weights)} weights for {len(cases)} features")
     for feature in (f for f, metric in enumerate(metrics) if metric == "numeric"):
-        seen = np.flatnonzero(np.bincount(cases[feature]))
-        seen = seen[np.diff(spellings[feature].offsets)[seen] > 0]  # an empty cell is no fault
-        numbers = numbers_of(spellings[feature])[seen]
-        if np.isnan(numbers).any():
-            text = spellings[feature].at(seen[np.isnan(numbers).argmax()])
+        numbers, text = _numbers(cases[feature], spellings[feature])
+        if text is not None:
             notify(f"feature {feature + 1} has the value {text!r}, so it is not taken as numeric")
             metrics[feature] = "overlap" if learner.metric == "numeric" else learner.metric
         elif len(numbers):
             spreads[feature] = float(numbers.max()) - float(numbers.min())
     return tuple(metrics), spreads
+
+
+def _require_numbers(learner: Learner, cases: Cases, spellings: Sequence[Symbols]) -> None:
+    for feature, metric in enumerate(learner.metrics(len(cases))):
+        if metric == "numeric" and (text := _numbers(cases[feature], spellings[feature])[1]):
+            raise DataError(
+                f"feature {feature + 1} is declared numeric, but has the value {text!r}; "
+                "correct the value, or give the feature another metric"
+            )
+
+
+def _numbers(values: I32, spellings: Symbols) -> tuple[F64, str | None]:
+    """A feature's distinct values as numbers, and the first that is none."""
+    seen = np.flatnonzero(np.bincount(values))
+    seen = seen[np.diff(spellings.offsets)[seen] > 0]  # an empty cell is no fault
+    numbers = numbers_of(spellings)[seen]
+    others = seen[np.isnan(numbers)]
+    return numbers, spellings.at(others[0]) if len(others) else None
 
 
 def _grow(

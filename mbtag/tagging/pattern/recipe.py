@@ -54,7 +54,7 @@ def customize(recipe: object, /, **settings: Any) -> PatternRecipe:
     """`recipe` with some fields changed. None leaves a field as it is, and learners are text."""
     if not isinstance(recipe, PatternRecipe):
         raise UsageError(
-            "patterns, thresholds, learners and a beam are settings of the recipes "
+            "patterns, frequent words, learners and a beam are settings of the recipes "
             "igtree, mbt and frog; add --recipe with one of them"
         )
     changes = {name: value for name, value in settings.items() if value is not None}
