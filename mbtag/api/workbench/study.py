@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mbtag.api.evidence import Evidence
-from mbtag.api.training import check_tags, fit, holds_lemmas, one_label_field, suited
+from mbtag.api.training import check_spans, check_tags, fit, holds_lemmas, one_label_field, suited
 from mbtag.base.arrays import I64
 from mbtag.base.errors import UsageError
 from mbtag.base.files import PathLike
@@ -44,7 +44,10 @@ class Study(NamedTuple):
         request = Request(format, encoding, labels, tuple(map(Field.named, features)))
         if len({field.name for field in request.fields}) < len(request.fields):
             raise UsageError("--column and --features name a column twice")
-        study = Study(read_tagged(paths, request), request, Evidence(lexicon, clusters))
+        corpus = read_tagged(paths, request)
+        check_spans(corpus, labels)
+        tags = corpus.sentences.columns[labels[0].name]
+        study = Study(corpus, request, Evidence(lexicon, clusters).with_entries(tags, encoding))
         kept = without_repeats(study.corpus.sentences)
         if n_copies := study.corpus.sentences.n_sentences - len(kept):
             notify(f"sentences left out as copies of earlier ones: {n_copies:,}")
