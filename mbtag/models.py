@@ -24,12 +24,13 @@ from mbtag.corpus.spacing import Tokeniser
 from mbtag.corpus.tag_columns import closed_tag_set, foreign_tag
 from mbtag.discovery import PROCEDURES
 from mbtag.tagging import KINDS as TAGGERS
-from mbtag.tagging.tagger import Tagger
+from mbtag.tagging.protocol import Tagger
 
 # Where the class for each `kind` in a file is. Only those in use are imported.
 KINDS = {
     "model": "mbtag.models:Model",
-    "classifier": "mbtag.memory.neighbours.table_model:TableModel",
+    "lemmas": "mbtag.tasks.lemmas:Lemmatiser",
+    "classifier": "mbtag.tables.model:TableModel",
     **{kind: f"mbtag.tagging.{place}" for kind, place in TAGGERS.items()},
     **{kind: f"mbtag.discovery.{kind}:LABELLER" for kind in PROCEDURES},
 }
@@ -168,7 +169,7 @@ class Model:
 
     @cached_property
     def _unpacked_tokeniser(self) -> Tokeniser | None:
-        from mbtag.tokeniser.tokeniser import LearntTokeniser
+        from mbtag.tasks.tokenising.tokeniser import LearntTokeniser
 
         return None if self.tokeniser is None else LearntTokeniser.unpacked(self.tokeniser)
 

@@ -19,7 +19,7 @@ from tabulate import tabulate
 
 sys.path.insert(0, str(ROOT))
 
-from mbtag.evaluation.boundaries import score_boundaries
+from mbtag.metrics.boundaries import score_boundaries
 
 CUTTERS = (
     ("morphs", "freq_en", "morph_en", 0.68),

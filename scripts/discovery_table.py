@@ -19,7 +19,7 @@ from tabulate import tabulate
 
 from mbtag.base.arrays import offsets_of
 from mbtag.base.symbols import Column
-from mbtag.evaluation.induced import mapped_accuracy, score_brackets
+from mbtag.metrics.induced import mapped_accuracy, score_brackets
 
 UNSCORED_TAGS = {",", ".", ":", "``", "''", "-LRB-", "-RRB-", "#", "$"}
 SOURCES = {"own": "its own text", "both": "its own text and raw_en", "raw": "raw_en"}

@@ -9,7 +9,7 @@ import numpy as np
 from mbtag.base.progress import progress
 from mbtag.corpus.reading import read_tagged
 from mbtag.corpus.request import Field, Request
-from mbtag.evaluation.scores import predict, score
+from mbtag.metrics.scores import predict, score
 from mbtag.models import load_model
 from mbtag.tagging.recipes import load_recipe
 

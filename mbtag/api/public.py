@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from mbtag.api.tagger import Tagger, load
-from mbtag.base.cluster import on_cluster
+from mbtag.base.dask import on_cluster
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.sentences import Labeller
-from mbtag.corpus.listed import Listed, Text, in_batches, paths_or_sentences, sentences_of
+from mbtag.corpus.in_memory import Listed, Text, in_batches, paths_or_sentences, sentences_of
 from mbtag.corpus.lists.counts import WordCounts, count_list_among, read_counts
 from mbtag.corpus.reading import read_batches
 from mbtag.corpus.request import Request
@@ -44,8 +44,8 @@ def train(
     `corpus` is a path, several paths, or sentences. A token of a sentence is a tuple such as
     (word, tag), whose items `column` and `features` count from 1.
     """
-    from mbtag.api import training
-    from mbtag.api.evidence import Evidence
+    from mbtag.api import train as training
+    from mbtag.api.word_lists import Evidence
 
     name = None if recipe is None else os.fspath(recipe)
     settings = {key: value for key, value in settings.items() if value is not None}
@@ -73,7 +73,7 @@ def evaluate(
     encoding: str | None = None,
 ) -> dict[str, Any]:
     """Score a tagger on files or on tagged sentences. The result is that of `mbtag eval --json`."""
-    from mbtag.api import scoring
+    from mbtag.api import evaluate as scoring
 
     tagger = _loaded(tagger)
     trial = scoring.try_model(

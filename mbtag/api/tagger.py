@@ -13,7 +13,7 @@ from mbtag.base.errors import UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column
-from mbtag.corpus.listed import Sentence, checked, in_batches, sentences_of
+from mbtag.corpus.in_memory import Sentence, checked, in_batches, sentences_of
 from mbtag.corpus.pipeline import in_order
 from mbtag.models import Model, checksum_of, class_of_kind, load_model
 from mbtag.tagging import tagger as supervised
@@ -103,7 +103,7 @@ class Tagger:
 
     def tokenise(self, text: str) -> list[list[str]]:
         """Split raw text into sentences of words, as `mbtag tag --format raw` does."""
-        from mbtag.api.tokenising import tokenise
+        from mbtag.api.tokenise import tokenise
 
         return tokenise(self.model, text)
 
@@ -122,7 +122,7 @@ class Tagger:
         encoding: str | None = None,
     ) -> None:
         """Write `path` with the model's columns put in, as `mbtag tag -o` does."""
-        from mbtag.api.tagging import Options, tag_to_file
+        from mbtag.api.tag import Options, tag_to_file
 
         tag_to_file(self.model, [path], output, Options(format=format, encoding=encoding))
 

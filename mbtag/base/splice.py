@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import I64, U8, I32x2, I64x2, offsets_of
-from mbtag.base.kernels import kernel
-from mbtag.base.machine import eight_bytes, unsigned
+from mbtag.base.jit.intrinsics import eight_bytes, unsigned
+from mbtag.base.jit.kernels import kernel
 from mbtag.base.symbols import Column, Symbols, copy_bytes
 
 _SLACK = 8  # copies move eight bytes at a time, and so may run over

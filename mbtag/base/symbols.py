@@ -10,9 +10,9 @@ import numpy as np
 
 from mbtag.base.arrays import I32, I64, U8, Array, Flags, I64x2, are_offsets, are_within, offsets_of
 from mbtag.base.errors import DataError, require
-from mbtag.base.kernels import kernel
-from mbtag.base.machine import eight_bytes, prefetch, unsigned, widen
-from mbtag.base.threads import slices
+from mbtag.base.jit.intrinsics import eight_bytes, prefetch, unsigned, widen
+from mbtag.base.jit.kernels import kernel
+from mbtag.base.parallel import slices
 
 MISSING = -1  # the id of a label that is absent, or of a string that an index lacks
 

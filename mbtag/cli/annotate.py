@@ -39,7 +39,7 @@ def command(
     mbtag annotate models/ pos.mbt chunk.mbt text.txt --to xml
     mbtag annotate pos.mbt senses.mbt text.txt -o text.jsonl
     """
-    from mbtag.api.annotating import Annotator, model_files, names_models
+    from mbtag.api.annotate import Annotator, model_files, names_models
 
     models = [paths[0], *takewhile(names_models, paths[1:])]
     files = paths[len(models) :]

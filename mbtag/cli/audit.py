@@ -37,17 +37,17 @@ def command(
     mbtag audit train.conllu
     mbtag audit train.conllu --column feats --top 500 --json
     """
-    from mbtag.api.training import choose_recipe
-    from mbtag.api.workbench.auditing import Findings, in_words
-    from mbtag.api.workbench.study import Study
-    from mbtag.evaluation.quotes import visible
+    from mbtag.api.train import choose_recipe
+    from mbtag.workbench.audit import Findings, in_words
+    from mbtag.workbench.concordance import visible
+    from mbtag.workbench.dataset import Study
 
     check_outputs({"report": page}, corpus, recipe, reading)
     chosen = choose_recipe(recipe)
     findings = Findings(Study.read(corpus, **reading), chosen)
     rows = findings.rows(top)
     if page:
-        from mbtag.api.workbench.reporting import audit_page
+        from mbtag.workbench.pages import audit_page
 
         write_file(page, audit_page(findings, corpus))
     if as_json:

@@ -9,11 +9,11 @@ from mbtag.base.errors import UsageError
 from mbtag.base.progress import notify
 from mbtag.cli.shared import options
 from mbtag.cli.shared.printing import print_json, print_report
-from mbtag.corpus.tables.sheets import SEPARATORS, Dialect
 from mbtag.memory.neighbours.learner import LEARNER_HELP, Learner
+from mbtag.tables.spreadsheets import SEPARATORS, Dialect
 
 if TYPE_CHECKING:
-    from mbtag.api.tables import Task
+    from mbtag.tables.classify import Task
 
 _MARKS = {**SEPARATORS, "point": "."}
 
@@ -134,7 +134,7 @@ def apply(model: str, table: str, output: str | None, **settings: Any) -> None:
     \b
     mbtag classify apply plurals.mbt new.csv --confidence -o answers.csv
     """
-    from mbtag.api.tables import classify_table, load_classifier
+    from mbtag.tables.classify import classify_table, load_classifier
 
     dialect = _dialect(settings)
     with options.open_output(output, [model, table]) as file:
@@ -152,7 +152,7 @@ def evaluate(model: str, table: str, as_json: bool, **settings: Any) -> None:
     \b
     mbtag classify eval plurals.mbt test.csv --json
     """
-    from mbtag.api.tables import load_classifier, score_table
+    from mbtag.tables.classify import load_classifier, score_table
 
     print_report(score_table(load_classifier(model), table, _dialect(settings)), as_json)
 
@@ -182,7 +182,7 @@ def _dialect(settings: dict[str, Any]) -> Dialect:
 
 
 def _task(table: str, learner: str, **settings: Any) -> "Task":
-    from mbtag.api.tables import Roles, Task
+    from mbtag.tables.classify import Roles, Task
 
     dialect = _dialect(settings)
     return Task.read(table, Learner.parse(learner), Roles(**settings), dialect)

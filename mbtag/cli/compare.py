@@ -36,7 +36,7 @@ def command(paths: tuple[str, ...], gold: tuple[str, ...], as_json: bool, **sett
     mbtag compare old.mbt new.mbt test.conllu
     mbtag compare udpipe-output.conllu en.mbt test.conllu --json
     """
-    from mbtag.api.workbench.comparing import compare
+    from mbtag.workbench.compare import compare
 
     systems, gold = (paths, gold) if gold else (paths[:-1], paths[-1:])
     if len(systems) < 2:

@@ -44,7 +44,7 @@ def command(
     mbtag convert train.conllu --to columns --column upos,lemma
     mbtag convert story.txt --format raw --model en.mbt --to text
     """
-    from mbtag.api.converting import convert
+    from mbtag.api.convert import convert
     from mbtag.models import load_model
 
     with options.open_output(output, [*filter(None, [model]), *(files or ["-"])]) as file:

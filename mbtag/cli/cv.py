@@ -45,18 +45,18 @@ def command(
     mbtag cv train.conllu
     mbtag cv train.conllu --recipe igtree --folds 5 --report cv.html
     """
-    from mbtag.api.training import choose_recipe
-    from mbtag.api.workbench.crossvalidating import cross_validate
-    from mbtag.api.workbench.study import Study
-    from mbtag.evaluation.charts import learning_curve
-    from mbtag.evaluation.drawing import Canvas
+    from mbtag.api.train import choose_recipe
+    from mbtag.workbench.charts import learning_curve
+    from mbtag.workbench.cv import cross_validate
+    from mbtag.workbench.dataset import Study
+    from mbtag.workbench.drawing import Canvas
 
     check_outputs({"report": page, "drawing": draw}, corpus, recipe, reading)
     chosen, canvas = choose_recipe(recipe), draw and Canvas(draw)
     study = Study.read(corpus, **reading)
     validation = cross_validate(study, chosen, folds=folds, sizes=sizes, shuffle=shuffle, seed=seed)
     if page:
-        from mbtag.api.workbench.reporting import validation_page
+        from mbtag.workbench.pages import validation_page
 
         write_file(page, validation_page(validation, corpus))
     if draw and canvas:
@@ -65,7 +65,7 @@ def command(
 
 
 def _as_tables(report: dict[str, Any]) -> dict[str, Any]:
-    from mbtag.evaluation.crossvalidation import summary_rows
+    from mbtag.metrics.crossvalidation import summary_rows
 
     main = "span_f1" if "span_f1" in report["curve"][0] else "accuracy"
     worst = max(1 - point[main]["mean"] for point in report["curve"]) or 1

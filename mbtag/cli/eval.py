@@ -40,8 +40,8 @@ def command(
     mbtag eval en.mbt test.conllu --report errors.html
     mbtag eval --tagged output.conllu test.conllu --json
     """
+    from mbtag.api.evaluate import try_file, try_model
     from mbtag.api.public import evaluate
-    from mbtag.api.scoring import try_file, try_model
     from mbtag.models import checksum_of, load_model
 
     texts = paths[1:] if tagged is None else (tagged, *paths)
@@ -58,7 +58,7 @@ def command(
         trial = try_model(load_model(paths[0]), paths[1:], features=features, **reading)
         report = trial.report(checksum_of(paths[0]))
     if page:
-        from mbtag.api.workbench.reporting import trial_page
+        from mbtag.workbench.pages import trial_page
 
         write_file(page, trial_page(trial, report, paths or texts))
     if as_json:

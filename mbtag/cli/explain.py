@@ -55,11 +55,11 @@ def command(
     mbtag explain en.mbt "We book a table ." --word book
     mbtag explain en.mbt --at test.conllu:120 --corpus train.conllu
     """
-    from mbtag.api.workbench.explaining import Explainer
-    from mbtag.api.workbench.pointing import find_tokens, read_argument
     from mbtag.corpus.reading import read_corpus
-    from mbtag.evaluation.quotes import visible
     from mbtag.models import load_model
+    from mbtag.workbench.concordance import visible
+    from mbtag.workbench.explain import Explainer
+    from mbtag.workbench.locate import find_tokens, read_argument
 
     (path, line), loaded = at, load_model(model)
     if sentence and line is not None:

@@ -70,13 +70,13 @@ def _show_shape(
     path: str, word: str | None, tree: str, depth: int, top: int | None, draw: str | None,
     as_json: bool,
 ) -> None:  # fmt: skip
-    from mbtag.api.workbench.pointing import tagger_of, up_to
-    from mbtag.api.workbench.viewing import neighbourhood
     from mbtag.cli.shared.study_options import write_file
-    from mbtag.evaluation.drawing import Canvas
-    from mbtag.evaluation.quotes import visible
-    from mbtag.evaluation.shapes import tree_top
     from mbtag.models import load_model
+    from mbtag.workbench.concordance import visible
+    from mbtag.workbench.drawing import Canvas
+    from mbtag.workbench.inspect import tree_top
+    from mbtag.workbench.locate import tagger_of, up_to
+    from mbtag.workbench.word_graph import neighbourhood
 
     if draw:
         options.check_output(draw, [path], "drawing")

@@ -41,9 +41,9 @@ def command(
     mbtag select en.mbt pool.txt
     mbtag select en.mbt pool.conllu --tokens 2000 -o next.conllu
     """
-    from mbtag.api.workbench.selecting import select
-    from mbtag.evaluation.quotes import visible
     from mbtag.models import load_model
+    from mbtag.workbench.concordance import visible
+    from mbtag.workbench.select import select
 
     inputs = [model, *(text or ["-"])]
     if output == "-" and as_json:

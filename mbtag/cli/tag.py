@@ -10,7 +10,7 @@ from mbtag.cli.shared import options
 from mbtag.corpus.output.sinks import write_pieces
 
 if TYPE_CHECKING:
-    from mbtag.api.folders import FolderJob
+    from mbtag.api.out_dir import FolderJob
 
 
 @click.command("tag")
@@ -58,12 +58,12 @@ def command(
     mbtag tag pos.mbt words.tsv | mbtag tag chunk.mbt
     mbtag tag en.mbt corpus/*.conllu --out-dir tagged
     """
-    from mbtag.api.tagging import Extras, Options, tag_files
+    from mbtag.api.tag import Extras, Options, tag_files
     from mbtag.models import load_model
 
     asked = Options(Extras(confidence, n_best or 0, mark_unknown), features, format, encoding)
     if out_dir is not None:
-        from mbtag.api.folders import FolderJob
+        from mbtag.api.out_dir import FolderJob
 
         if output is not None:
             raise click.UsageError("Give either -o or --out-dir.")

@@ -44,9 +44,9 @@ def command(
     mbtag tune train.conllu --trials 100 -o tuned.toml
     mbtag train train.conllu --recipe tuned.toml -o tuned.mbt
     """
-    from mbtag.api.training import choose_recipe
-    from mbtag.api.workbench.study import Study
-    from mbtag.api.workbench.tuning import tune
+    from mbtag.api.train import choose_recipe
+    from mbtag.workbench.dataset import Study
+    from mbtag.workbench.tune import tune
 
     output = None if output == "-" else output
     check_outputs({"recipe": output}, corpus, recipe, reading)

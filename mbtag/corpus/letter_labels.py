@@ -13,7 +13,7 @@ import numpy as np
 
 from mbtag.base.arrays import I32, I64, Flags, offsets_of
 from mbtag.base.cells import grouped, listed
-from mbtag.base.kernels import kernel
+from mbtag.base.jit.kernels import kernel
 from mbtag.base.sentences import Sentences
 from mbtag.base.splice import joined
 from mbtag.base.symbols import Column, Symbols, intern

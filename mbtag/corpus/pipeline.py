@@ -8,7 +8,7 @@ from itertools import count
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
-from mbtag.base.threads import n_threads
+from mbtag.base.parallel import n_threads
 
 T = TypeVar("T")
 R = TypeVar("R")

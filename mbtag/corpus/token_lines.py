@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import I64, U8, I64x2
-from mbtag.base.kernels import kernel
-from mbtag.base.machine import count_ones, eight_bytes, unsigned
+from mbtag.base.jit.intrinsics import count_ones, eight_bytes, unsigned
+from mbtag.base.jit.kernels import kernel
 from mbtag.base.symbols import Symbols
 from mbtag.corpus.batches import NEWLINE, SPACE, TAB, Chunk, after_mark, is_blank
 

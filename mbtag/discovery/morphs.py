@@ -13,7 +13,7 @@ import numpy as np
 
 from mbtag.base.arrays import F32, F64, I32, I64, Array, offsets_of, owners_of, ranges
 from mbtag.base.errors import require
-from mbtag.base.kernels import kernel
+from mbtag.base.jit.kernels import kernel
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, Index, Symbols, distinct
 from mbtag.discovery.spelling import (

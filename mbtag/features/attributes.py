@@ -11,7 +11,7 @@ import numpy as np
 
 from mbtag.base.arrays import I32, U8, I32x2, offsets_of
 from mbtag.base.errors import UsageError
-from mbtag.base.kernels import kernel
+from mbtag.base.jit.kernels import kernel
 from mbtag.base.symbols import Column, Index, Symbols, find_all
 from mbtag.features.forms import FORMS, MOST_EXTRA_BYTES, Speller, spell
 from mbtag.features.letters import character_table

@@ -6,7 +6,7 @@ To add one, give it a code, a row in `FORMS` and a branch in `_spell_form`.
 from typing import NamedTuple
 
 from mbtag.base.arrays import U8, Flags, I32x2
-from mbtag.base.machine import widen
+from mbtag.base.jit.intrinsics import widen
 from mbtag.base.symbols import Index, Symbols, copy_bytes, find
 from mbtag.features.letters import (
     CAPITAL,

@@ -5,7 +5,7 @@ import unicodedata
 import numpy as np
 
 from mbtag.base.arrays import U8, I32x2
-from mbtag.base.machine import widen
+from mbtag.base.jit.intrinsics import widen
 
 # The columns of the character table.
 KIND, LOWER, UPPER = range(3)

@@ -8,8 +8,8 @@ import numpy as np
 
 from mbtag.base.arrays import I32, I64, I32x2
 from mbtag.base.errors import DataError, UsageError
-from mbtag.base.kernels import kernel
-from mbtag.base.machine import unsigned
+from mbtag.base.jit.intrinsics import unsigned
+from mbtag.base.jit.kernels import kernel
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Symbols
 from mbtag.features.attributes import Attribute, Attributes

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from mbtag.base.arrays import I64, Array, offsets_of, owners_of, ranges
-from mbtag.base.cluster import spread
+from mbtag.base.dask import spread
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING
 from mbtag.graphs.graph import Sparse

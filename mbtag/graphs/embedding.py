@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from mbtag.base.arrays import F32, F64, I32, I64, F32x2
-from mbtag.base.kernels import kernel
-from mbtag.base.machine import loose_sum
-from mbtag.base.threads import parallel_map, slices
+from mbtag.base.jit.intrinsics import loose_sum
+from mbtag.base.jit.kernels import kernel
+from mbtag.base.parallel import parallel_map, slices
 from mbtag.graphs.graph import Graph, Sparse
 from mbtag.graphs.similarity import unit_rows
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import F32, I32, I64, Array, Flags, offsets_of, owners_of
-from mbtag.base.kernels import kernel
+from mbtag.base.jit.kernels import kernel
 
 Sparse = Any  # a scipy.sparse.csr_array. scipy is imported late, since tagging has no time for it
 

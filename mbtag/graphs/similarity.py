@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from mbtag.base.arrays import Array, F32x2, I64x2
+from mbtag.base.parallel import parallel_map, slices
 from mbtag.base.sentences import Sentences
-from mbtag.base.threads import parallel_map, slices
 from mbtag.graphs.counting import add_up, shifted
 from mbtag.graphs.graph import Graph, Sparse
 

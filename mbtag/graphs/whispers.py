@@ -5,8 +5,8 @@ from typing import Literal
 import numpy as np
 
 from mbtag.base.arrays import F64, I32, Array, Flags
-from mbtag.base.kernels import kernel
-from mbtag.base.machine import unsigned
+from mbtag.base.jit.intrinsics import unsigned
+from mbtag.base.jit.kernels import kernel
 from mbtag.graphs.graph import Graph
 
 Weighting = Literal["top", "lin", "log"]

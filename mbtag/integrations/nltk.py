@@ -6,7 +6,7 @@ from typing import Any
 from mbtag.api.tagger import Tagger, load
 from mbtag.base.extras import require_extra
 from mbtag.base.files import PathLike
-from mbtag.corpus.listed import Sentence, Text, checked, copied
+from mbtag.corpus.in_memory import Sentence, Text, checked, copied
 
 require_extra("nltk", "the NLTK adapter")
 

@@ -11,9 +11,9 @@ from mbtag.base.cells import formatted
 from mbtag.base.errors import MbtagError
 from mbtag.base.extras import require_extra
 from mbtag.base.symbols import Column, Symbols
-from mbtag.corpus.tables.numerals import spelling_of
 from mbtag.memory.neighbours.learner import Learner, MetricRange
-from mbtag.memory.neighbours.table_model import TableModel
+from mbtag.tables.model import TableModel
+from mbtag.tables.numbers import spelling_of
 
 require_extra("sklearn", "MemoryBasedClassifier")
 

@@ -215,8 +215,8 @@ def _fill(docs: list[Doc], tokens: list[Token], attribute: str, values: list[str
 
 
 def _mark_entities(docs: list[Doc], sentences: list[list[Token]], tags: Column) -> None:
-    from mbtag.evaluation.spans import match_spans
-    from mbtag.evaluation.tags import Aligned
+    from mbtag.metrics.spans import match_spans
+    from mbtag.metrics.tags import Aligned
 
     for tag in tags.types.tolist():
         if tag != "O" and not CHUNK_TAG.fullmatch(tag):

@@ -10,8 +10,8 @@ import numpy as np
 
 from mbtag.base.arrays import I32, I64, U16, Flags, I32x2, are_offsets, offsets_of, owners_of
 from mbtag.base.errors import require
-from mbtag.base.kernels import kernel
-from mbtag.base.machine import prefetch, unsigned, widen
+from mbtag.base.jit.intrinsics import prefetch, unsigned, widen
+from mbtag.base.jit.kernels import kernel
 
 ROOT = 0
 NO_NODE = -1

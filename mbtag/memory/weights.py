@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import F64, I32, Array, offsets_of, owners_of
-from mbtag.base.threads import slices
+from mbtag.base.parallel import slices
 from mbtag.memory.trie import ROOT, Trie, build
 
 CASES_IN_CACHE = 1 << 14  # numpy is quicker, and takes less memory, on so many at a time

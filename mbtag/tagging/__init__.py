@@ -8,6 +8,5 @@ FAMILIES = ("forest", "pattern")
 KINDS = {
     "forest": "forest.tagger:ForestTagger",
     "pattern": "pattern.tagger:PatternTagger",
-    "lemmas": "lemmas:Lemmatiser",
     "consistent": "consistent:ConsistentTagger",
 }

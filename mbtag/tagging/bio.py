@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from mbtag.base.arrays import I32, I64, F32x2, I32x2, U8x2
-from mbtag.base.kernels import kernel
+from mbtag.base.jit.kernels import kernel
 from mbtag.base.notations import CHUNK_ROLES, are_chunk_tags
 from mbtag.base.symbols import MISSING, Column, Symbols
 

@@ -10,7 +10,7 @@ from mbtag.base.sentences import Labeller, Sentences
 from mbtag.base.symbols import MISSING, Column
 from mbtag.tagging.forest.constrained import elect_fitting
 from mbtag.tagging.forest.tagger import ForestTagger
-from mbtag.tagging.tagger import Tagger
+from mbtag.tagging.protocol import Tagger
 
 _N_TRIED = 16
 

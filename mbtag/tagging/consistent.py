@@ -13,8 +13,8 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.splice import joined
 from mbtag.base.symbols import MISSING, Column, Index, Symbols, distinct
 from mbtag.tagging.chooser import first_fitting
+from mbtag.tagging.protocol import Tagger
 from mbtag.tagging.reminders import CONFIDENCE
-from mbtag.tagging.tagger import Tagger
 
 
 @dataclass(frozen=True)

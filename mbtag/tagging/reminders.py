@@ -14,8 +14,8 @@ import numpy as np
 
 from mbtag.base.arrays import F32, I32, I64, Flags, owners_of, ranges
 from mbtag.base.errors import require
-from mbtag.base.kernels import kernel
-from mbtag.base.machine import unsigned, widen
+from mbtag.base.jit.intrinsics import unsigned, widen
+from mbtag.base.jit.kernels import kernel
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Index, Symbols
 

@@ -9,15 +9,16 @@ import types
 import numpy as np
 import pytest
 
-from mbtag.base import kernel_cache, linker
 from mbtag.base.arrays import I64, U8
-from mbtag.base.kernels import kernel
-from mbtag.base.machine import count_ones, eight_bytes
-from mbtag.base.njit import JittedKernel
+from mbtag.base.jit import cache as kernel_cache
+from mbtag.base.jit import linker
+from mbtag.base.jit.intrinsics import count_ones, eight_bytes
+from mbtag.base.jit.kernels import kernel
+from mbtag.base.jit.njit import JittedKernel
 
 PROGRAM = """
 import sys
-from mbtag.base.kernels import kernel
+from mbtag.base.jit.kernels import kernel
 
 def helper(n):
     return n + {step}
@@ -86,8 +87,8 @@ def test_kernels_are_compiled_even_if_numba_is_told_not_to(tmp_path, back_end):
     "change",
     [
         "import numba.np.arrayobj as m; del m.populate_array",
-        "import mbtag.base.linker as m; m._DATA_FIELD += 8",
-        "import mbtag.base.linker as m; m.C_FUNCTIONS += ('no_such_function',)",
+        "import mbtag.base.jit.linker as m; m._DATA_FIELD += 8",
+        "import mbtag.base.jit.linker as m; m.C_FUNCTIONS += ('no_such_function',)",
     ],
 )
 def test_a_failed_assumption_names_the_other_back_end(tmp_path, change):
@@ -97,7 +98,7 @@ def test_a_failed_assumption_names_the_other_back_end(tmp_path, change):
 
 
 def test_another_calling_convention_is_noticed():
-    from mbtag.base import compiler
+    from mbtag.base.jit import compiler
 
     module = compiler.llvm.parse_assembly("declare i64 @entry(ptr)")
     with pytest.raises(compiler.AssumptionError, match="calling convention"):

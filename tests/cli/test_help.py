@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 import pytest
 
-from mbtag.api.training import MOST_TAGS
+from mbtag.api.train import MOST_TAGS
 from mbtag.cli import group
 from mbtag.cli.shared.own_flags import OwnFlags
 from mbtag.corpus.batches import LONGEST_LINE, LONGEST_TOKEN

@@ -10,7 +10,7 @@ from spacy.training import Example
 import mbtag as library
 from mbtag.base.symbols import Column
 from mbtag.memory.neighbours.learner import Learner
-from mbtag.memory.neighbours.table_model import TableModel
+from mbtag.tables.model import TableModel
 
 TRAIN = Path(__file__).parents[2] / "data" / "train.conllu"
 

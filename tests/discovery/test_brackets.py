@@ -16,7 +16,7 @@ from mbtag.discovery import brackets
 from mbtag.discovery.brackets import chunker, trees
 from mbtag.discovery.brackets.punctuation import BREAK, MARK, WORD, marks_of
 from mbtag.discovery.text import RawText
-from mbtag.evaluation.induced import mapped_accuracy, score_brackets
+from mbtag.metrics.induced import mapped_accuracy, score_brackets
 
 
 def tree(*sentences, leftward=False):

@@ -14,7 +14,7 @@ from mbtag.corpus.reading import read_batches
 from mbtag.corpus.request import Request
 from mbtag.discovery.languages import discover
 from mbtag.discovery.text import RawText
-from mbtag.evaluation.clusters import score_clusters
+from mbtag.metrics.clusters import score_clusters
 
 
 @pytest.fixture(scope="module")

@@ -18,7 +18,7 @@ from mbtag.corpus.reading import read_corpus
 from mbtag.corpus.request import Field, Request
 from mbtag.discovery.pos import discover, word_lists_from_text
 from mbtag.discovery.text import RawText
-from mbtag.evaluation.clusters import score_clusters
+from mbtag.metrics.clusters import score_clusters
 
 STEMS = ["".join(letters) for letters in product("bdgkl", "aeiou", "mnprstvz")]
 ENDINGS = {"noun": "os", "verb": "it", "adjective": "ul"}

@@ -18,7 +18,7 @@ from mbtag.corpus.lists.counts import WordCounts, read_counts
 from mbtag.discovery import compounds, morphs
 from mbtag.discovery.spelling import with_cuts
 from mbtag.discovery.text import RawText
-from mbtag.evaluation.boundaries import score_boundaries
+from mbtag.metrics.boundaries import score_boundaries
 from mbtag.models import Model, load_model
 
 LETTERS = "бвгджзклмнпрстфхаеиоуыюяй"

@@ -11,9 +11,9 @@ import pytest
 from distributed import Client, LocalCluster, WorkerPlugin
 
 import mbtag as library
-from mbtag.api.folders import FolderJob
-from mbtag.api.tagging import Options
-from mbtag.base.cluster import ClusterError, on_cluster, spread
+from mbtag.api.out_dir import FolderJob
+from mbtag.api.tag import Options
+from mbtag.base.dask import ClusterError, on_cluster, spread
 from mbtag.discovery import text as raw_text
 
 
@@ -53,7 +53,7 @@ def test_files_are_the_same_though_a_worker_dies(mbtag, cluster, model, data, tm
         """The first worker to begin an output is killed in the middle of writing it."""
 
         def setup(self, worker):
-            from mbtag.api import tagging
+            from mbtag.api import tag as tagging
 
             def tag_files(*arguments, original=tagging.tag_files):
                 for piece in original(*arguments):

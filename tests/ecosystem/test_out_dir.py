@@ -4,8 +4,8 @@ import gzip
 
 import pytest
 
-from mbtag.api.folders import FolderJob
-from mbtag.api.tagging import Extras, Options
+from mbtag.api.out_dir import FolderJob
+from mbtag.api.tag import Extras, Options
 from mbtag.base.errors import UsageError
 from mbtag.base.journal import JOURNAL
 
@@ -69,7 +69,7 @@ def test_corrections_stay_whatever_else_changes(
     (inputs / "a.txt").write_text("The cat sleeps well .\n")
     result = mbtag("tag", model, inputs, "--out-dir", out, "--confidence")
     assert f"kept {out / 'a.txt'}" in result.stderr and "tagged 3 files" in result.stderr
-    monkeypatch.setattr("mbtag.api.folders.__version__", "99")
+    monkeypatch.setattr("mbtag.api.out_dir.__version__", "99")
     job = FolderJob(tagger.model, [inputs], out, Options())
     (out / "deep/a.txt").write_text("corrected meanwhile")
     assert ["during this run" in fault for fault in job.run() if fault] == [True]

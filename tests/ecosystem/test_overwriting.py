@@ -93,7 +93,7 @@ def test_a_file_replaces_one_of_its_kind(run, command):
 @pytest.mark.parametrize("ending", ["svg", "png", "pdf"])
 def test_a_drawing_replaces_a_drawing(tmp_path, ending):
     from mbtag.base.overwriting import refuse_overwriting
-    from mbtag.evaluation.drawing import Canvas
+    from mbtag.workbench.drawing import Canvas
 
     path = tmp_path / f"a.{ending}"
     with Canvas(str(path))._axes(1, 1) as (_, image):

@@ -1,7 +1,7 @@
 import pytest
 
 from mbtag.base.errors import DataError
-from mbtag.evaluation.boundaries import cuts_of, score_boundaries
+from mbtag.metrics.boundaries import cuts_of, score_boundaries
 
 
 def test_scores_are_micro_averaged_over_cuts():

@@ -9,7 +9,7 @@ from sklearn.metrics import v_measure_score
 from sklearn.metrics.cluster import contingency_matrix
 
 from mbtag.base.symbols import Column
-from mbtag.evaluation.clusters import score_clusters
+from mbtag.metrics.clusters import score_clusters
 
 
 def test_by_hand():

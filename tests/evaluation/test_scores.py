@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from mbtag.base.arrays import offsets_of
 from mbtag.base.symbols import Column
-from mbtag.evaluation.scores import Prediction, score
-from mbtag.evaluation.spans import score_spans
-from mbtag.evaluation.tags import Aligned
+from mbtag.metrics.scores import Prediction, score
+from mbtag.metrics.spans import score_spans
+from mbtag.metrics.tags import Aligned
 
 
 def test_scores_counted_by_hand():

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import mbtag
-from mbtag.api.scoring import try_file
+from mbtag.api.evaluate import try_file
 
 DATA = Path(__file__).parents[2] / "data"
 

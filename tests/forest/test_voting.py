@@ -18,9 +18,9 @@ from mbtag.memory.forest import (
     grow,
     plan_levels,
 )
-from mbtag.memory.forest.election import Rules, add_votes, narrow, nominate
+from mbtag.memory.forest.decoding import Rules, add_votes, narrow, nominate
 from mbtag.memory.forest.fitting import Weights, fit
-from mbtag.tagging.tagger import Ranking
+from mbtag.tagging.protocol import Ranking
 
 PATHS = [(0,), (0, 1), (0, 1, 2), (0, 2), (2,)]
 LEVELS = plan_levels([(0, (0, 1, 2)), (0, (0, 2)), (0, (2,))])

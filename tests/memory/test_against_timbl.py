@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from mbtag.base.symbols import Column
-from mbtag.cli.shared.timbl_flags import learner_of, split_flags
+from mbtag.compat.learner_flags import learner_of, split_flags
 from mbtag.memory.neighbours.training import train
 from mbtag.memory.neighbours.validation import leave_one_out
 

@@ -8,7 +8,7 @@ import pytest
 from mbtag.base import container
 from mbtag.base.errors import DataError, ModelError, UsageError
 from mbtag.base.symbols import Column
-from mbtag.cli.shared.timbl_flags import Normalization, learner_of, split_flags
+from mbtag.compat.learner_flags import Normalization, learner_of, split_flags
 from mbtag.memory.neighbours.classifier import Classifier
 from mbtag.memory.neighbours.learner import Learner
 from mbtag.memory.neighbours.training import retrain, train

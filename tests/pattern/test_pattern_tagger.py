@@ -13,12 +13,12 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, Symbols
 from mbtag.features.vocabulary import WordList
 from mbtag.tagging.pattern.beam import BeamDecoder
-from mbtag.tagging.pattern.evidence import evidence
+from mbtag.tagging.pattern.explanation import evidence
 from mbtag.tagging.pattern.patterns import features_of
 from mbtag.tagging.pattern.recipe import customize, from_settings
 from mbtag.tagging.pattern.tagger import PatternTagger
+from mbtag.tagging.protocol import Tagger
 from mbtag.tagging.recipes import built_in
-from mbtag.tagging.tagger import Tagger
 
 
 def corpus(seed, n_sentences, n_tags=7):

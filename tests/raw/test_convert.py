@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from mbtag.api.converting import convert
+from mbtag.api.convert import convert
 from mbtag.base.errors import DataError, UsageError
 
 DATA = Path(__file__).parents[2] / "data"

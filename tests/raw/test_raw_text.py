@@ -13,15 +13,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mbtag.api.tokenising import tokenise
-from mbtag.api.training import train
+from mbtag.api.tokenise import tokenise
+from mbtag.api.train import train
 from mbtag.base.errors import DataError, ModelError
 from mbtag.corpus.reading import read_corpus, rewrite
 from mbtag.corpus.request import Request
 from mbtag.corpus.spacing import Tokens
-from mbtag.tokeniser.splits import splits_for
-from mbtag.tokeniser.training import learn_tokeniser
-from mbtag.tokeniser.units import units_of
+from mbtag.tasks.tokenising.splits import splits_for
+from mbtag.tasks.tokenising.training import learn_tokeniser
+from mbtag.tasks.tokenising.units import units_of
 
 DATA = Path(__file__).parents[2] / "data"
 PROSE = "We didn't book a table, but the cook\nfound one. The owl sleeps.\n\nOwls hunt at night.\n"

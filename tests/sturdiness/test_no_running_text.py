@@ -11,7 +11,7 @@ import pytest
 from mbtag.base.symbols import Symbols
 from mbtag.discovery import PROCEDURES
 from mbtag.models import load_stored
-from mbtag.tokeniser.splits import Split
+from mbtag.tasks.tokenising.splits import Split
 
 DATA = Path(__file__).parents[2] / "data"
 _random = random.Random(1)

@@ -9,11 +9,11 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from mbtag.api.converting import convert
+from mbtag.api.convert import convert
 from mbtag.base.errors import DataError
 from mbtag.base.symbols import Column
-from mbtag.cli.mbt.flags import read_settings, settings_text
-from mbtag.cli.mbt.layouts import GOLD, Layout
+from mbtag.compat.mbt.flags import read_settings, settings_text
+from mbtag.compat.mbt.reader import GOLD, Layout
 from mbtag.corpus import chunks
 from mbtag.corpus.lists import edges
 from mbtag.corpus.lists.counts import read_counts
@@ -21,7 +21,7 @@ from mbtag.corpus.lists.word_lists import read_brown_clusters, read_lexicon
 from mbtag.corpus.reading import read_corpus
 from mbtag.corpus.request import Request
 from mbtag.corpus.sources import Source
-from mbtag.corpus.tables.sheets import Dialect, Sheet
+from mbtag.tables.spreadsheets import Dialect, Sheet
 
 # Shrinking a failure here takes minutes.
 briefly = settings(max_examples=25, phases=[Phase.generate])

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from mbtag.api.tables import Roles, Task, classify_table, load_classifier, score_table
 from mbtag.base import container
 from mbtag.base.errors import DataError, MbtagError, ModelError, UsageError
 from mbtag.base.symbols import Symbols
-from mbtag.corpus.tables.numerals import number_of
-from mbtag.corpus.tables.sheets import Dialect
 from mbtag.memory.neighbours.learner import Learner
+from mbtag.tables.classify import Roles, Task, classify_table, load_classifier, score_table
+from mbtag.tables.numbers import number_of
+from mbtag.tables.spreadsheets import Dialect
 
 DATA = Path(__file__).parents[2] / "data"
 FRUIT = 'colour,size,kind\nred,1.5,cherry\n"red, dark",2,cherry\nred,9.5,apple\ngrün,1200,melon\n'

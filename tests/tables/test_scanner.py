@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mbtag.corpus.tables import table
-from mbtag.corpus.tables.table import BadLine, Layout, TableText, scan
+from mbtag.tables import scanner as table
+from mbtag.tables.scanner import BadLine, Layout, TableText, scan
 
 
 def rows_of(columns):

@@ -15,7 +15,7 @@ from mbtag.base.symbols import Symbols
 from mbtag.corpus.letter_labels import read_cuts, spell, split
 from mbtag.corpus.reading import read_tagged
 from mbtag.corpus.request import Field, Request
-from mbtag.evaluation.boundaries import score_boundaries
+from mbtag.metrics.boundaries import score_boundaries
 
 DATA = Path(__file__).parents[2] / "data"
 TRAIN, TEST = DATA / "hyphens_train.tsv", DATA / "hyphens_test.tsv"

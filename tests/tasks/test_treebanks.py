@@ -15,9 +15,9 @@ from mbtag.base.errors import ModelError, UsageError
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols
 from mbtag.tagging.consistent import ConsistentTagger
-from mbtag.tagging.lemmas import Lemmatiser, edit_scripts
+from mbtag.tagging.protocol import Ranking
 from mbtag.tagging.reminders import Reminders
-from mbtag.tagging.tagger import Ranking
+from mbtag.tasks.lemmas import Lemmatiser, edit_scripts
 
 DATA = Path(__file__).parents[2] / "data"
 ALL = "upos,xpos,feats,lemma"

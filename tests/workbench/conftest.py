@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from mbtag.api.training import train
+from mbtag.api.train import train
 
 DATA = Path(__file__).parents[2] / "data"
 

@@ -5,11 +5,11 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mbtag.api.workbench.auditing import Findings
-from mbtag.api.workbench.study import Study
 from mbtag.base.symbols import Column
-from mbtag.evaluation.audit import NO_TOKEN, Occurrences
 from mbtag.tagging.recipes import load_recipe
+from mbtag.workbench.audit import Findings
+from mbtag.workbench.dataset import Study
+from mbtag.workbench.suspects import NO_TOKEN, Occurrences
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(-1, 2)), min_size=1), st.integers(0, 2))

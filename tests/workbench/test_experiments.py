@@ -12,17 +12,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mbtag.api.workbench import tuning
-from mbtag.api.workbench.comparing import compare
-from mbtag.api.workbench.crossvalidating import cross_validate
-from mbtag.api.workbench.study import Study
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column
-from mbtag.evaluation.crossvalidation import split
-from mbtag.evaluation.significance import Tally, paired_bootstrap
-from mbtag.evaluation.tuning import climb
+from mbtag.metrics.crossvalidation import split
+from mbtag.metrics.significance import Tally, paired_bootstrap
 from mbtag.tagging.recipes import load_recipe
+from mbtag.workbench import tune as tuning
+from mbtag.workbench.compare import compare
+from mbtag.workbench.cv import cross_validate
+from mbtag.workbench.dataset import Study
+from mbtag.workbench.hill_climbing import climb
 
 
 @given(st.lists(st.integers(1, 300), min_size=4), st.integers(2, 4), st.none() | st.integers(0, 9))

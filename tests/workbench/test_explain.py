@@ -5,14 +5,14 @@ import re
 import numpy as np
 import pytest
 
-from mbtag.api.evidence import Evidence
-from mbtag.api.training import train
-from mbtag.api.workbench.explaining import Explainer
-from mbtag.api.workbench.pointing import read_argument
+from mbtag.api.train import train
+from mbtag.api.word_lists import Evidence
 from mbtag.corpus.reading import read_corpus
 from mbtag.features.window import Feature
 from mbtag.models import load_model
 from mbtag.tagging.conditions import Condition, in_words
+from mbtag.workbench.explain import Explainer
+from mbtag.workbench.locate import read_argument
 
 SENTENCE = "We book a glorping table ."
 

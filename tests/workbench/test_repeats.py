@@ -8,17 +8,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mbtag as api
-from mbtag.api.workbench.auditing import Findings
-from mbtag.api.workbench.crossvalidating import cross_validate
-from mbtag.api.workbench.study import Study
-from mbtag.api.workbench.tuning import tune
 from mbtag.base import container
 from mbtag.base.repeats import without_repeats
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column
-from mbtag.evaluation.crossvalidation import split
+from mbtag.metrics.crossvalidation import split
 from mbtag.tagging.forest.training import Training
 from mbtag.tagging.recipes import load_recipe
+from mbtag.workbench.audit import Findings
+from mbtag.workbench.cv import cross_validate
+from mbtag.workbench.dataset import Study
+from mbtag.workbench.tune import tune
 
 FOREST = load_recipe("forest")
 

@@ -12,10 +12,10 @@ import numpy as np
 import pytest
 
 from mbtag.base.symbols import Column
-from mbtag.evaluation import report
-from mbtag.evaluation.charts import review_curve
-from mbtag.evaluation.report.confusion import heat_maps, part_confusions
-from mbtag.evaluation.tags import Aligned
+from mbtag.metrics.tags import Aligned
+from mbtag.workbench import report
+from mbtag.workbench.charts import review_curve
+from mbtag.workbench.report.confusion import heat_maps, part_confusions
 
 MARKUP = ['<img/src=x/onerror="document.title=1">', "</script><script>document.title=1</script>"]
 MARKUP += ["{{7*7}}", "&lt;", "<!--", "$\\frac$"]

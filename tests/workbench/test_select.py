@@ -3,10 +3,10 @@ import json
 import numpy as np
 import pytest
 
-from mbtag.api.workbench.selecting import select
 from mbtag.base.sentences import Sentences
-from mbtag.evaluation.selection import choose
 from mbtag.models import load_model
+from mbtag.workbench.active_learning import choose
+from mbtag.workbench.select import select
 
 
 def order(lines, unknown):

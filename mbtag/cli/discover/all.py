@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from mbtag.base.cluster import on_cluster
+from mbtag.base.dask import on_cluster
 from mbtag.base.errors import UsageError
 from mbtag.base.progress import notify
 from mbtag.cli.discover.job import Job, shared_options

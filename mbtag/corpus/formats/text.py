@@ -7,8 +7,8 @@ import numpy as np
 
 from mbtag.base.arrays import I64, U8, I64x2
 from mbtag.base.errors import DataError
-from mbtag.base.kernels import kernel
-from mbtag.base.machine import unsigned
+from mbtag.base.jit.intrinsics import unsigned
+from mbtag.base.jit.kernels import kernel
 from mbtag.base.notations import UNIVERSAL_TAGS
 from mbtag.base.progress import notify
 from mbtag.base.sentences import Sentences

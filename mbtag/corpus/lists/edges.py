@@ -9,11 +9,11 @@ import numpy as np
 
 from mbtag.base.arrays import F32, I32, U8, I64x2
 from mbtag.base.files import PathLike
-from mbtag.base.kernels import kernel
-from mbtag.base.machine import unsigned
+from mbtag.base.jit.intrinsics import unsigned
+from mbtag.base.jit.kernels import kernel
+from mbtag.base.parallel import parallel_map, slices
 from mbtag.base.splice import joined
 from mbtag.base.symbols import MISSING, Column, Symbols
-from mbtag.base.threads import parallel_map, slices
 from mbtag.corpus.batches import NEWLINE, SPACE, TAB, Chunk, after_mark, is_blank
 from mbtag.corpus.chunks import CHUNK_SIZE
 from mbtag.corpus.sources import Source, decode

@@ -10,7 +10,7 @@ import numpy as np
 
 from mbtag.base.arrays import I64, U8, I64x2, offsets_of, owners_of
 from mbtag.base.cells import constant, grouped, join
-from mbtag.base.kernels import kernel
+from mbtag.base.jit.kernels import kernel
 from mbtag.base.sentences import Sentences
 from mbtag.base.splice import joined
 from mbtag.base.symbols import Column, Symbols

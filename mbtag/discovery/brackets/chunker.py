@@ -7,8 +7,8 @@ No chunk crosses a stop, so what is seen next to stops teaches what chunks begin
 import numpy as np
 
 from mbtag.base.arrays import F64, I32, I64, F64x2, Flags, owners_of
-from mbtag.base.kernels import kernel
-from mbtag.base.machine import unsigned
+from mbtag.base.jit.intrinsics import unsigned
+from mbtag.base.jit.kernels import kernel
 
 STOP, BEGIN, INSIDE, OUTSIDE = range(4)  # STOP is also the unit of all stops
 N_STATES = 4

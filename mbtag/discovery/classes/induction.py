@@ -5,9 +5,9 @@ from collections.abc import Collection
 import numpy as np
 
 from mbtag.base.arrays import F32, I32, Array, F32x2, offsets_of
+from mbtag.base.parallel import slices
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING
-from mbtag.base.threads import slices
 from mbtag.discovery.classes.model import MAX_CLASSES
 from mbtag.discovery.meaning.contexts import Candidates, Chooser, Space, in_bytes
 from mbtag.discovery.meaning.families import heads_of

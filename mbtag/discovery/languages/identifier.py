@@ -8,7 +8,7 @@ import numpy as np
 
 from mbtag.base.arrays import F32, I32, I64, Array, F32x2, I32x2, are_within, offsets_of, owners_of
 from mbtag.base.errors import require
-from mbtag.base.kernels import kernel
+from mbtag.base.jit.kernels import kernel
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Index, Symbols, distinct
 from mbtag.features.attributes import form_of

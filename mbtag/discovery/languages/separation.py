@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import F32, I32, Array, F32x2, F64x2, I32x2, offsets_of, owners_of
+from mbtag.base.parallel import parallel_map
 from mbtag.base.progress import progress
 from mbtag.base.symbols import MISSING
-from mbtag.base.threads import parallel_map
 from mbtag.discovery.languages.identifier import (
     FIRST_WORD,
     MAX_LANGUAGES,

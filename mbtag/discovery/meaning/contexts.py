@@ -8,9 +8,9 @@ import numpy as np
 
 from mbtag.base.arrays import F32, I32, I64, Array, F32x2, are_offsets, are_within
 from mbtag.base.errors import require
-from mbtag.base.kernels import kernel
+from mbtag.base.jit.kernels import kernel
+from mbtag.base.parallel import slices
 from mbtag.base.symbols import MISSING, Column, Index, Symbols
-from mbtag.base.threads import slices
 from mbtag.features.attributes import find_lowered
 from mbtag.graphs.embedding import dot, scale_to
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from mbtag.base.arrays import F32, F64, I32, I64, Array, I32x2, are_within
 from mbtag.base.errors import UsageError, require
-from mbtag.base.kernels import kernel
+from mbtag.base.jit.kernels import kernel
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Index, Symbols
 from mbtag.discovery.spelling import are_weights, check_threshold

@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 
 from mbtag.base.arrays import I32, Array, F32x2, I32x2
+from mbtag.base.parallel import parallel_map, slices
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING
-from mbtag.base.threads import parallel_map, slices
 from mbtag.discovery.pos.evidence import NO_LETTERS, Evidence
 from mbtag.discovery.pos.exchange import Mixture
 from mbtag.discovery.pos.tagger import MAX_CANDIDATES

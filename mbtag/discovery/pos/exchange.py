@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import F32, F64, I32, Array, F32x2, F64x2
-from mbtag.base.threads import parallel_map, slices
+from mbtag.base.parallel import parallel_map, slices
 from mbtag.discovery.pos.evidence import SPELLING, Evidence, membership, with_own_contexts
 from mbtag.graphs.graph import Sparse
 from mbtag.graphs.whispers import by_size

@@ -8,7 +8,7 @@ import numpy as np
 
 from mbtag.base.arrays import F32, I32, I64, U8, F32x2, F64x2, I32x2, are_within, owners_of
 from mbtag.base.errors import require
-from mbtag.base.kernels import kernel
+from mbtag.base.jit.kernels import kernel
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Index, Symbols
 from mbtag.features.attributes import Attributes, form_of

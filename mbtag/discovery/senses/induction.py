@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import F32, I32, I64, Array, I32x2, offsets_of
+from mbtag.base.parallel import parallel_map, slices
 from mbtag.base.progress import progress
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING
-from mbtag.base.threads import parallel_map, slices
 from mbtag.discovery.meaning.contexts import Candidates, Chooser, I8x2, Space, in_bytes
 from mbtag.discovery.meaning.families import heads_of
 from mbtag.discovery.meaning.vectors import Lexicon, numbered

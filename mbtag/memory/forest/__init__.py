@@ -25,9 +25,9 @@ from mbtag.base.arrays import (
     ranges,
 )
 from mbtag.base.errors import DataError, require
-from mbtag.base.kernels import kernel
-from mbtag.base.machine import prefetch, unsigned, widen
-from mbtag.base.threads import parallel_map
+from mbtag.base.jit.intrinsics import prefetch, unsigned, widen
+from mbtag.base.jit.kernels import kernel
+from mbtag.base.parallel import parallel_map
 from mbtag.memory.trie import AHEAD, ROOT, Arcs, Builder, Trie, child, children, join
 
 VOTE_UNIT = 1 / 16  # votes are stored as bytes, in this unit

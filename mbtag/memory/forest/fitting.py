@@ -11,9 +11,9 @@ import numpy as np
 
 from mbtag.base.arrays import F32, I32, I64, F32x2
 from mbtag.base.errors import require
-from mbtag.base.kernels import kernel
-from mbtag.base.machine import loose_sum, prefetch, unsigned
-from mbtag.base.threads import parallel_map
+from mbtag.base.jit.intrinsics import loose_sum, prefetch, unsigned
+from mbtag.base.jit.kernels import kernel
+from mbtag.base.parallel import parallel_map
 from mbtag.memory.forest import N_BUCKETS, VOTE_UNIT, Evidence
 
 _START = 0.05  # the weight of a vote before fitting, to which the penalties draw it back

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import F64, I32, I64, F64x2, Flags, I32x2, owners_of
-from mbtag.base.kernels import kernel
-from mbtag.base.machine import widen
+from mbtag.base.jit.intrinsics import widen
+from mbtag.base.jit.kernels import kernel
+from mbtag.base.parallel import n_threads, parallel_map, slices
 from mbtag.base.progress import progress
-from mbtag.base.threads import n_threads, parallel_map, slices
 from mbtag.memory.neighbours.answers import Answers, Neighbours, Votes
 from mbtag.memory.neighbours.metrics import Texts
 from mbtag.memory.neighbours.space import END_CHILD, FIRST_CHILD, Space, Work

@@ -7,7 +7,7 @@ from typing import NamedTuple, get_args
 import numpy as np
 
 from mbtag.base.arrays import F64, I32, I64, U32, offsets_of
-from mbtag.base.machine import widen
+from mbtag.base.jit.intrinsics import widen
 from mbtag.base.symbols import Symbols
 from mbtag.memory.neighbours.learner import SPELLED, Metric
 from mbtag.memory.trie import Trie

@@ -8,7 +8,7 @@ a time. Features are summed in the trie's order, since a last bit can decide who
 import math
 
 from mbtag.base.arrays import I32
-from mbtag.base.machine import unsigned, widen
+from mbtag.base.jit.intrinsics import unsigned, widen
 from mbtag.memory.neighbours.metrics import (
     NUMERIC,
     OVERLAP,

@@ -7,9 +7,9 @@ import numpy as np
 
 from mbtag.base.arrays import F64, I32, I64, U16, offsets_of, owners_of
 from mbtag.base.errors import DataError, UsageError
+from mbtag.base.parallel import parallel_map, slices
 from mbtag.base.progress import notify
 from mbtag.base.symbols import Symbols
-from mbtag.base.threads import parallel_map, slices
 from mbtag.memory.neighbours.classifier import Cases, Classifier
 from mbtag.memory.neighbours.learner import Learner, Metric
 from mbtag.memory.neighbours.metrics import numbers_of

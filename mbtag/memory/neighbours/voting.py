@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from mbtag.base.arrays import I64
-from mbtag.base.machine import widen
+from mbtag.base.jit.intrinsics import widen
 from mbtag.memory.neighbours.metrics import Texts
 from mbtag.memory.neighbours.search import EPSILON, place_of, prepare, search
 from mbtag.memory.neighbours.space import (

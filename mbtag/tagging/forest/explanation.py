@@ -10,7 +10,7 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column
 from mbtag.features.vocabulary import Vocabulary
 from mbtag.memory.forest import BASE, N_BUCKETS, VOTE_UNIT, Evidence, Forest
-from mbtag.memory.forest.election import FAVOUR
+from mbtag.memory.forest.decoding import FAVOUR
 from mbtag.memory.forest.fitting import Weights
 from mbtag.memory.trie import ROOT
 from mbtag.tagging.conditions import Condition, StoredCases, word_lists_in

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import I32, I64, Flags
+from mbtag.base.parallel import parallel_map
 from mbtag.base.repeats import wordings
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols, distinct
-from mbtag.base.threads import parallel_map
 from mbtag.features.attributes import LEXICAL_LIST, form_of
 from mbtag.features.vocabulary import Vocabulary, WordList
 from mbtag.features.window import Window

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import I32, I64, I32x2
-from mbtag.base.kernels import kernel
-from mbtag.base.machine import unsigned
+from mbtag.base.jit.intrinsics import unsigned
+from mbtag.base.jit.kernels import kernel
 from mbtag.base.symbols import Symbols
 from mbtag.features.vocabulary import NOTHING, PADDING, Vocabulary
 from mbtag.features.window import WORDS, Feature, Window, Windowing
 from mbtag.memory.forest import ABOVE, FEATURE, TOP, plan_levels
-from mbtag.memory.forest.election import Candidates
+from mbtag.memory.forest.decoding import Candidates
 from mbtag.tagging.forest.recipe import DECISIONS, ForestRecipe
 
 # Words fall into groups by frequency, each with its own weights. Their names directly follow

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import F32, I32, I64, U8, I32x2, I64x2
-from mbtag.base.kernels import kernel
+from mbtag.base.jit.kernels import kernel
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Symbols
 from mbtag.features.attributes import Plan, describe_words
@@ -21,7 +21,7 @@ from mbtag.features.letters import character_table
 from mbtag.features.vocabulary import PADDING
 from mbtag.features.window import Window, fill_cases, lay_out
 from mbtag.memory.forest import BLOCK, Ballots, Matcher, match_into
-from mbtag.memory.forest.election import (
+from mbtag.memory.forest.decoding import (
     Candidates,
     Rules,
     add_votes_into,

@@ -8,21 +8,21 @@ import numpy as np
 
 from mbtag.base.arrays import I32, I64, Flags, I32x2, are_within, offsets_of
 from mbtag.base.errors import require
+from mbtag.base.parallel import slices
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, Symbols
-from mbtag.base.threads import slices
 from mbtag.features.vocabulary import PADDING, Vocabulary
 from mbtag.features.window import Windowing
 from mbtag.memory.forest import N_BUCKETS, Ballots, Forest, Matcher
-from mbtag.memory.forest.election import Candidates, Rules, add_votes, narrow, nominate
+from mbtag.memory.forest.decoding import Candidates, Rules, add_votes, narrow, nominate
 from mbtag.memory.forest.fitting import Weights
 from mbtag.tagging.bio import Grammar, Scheme
 from mbtag.tagging.forest.layout import GROUPS, Batch, Layout, groups_in, n_bases, words_in
 from mbtag.tagging.forest.profiles import ProfileCache, Profiles
 from mbtag.tagging.forest.recipe import ForestRecipe
 from mbtag.tagging.lexicon import Lexicon
+from mbtag.tagging.protocol import Ranking
 from mbtag.tagging.reminders import Reminders, promote
-from mbtag.tagging.tagger import Ranking
 from mbtag.tagging.typography import Typography
 
 # Cases matched at a time, so that their nodes stay in cache for the vote. With a power of two, all

@@ -10,22 +10,22 @@ from typing import Any
 import numpy as np
 
 from mbtag.base.arrays import I32, I64, F32x2, I32x2, offsets_of, owners_of, ranges
+from mbtag.base.parallel import parallel_map
 from mbtag.base.progress import progress
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column
-from mbtag.base.threads import parallel_map
 from mbtag.features.vocabulary import WordList
 from mbtag.memory.forest import Ballots, Evidence, Fewest, Forest, Matcher, grow
-from mbtag.memory.forest.election import Candidates, Rules, narrow, nominate
+from mbtag.memory.forest.decoding import Candidates, Rules, narrow, nominate
 from mbtag.memory.forest.fitting import Weights, fit
 from mbtag.tagging.bio import scheme_of
 from mbtag.tagging.forest.folds import Fold, deal
 from mbtag.tagging.forest.layout import GROUPS, Layout, coarse_tags, groups_in, n_bases
-from mbtag.tagging.forest.listed import listed_tags, with_other_cases
 from mbtag.tagging.forest.recipe import ForestRecipe
 from mbtag.tagging.forest.tagger import ForestTagger
+from mbtag.tagging.forest.user_lexicon import listed_tags, with_other_cases
 from mbtag.tagging.lexicon import Lexicon
-from mbtag.tagging.tagger import Ranking
+from mbtag.tagging.protocol import Ranking
 
 _SURE = 0.95  # a token is hard while its own tag is less likely than this
 _RIVALS = 24  # the tags among which the first pass is fitted, since all would take too long

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import F64, I32, I64, F64x2, I32x2
-from mbtag.base.kernels import kernel
-from mbtag.base.machine import widen
+from mbtag.base.jit.intrinsics import widen
+from mbtag.base.jit.kernels import kernel
+from mbtag.base.parallel import parallel_map
 from mbtag.base.symbols import MISSING, Symbols
-from mbtag.base.threads import parallel_map
 from mbtag.features.vocabulary import NOTHING
 from mbtag.features.window import Window, value_at
 from mbtag.memory.neighbours.metrics import Texts

@@ -9,9 +9,9 @@ import numpy as np
 
 from mbtag.base.arrays import I32, Flags, are_within, owners_of
 from mbtag.base.errors import require
+from mbtag.base.parallel import slices
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols
-from mbtag.base.threads import slices
 from mbtag.features.vocabulary import NOTHING, Vocabulary
 from mbtag.features.window import Feature, Window, Windowing
 from mbtag.memory.neighbours.answers import Answers
@@ -22,8 +22,8 @@ from mbtag.tagging.lexicon import Lexicon
 from mbtag.tagging.pattern.patterns import AMBITAG, AMBITAG_LIST, TAG
 from mbtag.tagging.pattern.recipe import PatternRecipe
 from mbtag.tagging.pattern.trees import TreeDecoder
+from mbtag.tagging.protocol import Ranking
 from mbtag.tagging.reminders import Reminders, promote
-from mbtag.tagging.tagger import Ranking
 
 if TYPE_CHECKING:
     from mbtag.tagging.pattern.beam import BeamDecoder

@@ -8,9 +8,9 @@ import numpy as np
 from mbtag.base.arrays import I32, I64, I32x2
 from mbtag.base.cells import rows_of
 from mbtag.base.errors import DataError
+from mbtag.base.parallel import parallel_map
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols
-from mbtag.base.threads import parallel_map
 from mbtag.features.attributes import FREQUENT_LIST
 from mbtag.features.vocabulary import NOTHING, Vocabulary, WordList
 from mbtag.features.window import Feature, Windowing

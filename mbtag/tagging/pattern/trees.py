@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import I32, I64, I32x2
-from mbtag.base.kernels import kernel
-from mbtag.base.machine import count_ones, unsigned, widen
+from mbtag.base.jit.intrinsics import count_ones, unsigned, widen
+from mbtag.base.jit.kernels import kernel
 from mbtag.features.vocabulary import NOTHING
 from mbtag.features.window import WORDS, Window, value_at
 from mbtag.memory.trie import NO_NODE, Arcs, child, join

@@ -16,7 +16,7 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column
 from mbtag.features.vocabulary import WordList
 from mbtag.tagging import FAMILIES
-from mbtag.tagging.tagger import Tagger
+from mbtag.tagging.protocol import Tagger
 
 _FOLDER = Path(__file__).parent
 _EXPECTED: dict[Any, tuple[str, tuple[type, ...]]] = {

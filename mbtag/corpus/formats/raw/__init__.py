@@ -11,7 +11,7 @@ from mbtag.base.errors import UsageError
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column
 from mbtag.corpus.batches import LONGEST_TOKEN, NEWLINE, RETURN, SPACE, Additions, Batch, Chunk
-from mbtag.corpus.formats.conllu.afresh import as_conllu
+from mbtag.corpus.formats.conllu.writer import as_conllu
 from mbtag.corpus.request import Request
 from mbtag.corpus.sample import Sample
 from mbtag.corpus.spacing import Tokeniser, Tokens

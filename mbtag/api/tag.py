@@ -1,0 +1,96 @@
+"""Apply a model to files, and answer in the format of each."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from mbtag.base.arrays import F32, U8
+from mbtag.base.cells import either, join, listed
+from mbtag.base.errors import UsageError
+from mbtag.base.files import PathLike
+from mbtag.base.overwriting import refuse_overwriting
+from mbtag.base.sentences import Sentences
+from mbtag.base.symbols import MISSING, Column, Symbols
+from mbtag.corpus.batches import Additions
+from mbtag.corpus.output.sinks import write_pieces, writing
+from mbtag.corpus.reading import rewrite
+from mbtag.corpus.request import Field
+from mbtag.models import Model
+from mbtag.tagging.protocol import Ranking, Tagger
+
+_STEPS = 1000  # probabilities are written with three decimals
+
+
+class Extras(NamedTuple):
+    """What to write after the tag, in this order. They describe the model's first column."""
+
+    confidence: bool = False
+    n_best: int = 0
+    mark_unknown: bool = False
+
+
+class Options(NamedTuple):
+    """How to read the input, and what to add to the tags."""
+
+    extras: Extras = Extras()
+    features: tuple[str, ...] = ()
+    format: str | None = None
+    encoding: str | None = None
+
+
+def tag_to_file(
+    model: Model, paths: Sequence[PathLike], output: PathLike, options: Options
+) -> None:
+    """Write the tagged files as one, whole or not at all."""
+    refuse_overwriting(output, paths)
+    with writing(output) as file:
+        write_pieces(file, tag_files(model, paths, options))
+
+
+def tag_files(model: Model, paths: Sequence[PathLike], options: Options) -> Iterator[U8 | bytes]:
+    """The tagged files as pieces of UTF-8, each as soon as it is ready."""
+    extras, features, format, encoding = options
+    model = model.suited_to(format)
+    request, tagger = model.request(format, encoding, features), model.labeller
+    request = request._replace(batch_size=request.batch_size // (1 + extras.n_best))
+    if not any(extras):
+        return rewrite(model.label, paths, request)
+    if not isinstance(tagger, Tagger):
+        raise UsageError(f"a {tagger.kind} model has no confidence, n best or unknown words")
+    return rewrite(lambda batch: _with_extras(model, tagger, batch, extras), paths, request)
+
+
+def _with_extras(model: Model, tagger: Tagger, sentences: Sentences, extras: Extras) -> Additions:
+    added: dict[str, Column] = {}
+    if extras.confidence or extras.n_best:
+        ranking = tagger.rank(sentences, min(max(extras.n_best, 1), tagger.tags.size))
+        if extras.confidence:
+            added["Confidence"] = _decimals(ranking.probabilities[:, 0])
+        if extras.n_best:
+            added["NBest"] = _n_best(ranking, tagger.tags)
+        labels = model.label(sentences, Column(ranking.tags[:, 0].copy(), tagger.tags))
+    else:
+        labels = model.label(sentences)
+    if extras.mark_unknown:
+        added["Word"] = either(tagger.knows(sentences.words), "unknown", "known")
+    return [*labels, *((Field(key, -1, key), column) for key, column in added.items())]
+
+
+@cache
+def _spelled_steps() -> Symbols:
+    return Symbols.of(f"{step / _STEPS:.3f}" for step in range(_STEPS + 1))
+
+
+def _decimals(probabilities: F32) -> Column:
+    steps = np.rint(np.clip(probabilities, 0, 1) * _STEPS).astype(np.int32)
+    return Column(steps, _spelled_steps())
+
+
+def _n_best(ranking: Ranking, tags: Symbols) -> Column:
+    """Such as `NOUN:0.912,VERB:0.080`."""
+    tokens, ranks = np.nonzero(ranking.tags != MISSING)
+    names = Column(ranking.tags[tokens, ranks], tags)
+    items = join([("", names), (":", _decimals(ranking.probabilities[tokens, ranks]))])
+    return listed(items, np.searchsorted(tokens, np.arange(len(ranking.tags) + 1)), ",")

@@ -1,0 +1,1 @@
+"""The `@kernel` decorator, and its two back ends. Start at `kernels.py`."""

@@ -1,0 +1,1 @@
+"""What `mbtag mbtg` and `mbtag mbt` do."""

@@ -1,0 +1,1 @@
+"""What `mbtag timbl` does."""

@@ -1,0 +1,301 @@
+"""Count a forest's votes, in passes that narrow each case's candidates until one class is left.
+
+The first pass nominates a few of all the classes. A tree is walked in one pass only, but its votes
+count in that pass and in each later one, with a weight for each, so a candidate carries a score
+per pass.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mbtag.base.arrays import F32, I32, I64, F32x2, I32x2, I64x2, offsets_of, owners_of
+from mbtag.base.jit.intrinsics import prefetch, unsigned, widen
+from mbtag.base.jit.kernels import kernel
+from mbtag.base.symbols import MISSING
+from mbtag.memory.forest import N_BUCKETS, VOTE_UNIT, Ballots, unpack
+from mbtag.memory.forest.fitting import Weights, softmax
+from mbtag.memory.trie import ROOT, Trie
+
+MAX_PASSES = 3
+
+_UNIT = 2.0**-18  # of the integer weights, per stored unit of a vote
+
+_NEGLIGIBLE = 3.0  # how far below the cutoff, in log probability, a class stops counting
+FAVOUR = 30.0  # enough to put any other class out of the running
+
+
+class Candidates(NamedTuple):
+    """The classes in the running for each case, likeliest first, then those that dropped out."""
+
+    offsets: I64  # [case + 1] its range in the arrays below
+    running: I32  # [case] how many are still in the running. With one, the case is settled
+    classes: I32  # [candidate]
+    probabilities: F32  # [candidate] one that dropped out keeps its last
+    scores: F32x2  # [candidate, pass]
+
+    @staticmethod
+    def allocate(offsets: I64) -> "Candidates":
+        n = offsets[-1]
+        arrays = (
+            np.empty(n, np.int32),
+            np.empty(n, np.float32),
+            np.empty((n, MAX_PASSES), np.float32),
+        )
+        return Candidates(offsets, np.empty(len(offsets) - 1, np.int32), *arrays)
+
+    @staticmethod
+    def concatenate(parts: Sequence["Candidates"]) -> "Candidates":
+        offsets = offsets_of(np.concatenate([np.diff(part.offsets) for part in parts]))
+        used = [(p.running, *(array[: p.offsets[-1]] for array in p[2:])) for p in parts]
+        return Candidates(offsets, *map(np.concatenate, zip(*used, strict=True)))
+
+    def take(self, cases: I32) -> "Candidates":
+        taken = Candidates.allocate(offsets_of((self.offsets[1:] - self.offsets[:-1])[cases]))
+        _take(self, cases, taken)
+        return taken
+
+    def open_cases(self) -> I64:
+        return (self.running > 1).nonzero()[0]
+
+    def probabilities_of(self, classes: I32) -> F32:
+        """For each case, the probability of the given class; 0 if it is no candidate."""
+        end = self.offsets[-1]
+        is_given = self.classes[:end] == classes[owners_of(self.offsets)]
+        return np.add.reduceat(self.probabilities[:end] * is_given, self.offsets[:-1])
+
+    def table(self, width: int) -> tuple[I32x2, F32x2]:
+        """The first `width` classes of each case, then MISSING, and their probabilities."""
+        classes = np.empty((len(self.running), width), np.int32)
+        probabilities = np.empty(classes.shape, np.float32)
+        _tabulate(self, classes, probabilities)
+        return classes, probabilities
+
+
+class Rules(NamedTuple):
+    """How the votes of one pass's forest count."""
+
+    number: int
+    # By (group x levels + level) x N_BUCKETS + bucket:
+    first_weights: F32  # in the first pass, per stored unit of a vote
+    later_weights: I64  # in the second and third, as two halves, so one product serves for both
+    biases: F32x2  # [group x MAX_PASSES + pass, class]
+    cutoff: float  # a class drops out when its probability falls below this share of the best's
+
+    @staticmethod
+    def of(fitted: Sequence[Weights], number: int, start: int, end: int, cutoff: float) -> "Rules":
+        """For pass `number`, whose levels are `start:end` among those of all passes."""
+        n_groups, n_classes = fitted[0].biases.shape
+        weights = np.zeros((n_groups, (end - start) * N_BUCKETS, MAX_PASSES), np.float32)
+        biases = np.zeros((n_groups, MAX_PASSES, n_classes), np.float32)
+        for later, (votes, biases[:, later]) in enumerate(fitted[number:], number):
+            weights[:, :, later] = votes[:, start * N_BUCKETS : end * N_BUCKETS] * VOTE_UNIT
+        first, second, third = weights.reshape(-1, MAX_PASSES).T
+        halves = np.rint(np.array([second, third]) / _UNIT).astype(np.int64)
+        packed = halves[0] + (halves[1] << 32)
+        return Rules(number, first.copy(), packed, biases.reshape(-1, n_classes), cutoff)
+
+
+def nominate(
+    ballots: Ballots,
+    rules: Rules,
+    nodes: I32x2,
+    groups: I32,
+    most: int,
+    fewest: int,
+    allowed: tuple[Trie, I32] | None = None,
+) -> Candidates:
+    """Score all classes. Up to `most` stay in the running, and at least `fewest` are listed.
+
+    `allowed` gives each case a node in some trie. Unless that is the root, only its classes run.
+    """
+    n_cases, n_classes = len(groups), rules.biases.shape[1]
+    width = min(max(most, fewest), n_classes)
+    candidates = Candidates.allocate(np.arange(n_cases + 1) * width)
+    limits, places = allowed or (ballots.trie, np.zeros(n_cases, np.int32))
+    totals = np.empty(n_classes, np.float32)
+    nominate_into(ballots, rules, nodes, groups, most, fewest, limits, places, totals, candidates)
+    return candidates
+
+
+@kernel
+def nominate_into(
+    ballots: Ballots, rules: Rules, nodes: I32x2, groups: I32, most: int, fewest: int,
+    limits: Trie, places: I32, totals: F32, candidates: Candidates,
+) -> None:  # fmt: skip
+    offsets, running, classes, probabilities, scores = candidates
+    width, margin = min(max(most, fewest), len(totals)), _NEGLIGIBLE - math.log(rules.cutoff)
+    for case in range(len(groups)):
+        group, first = groups[case], offsets[case]
+        _total_votes(ballots, rules, nodes, case, group, totals)
+        if places[case] != ROOT:
+            for entry in range(limits.entries[places[case]], limits.entries[places[case] + 1]):
+                totals[limits.classes[entry]] += FAVOUR
+        shortlist = classes[first : first + width], probabilities[first : first + width]
+        n_listed = _shortlist(totals, margin, fewest > 1, *shortlist)
+        n_running, least = 1, rules.cutoff * probabilities[first]
+        while n_running < min(most, n_listed) and probabilities[first + n_running] >= least:
+            n_running += 1
+        running[case] = n_running
+        offsets[case + 1] = first + max(n_running, min(fewest, n_listed))
+        for row in range(first, offsets[case + 1]):
+            for number in range(MAX_PASSES):
+                scores[row, number] = rules.biases[group * MAX_PASSES + number, classes[row]]
+
+
+def _total_votes(
+    ballots: Ballots, rules: Rules, nodes: I32x2, case: int, group: int, totals: F32
+) -> None:
+    trie, n_levels, biases = ballots.trie, len(nodes), rules.biases[group * MAX_PASSES]
+    for label in range(len(totals)):
+        totals[label] = biases[label]
+    for level in range(n_levels):
+        is_wide, first, width, bucket = unpack(ballots.nodes[unsigned(nodes[level, case])])
+        weight = rules.first_weights[(group * n_levels + level) * N_BUCKETS + bucket]
+        if is_wide and weight != 0:
+            row = ballots.rows[first]
+            for label in range(len(totals)):
+                totals[label] += weight * np.float32(row[label])
+        elif not is_wide:
+            for entry in range(first, first + width):
+                i = unsigned(entry)
+                totals[trie.classes[i]] += weight * np.float32(ballots.votes[i])
+
+
+def _shortlist(totals: F32, margin: float, fill: bool, classes: I32, shares: F32) -> int:
+    """List the best classes with their probabilities, and return how many there are.
+
+    Those more than `margin` behind are too unlikely to matter, and are listed only to `fill` up.
+    """
+    top = totals[0]
+    for total in totals:
+        top = max(top, total)
+    n_listed, mass = 0, 0.0
+    for label in range(len(totals)):
+        matters = not totals[label] < top - margin
+        if matters:
+            mass += math.exp(totals[label] - top)
+        if (matters or fill) and (n_listed < len(classes) or shares[n_listed - 1] < totals[label]):
+            n_listed = min(n_listed + 1, len(classes))
+            place = n_listed - 1
+            while place > 0 and shares[place - 1] < totals[label]:
+                classes[place], shares[place] = classes[place - 1], shares[place - 1]
+                place -= 1
+            classes[place], shares[place] = label, totals[label]
+    for place in range(n_listed):
+        shares[place] = math.exp(shares[place] - top) / mass
+    return n_listed
+
+
+def add_votes(
+    ballots: Ballots, rules: Rules, nodes: I32x2, cases: I64, groups: I32, candidates: Candidates
+) -> None:
+    """Add the votes of `nodes[level, i]` to the candidates of `cases[i]`, of `groups[i]`."""
+    add_votes_into(
+        ballots, rules, nodes, cases, groups, room_to_count(ballots, len(nodes)), candidates
+    )
+
+
+def room_to_count(ballots: Ballots, n_levels: int) -> I64x2:
+    """Scratch for a case's wide voters, its narrow voters and its totals by class."""
+    return np.empty((3, max(n_levels + 1, ballots.rows.shape[1])), np.int64)
+
+
+@kernel
+def add_votes_into(
+    ballots: Ballots, rules: Rules, nodes: I32x2, cases: I64, groups: I32, room: I64x2,
+    candidates: Candidates,
+) -> None:  # fmt: skip
+    n_levels, votes, classes, rows = len(nodes), ballots.votes, ballots.trie.classes, ballots.rows
+    wide, narrow, totals = room[0], room[1], room[2]
+    for i in range(len(cases)):
+        own, coming = nodes[:, i], nodes[:, min(i + 1, len(cases) - 1)]
+        weights = rules.later_weights[groups[i] * n_levels * N_BUCKETS :]
+        # Sorting the voters without a branch saves a misprediction for each.
+        n_wide = n_narrow = 0
+        for level in range(n_levels):
+            prefetch(ballots.nodes, coming[level])
+            ballot = ballots.nodes[unsigned(own[level])] + level * N_BUCKETS
+            wide[unsigned(n_wide)] = narrow[unsigned(n_narrow)] = ballot
+            is_wide, place, width, _ = unpack(ballot)
+            prefetch(rows, place if is_wide else 0)
+            prefetch(votes, place)
+            prefetch(classes, place)
+            n_wide += is_wide
+            n_narrow += width > 0
+        start = candidates.offsets[cases[i]]
+        end = start + candidates.running[cases[i]]
+        for row in range(start, end, 2):  # most cases have two candidates
+            one, other = candidates.classes[row], candidates.classes[min(row + 1, end - 1)]
+            total = other_total = 0
+            for j in range(n_wide):
+                _, place, _, bucket = unpack(wide[j])
+                weight = weights[unsigned(bucket)]
+                total += weight * widen(rows[unsigned(place), unsigned(one)])
+                other_total += weight * widen(rows[unsigned(place), unsigned(other)])
+            totals[one], totals[other] = total, other_total
+        # The totals of classes that are no candidates are never read.
+        for j in range(n_narrow):
+            _, entry, width, bucket = unpack(narrow[j])
+            weight, last = weights[unsigned(bucket)], entry + width
+            while entry < last:
+                totals[unsigned(classes[unsigned(entry)])] += weight * widen(votes[unsigned(entry)])
+                entry += 1
+        for row in range(start, end):
+            # Weights and votes are never negative, so the halves do not borrow from each other.
+            total = totals[candidates.classes[row]]
+            candidates.scores[row, 1] += (total & 0xFFFFFFFF) * _UNIT
+            candidates.scores[row, 2] += (total >> 32) * _UNIT
+
+
+@kernel
+def narrow(candidates: Candidates, cases: I64, number: int, cutoff: float) -> None:
+    """Rank the running candidates of these cases by their scores in a pass, and drop the weak."""
+    offsets, running, classes, probabilities, scores = candidates
+    for case in cases:
+        first = offsets[case]
+        end, mass = first + running[case], np.float32(0)
+        for row in range(first, end):
+            mass += probabilities[row]
+            while row > first and scores[row - 1, number] < scores[row, number]:
+                classes[row - 1], classes[row] = classes[row], classes[row - 1]
+                for i in range(MAX_PASSES):
+                    scores[row - 1, i], scores[row, i] = scores[row, i], scores[row - 1, i]
+                row -= 1
+        for row in range(first, end):
+            probabilities[row] = scores[row, number]
+        softmax(probabilities[first:end])
+        running[case] = 1
+        for row in range(first + 1, end):
+            running[case] += probabilities[row] >= cutoff * probabilities[first]
+        for row in range(first, end):
+            probabilities[row] *= mass
+
+
+@kernel
+def _take(source: Candidates, cases: I32, taken: Candidates) -> None:
+    for i in range(len(cases)):
+        case = unsigned(cases[i])
+        taken.running[i] = source.running[case]
+        shift = source.offsets[case] - taken.offsets[i]
+        for row in range(taken.offsets[i], taken.offsets[i + 1]):
+            new, old = unsigned(row), unsigned(row + shift)
+            taken.classes[new], taken.probabilities[new] = (
+                source.classes[old],
+                source.probabilities[old],
+            )
+            for number in range(MAX_PASSES):
+                taken.scores[new, number] = source.scores[old, number]
+
+
+@kernel
+def _tabulate(candidates: Candidates, classes: I32x2, probabilities: F32x2) -> None:
+    offsets = candidates.offsets
+    for case in range(len(classes)):
+        for rank in range(classes.shape[1]):
+            row = offsets[case] + rank
+            listed = row < offsets[case + 1]
+            classes[case, rank] = candidates.classes[row] if listed else MISSING
+            probabilities[case, rank] = candidates.probabilities[row] if listed else 0

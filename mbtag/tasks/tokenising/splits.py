@@ -1,0 +1,63 @@
+"""Rules that make several words of one token: did + n't of didn't, and de + le of du."""
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from mbtag.base.errors import require
+from mbtag.tasks.tokenising.units import plain
+
+_PLAIN = {code: plain(code) for code in range(0x2010, 0x2020)}
+
+
+class Split(NamedTuple):
+    """A token that is `front`, a stem and `back` becomes `before`, the stem and `after`.
+
+    All are in lower case. In a rule for one whole token, `front` is that token and has no stem.
+    """
+
+    front: str
+    back: str
+    before: tuple[str, ...]
+    after: tuple[str, ...]
+    has_stem: bool
+
+    def apply(self, token: str) -> list[str]:
+        """The token's words: itself alone, if the rule does not fit it."""
+        composed = unicodedata.normalize("NFC", token)
+        key = _folded(composed)
+        stem = composed[len(self.front) : max(len(composed) - len(self.back), 0)]
+        fits = key.startswith(self.front) and key.endswith(self.back)
+        if not fits or bool(stem) != self.has_stem or stem != stem.strip():
+            return [token]
+        words = [*self.before, *[stem] * self.has_stem, *self.after]
+        if _folded("".join(words)) == key:  # only cuts, so keep the letters as they are
+            letters = iter(composed)
+            return ["".join(next(letters) for _ in word) for word in words]
+        if composed.isupper() and len(composed) > 1:
+            return [word.upper() for word in words]
+        return [words[0][0].title() + words[0][1:], *words[1:]] if token[0].isupper() else words
+
+    def check(self) -> None:
+        words = (*self.before, *self.after)
+        require(len(words) + self.has_stem > 1, "split")
+        require(all(word and word == " ".join(word.split()) for word in words), "split")
+
+
+def splits_for(token: str, words: Sequence[str]) -> Iterator[Split]:
+    """Each rule that would give these words, the most particular last."""
+    key = _folded(unicodedata.normalize("NFC", token))
+    parts = tuple(_folded(unicodedata.normalize("NFC", " ".join(word.split()))) for word in words)
+    if not all(parts):
+        return
+    for i, stem in enumerate(parts):
+        if (at := key.rfind(stem) if i == len(parts) - 1 else key.find(stem)) >= 0:
+            yield Split(key[:at], key[at + len(stem) :], parts[:i], parts[i + 1 :], True)
+    yield Split(key, "", parts, (), False)
+
+
+def _folded(text: str) -> str:
+    """In lower case with plain quotes, letter for letter."""
+    if text.isascii():
+        return text.lower()
+    return "".join(letter.lower()[0] for letter in text.translate(_PLAIN))

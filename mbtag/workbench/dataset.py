@@ -1,0 +1,102 @@
+"""A tagged corpus, read once for the many training runs of an experiment."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mbtag.api.train import check_spans, check_tags, fit, holds_lemmas, one_label_field, suited
+from mbtag.api.word_lists import Evidence
+from mbtag.base.arrays import I64
+from mbtag.base.errors import UsageError
+from mbtag.base.files import PathLike
+from mbtag.base.progress import notify
+from mbtag.base.repeats import without_repeats
+from mbtag.base.symbols import Column
+from mbtag.corpus.reading import Corpus, read_tagged
+from mbtag.corpus.request import Field, Request
+from mbtag.metrics.crossvalidation import Split
+from mbtag.metrics.scores import Prediction, predict
+from mbtag.tagging.forest.recipe import ForestRecipe
+from mbtag.tagging.forest.training import Training
+from mbtag.tagging.recipes import Recipe
+from mbtag.tasks.lemmas import edit_scripts
+
+
+class Study(NamedTuple):
+    corpus: Corpus
+    request: Request
+    evidence: Evidence
+
+    @staticmethod
+    def read(
+        paths: Sequence[PathLike],
+        *,
+        column: str | None = None,
+        features: Sequence[str] = (),
+        lexicon: Sequence[PathLike] = (),
+        clusters: Sequence[PathLike] = (),
+        format: str | None = None,
+        encoding: str | None = None,
+    ) -> "Study":
+        """The options are those of `mbtag train`. Copies of a sentence are left out."""
+        labels = (one_label_field(column),)
+        request = Request(format, encoding, labels, tuple(map(Field.named, features)))
+        if len({field.name for field in request.fields}) < len(request.fields):
+            raise UsageError("--column and --features name a column twice")
+        corpus = read_tagged(paths, request)
+        check_spans(corpus, labels)
+        tags = corpus.sentences.columns[labels[0].name]
+        study = Study(corpus, request, Evidence(lexicon, clusters).with_entries(tags, encoding))
+        kept = without_repeats(study.corpus.sentences)
+        if n_copies := study.corpus.sentences.n_sentences - len(kept):
+            notify(f"sentences left out as copies of earlier ones: {n_copies:,}")
+            return study.take(kept)
+        return study
+
+    @property
+    def field(self) -> Field:
+        return self.request.labels[0]
+
+    @property
+    def gold(self) -> Column:
+        return self.corpus.sentences.columns[self.field.name]
+
+    @property
+    def offsets(self) -> I64:
+        return self.corpus.sentences.offsets
+
+    def suited(self, recipe: Recipe) -> Recipe:
+        return suited(recipe, self.corpus, self.field)
+
+    def as_learnt(self) -> "Study":
+        """With the tags that a tagger learns, which for lemmas are edit scripts."""
+        if not holds_lemmas(self.field, self.corpus.format):
+            return self
+        scripts = edit_scripts(self.corpus.sentences.words, self.gold)[0]
+        field = Field("script", self.field.number, "Script")
+        sentences = self.corpus.sentences.with_column(field.name, scripts)
+        request = self.request._replace(labels=(field,))
+        return Study(self.corpus._replace(sentences=sentences), request, self.evidence)
+
+    def take(self, sentences: I64) -> "Study":
+        """Some sentences, by rising numbers. Their tokens keep their files and lines."""
+        corpus, tokens = self.corpus, self.corpus.sentences.tokens_of(sentences)
+        part = corpus._replace(
+            sentences=corpus.sentences.take(sentences),
+            lines=corpus.lines[tokens],
+            offsets=np.searchsorted(tokens, corpus.offsets),
+        )
+        return self._replace(corpus=part)
+
+    def predict(self, recipe: Recipe, split: Split) -> Prediction:
+        """Train on one part of a split, and tag the other."""
+        model = fit(self.take(split.train).corpus, self.request, recipe, self.evidence)
+        return predict(model.labeller, self.take(split.test).corpus.inputs(self.request))
+
+    def jackknife(self, recipe: ForestRecipe) -> Training:
+        """One training run, which tags each token by the counts of other sentences on its way."""
+        check_tags(self.gold, self.corpus)
+        sentences = self.corpus.inputs(self.request)
+        word_lists = self.evidence.word_lists(sentences, self.gold, self.request.encoding)
+        return Training(recipe, sentences, self.gold, list(sentences.columns), word_lists)

@@ -1,0 +1,119 @@
+"""The web pages that `--report` writes."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mbtag.api.evaluate import Trial
+from mbtag.base.arrays import I64
+from mbtag.base.errors import UsageError
+from mbtag.base.files import PathLike, name_of
+from mbtag.base.symbols import MISSING, Column
+from mbtag.metrics.clusters import contingency
+from mbtag.metrics.crossvalidation import MEASURES, summary_rows
+from mbtag.metrics.tags import Aligned
+from mbtag.workbench import charts
+from mbtag.workbench.concordance import Quote
+from mbtag.workbench.report import Error, Page, shortlist
+
+if TYPE_CHECKING:
+    from mbtag.workbench.audit import Findings
+    from mbtag.workbench.cv import Validation
+
+_REACH = 25  # words on each side of an error
+_FIGURES = (*MEASURES, "many_to_one", "one_to_one", "v_measure", "classes", "tokens", "sentences")
+
+
+def trial_page(trial: Trial, report: dict[str, Any], paths: Sequence[PathLike]) -> str:
+    """`report` is the trial's. Induced classes stand for their commonest gold tags."""
+    if trial.notation in ("senses", "cuts", "brackets"):
+        raise UsageError(f"a page shows tags or classes, not {trial.notation}; leave out --report")
+    if trial.induced:
+        page = _page("Evaluation of word classes", _renamed(trial), report, paths)
+        return page._replace(sides=("gold", "class's commonest")).html()
+    if trial.others:
+        first = trial._replace(others=())
+        page = _page(f"Evaluation of {trial.field.name}", first, first.report(), paths)
+        rows = [
+            {"column": name, "accuracy": own["accuracy"]} for name, own in report["columns"].items()
+        ]
+        tables = {"All columns (for a page on another, use --column)": rows}
+        return page._replace(signature=report["signature"], tables=tables).html()
+    return _page("Evaluation", trial, report, paths).html()
+
+
+def validation_page(validation: "Validation", paths: Sequence[PathLike]) -> str:
+    report, trial = validation
+    pooled = trial.report() | {"signature": report["signature"]}
+    page = _page(f"Cross-validation in {len(report['folds'])} folds", trial, pooled, paths)
+    tables = {"Over the folds": summary_rows(report), "Each fold": report["folds"], **page.tables}
+    curves = [charts.learning_curve(report["curve"]), *page.charts[:2]]
+    return page._replace(charts=curves, tables=tables).html()
+
+
+def audit_page(findings: "Findings", paths: Sequence[PathLike]) -> str:
+    trial, tokens = findings.trial, findings.suspects.tokens
+    report = trial.report("held-out")
+    page = _page("Audit", trial, report, paths, tokens, findings.notes())
+    figures = {"tokens": report["tokens"], "disagreements": len(tokens)}
+    return page._replace(
+        figures=figures | {"agreement": report["accuracy"]},
+        charts=[chart._replace(y_label="agreement") for chart in page.charts[1:]],
+        order="The likeliest annotation errors come first.",
+        sides=("present", "proposed"),
+    ).html()
+
+
+def _page(
+    title: str,
+    trial: Trial,
+    report: dict[str, Any],
+    paths: Sequence[PathLike],
+    wrong: I64 | None = None,
+    notes: Sequence[str] = (),
+) -> Page:
+    """`wrong` has the tokens to list, in order, and `notes` a remark on each."""
+    aligned, confidence = Aligned.of(trial.gold, trial.prediction.tags), trial.prediction.confidence
+    scored, words = aligned.scored, trial.corpus.sentences.words
+    correct = aligned.correct[scored]
+    curves = [charts.frequency_curve(words.frequencies()[words.ids[scored]], correct)]
+    if confidence is not None:
+        curves[:0] = (
+            curve(confidence[scored], correct)
+            for curve in (charts.review_curve, charts.calibration_curve)
+        )
+    if wrong is None:
+        wrong = np.flatnonzero(aligned.wrong)
+        if confidence is not None:
+            wrong = wrong[np.argsort(-confidence[wrong], kind="stable")]
+    listed = shortlist(aligned, wrong)
+    errors = [
+        Error(
+            Quote.of(trial.corpus, token, _REACH),
+            int(aligned.gold[token]),
+            int(aligned.predicted[token]),
+            None if confidence is None else float(confidence[token]),
+            notes[place] if notes else "",
+        )
+        for place, token in zip(listed.tolist(), wrong[listed].tolist(), strict=True)
+    ]
+    return Page(
+        title,
+        name_of(*paths),
+        report["signature"],
+        {name: report[name] for name in _FIGURES if report.get(name) is not None},
+        {"Spans": report["per_span"]} if report.get("per_span") else {},
+        curves,
+        aligned,
+        errors,
+        f"Errors, {'in the order of the text' if confidence is None else 'most confident first'}.",
+    )
+
+
+def _renamed(trial: Trial) -> Trial:
+    gold, found = trial.gold, trial.prediction.tags
+    table = contingency(gold, found)
+    commonest = np.where(table.sum(axis=1), table.argmax(axis=1), MISSING).astype(np.int32)
+    tags = Column(commonest[found.ids + 1], gold.types)
+    return trial._replace(prediction=trial.prediction._replace(tags=tags))

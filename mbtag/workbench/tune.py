@@ -1,0 +1,154 @@
+"""Tune a recipe on a training corpus, and check the result on a part that the search never saw."""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+from time import monotonic
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mbtag.base.arrays import I64
+from mbtag.base.errors import DataError
+from mbtag.base.notations import are_chunk_tags
+from mbtag.base.progress import progress
+from mbtag.base.symbols import MISSING, Index
+from mbtag.metrics.crossvalidation import Split, split
+from mbtag.metrics.significance import Tally, paired_bootstrap
+from mbtag.metrics.tags import Aligned
+from mbtag.tagging.forest.recipe import ForestRecipe
+from mbtag.tagging.recipes import Recipe
+from mbtag.workbench.dataset import Study
+from mbtag.workbench.hill_climbing import Attempt, climb
+
+_PARTS = 5  # one of them is kept back for the check
+_STRETCHES = 4  # it is taken from this many places in the corpus
+_PROBE_TOKENS = 20_000
+_FEWEST_ATTEMPTS = 15  # a corpus that would leave time for fewer is sampled
+_ENOUGH_TEST_TOKENS = 20_000
+_RIVALS = 4
+
+
+class Tuned(NamedTuple):
+    recipe: Recipe
+    report: dict[str, Any]
+
+
+def tune(
+    study: Study,
+    start: Recipe,
+    *,
+    seconds: float | None = None,
+    trials: int | None = None,
+    most_tokens: int | None = None,
+    seed: int = 0,
+) -> Tuned:
+    """Search until either limit is reached. Without `seconds` the result is repeatable.
+
+    A corpus that has over `most_tokens` to search on is sampled.
+    """
+    began, start, parts = monotonic(), study.suited(start), _keep_back(study)
+    if most_tokens is not None:
+        parts = _sample(study, parts, most_tokens, seed)
+    if seconds is not None:
+        parts = _affordable(study, start, parts, seconds / _FEWEST_ATTEMPTS, seed)
+    searched = study.take(parts.train).as_learnt()
+    loss = _brier_score if isinstance(start, ForestRecipe) else _error_rate
+    search, deadline = climb(start, partial(loss, searched), seed), began + (seconds or math.inf)
+    attempts = list(progress(_within(search, deadline, trials), "tuning"))
+    best = attempts[-1].best
+    check = _check(study, parts, start, best, seed)
+    improved = check["difference"] > 0
+    report = {
+        "improved": improved,
+        "trials": len(attempts) - 1,
+        "seconds": round(monotonic() - began, 1),
+        "search_tokens": searched.corpus.sentences.n_tokens,
+        "check": check,
+        "attempts": [{"change": a.change, "loss": a.loss, "kept": a.kept} for a in attempts],
+    }
+    return Tuned(best if improved else start, report)
+
+
+def _keep_back(study: Study) -> Split:
+    try:
+        folds = split(study.corpus.sentences, study.gold, _PARTS * _STRETCHES)
+    except DataError:
+        message = f"tuning needs {_PARTS * _STRETCHES} different tagged sentences or more"
+        raise DataError(f"{message}; are their ends marked?", study.corpus.sources[0]) from None
+    test = np.concatenate([fold.test for fold in folds[_PARTS - 1 :: _PARTS]])
+    return Split(np.setdiff1d(folds[-1].train, test), np.sort(test))
+
+
+def _sample(study: Study, parts: Split, n_tokens: float, seed: int) -> Split:
+    """The same share of each part, so that about `n_tokens` are left to train on."""
+    share = n_tokens / np.diff(study.offsets)[parts.train].sum()
+
+    def some(sentences: I64) -> I64:
+        count = max(int(len(sentences) * share), _PARTS)
+        return np.sort(np.random.RandomState(seed).permutation(sentences)[:count])
+
+    return Split(some(parts.train), some(parts.test))
+
+
+def _affordable(study: Study, recipe: Recipe, parts: Split, seconds: float, seed: int) -> Split:
+    """As much of each part as lets one training run take about `seconds`."""
+    lengths = np.diff(study.offsets)
+    sample = partial(_sample, study, parts, seed=seed)
+    n_tokens = _PROBE_TOKENS
+    study.predict(recipe, sample(0))  # so that loading the kernels is not timed
+    while n_tokens < lengths[parts.train].sum():
+        began = monotonic()
+        study.predict(recipe, sample(n_tokens))
+        room = seconds / max(monotonic() - began, 1e-3)
+        if room < 4:
+            return sample(n_tokens * max(room, 0.25))
+        n_tokens *= 4
+    return parts
+
+
+def _within(attempts: Iterator[Attempt], deadline: float, trials: int | None) -> Iterator[Attempt]:
+    last, longest = monotonic(), 0.0
+    for number, attempt in enumerate(attempts):
+        yield attempt
+        last, longest = monotonic(), max(longest, monotonic() - last)
+        # There must be time for one more attempt, and for the two runs of the check.
+        if number == trials or last + 3.5 * longest > deadline:
+            return
+
+
+def _brier_score(study: Study, recipe: Any) -> float:
+    """It moves with every token's probabilities, and so is less noisy than a count of errors."""
+    training = study.jackknife(recipe)
+    tags, probabilities = training.held_out(_RIVALS)
+    gold = study.gold.mapped(Index.of(training.tagger.tags).find(study.gold.types))
+    of_gold = (probabilities * (tags == gold[:, np.newaxis])).sum(axis=1, dtype=float)
+    return float((1 - 2 * of_gold + (probabilities**2).sum(axis=1))[gold != MISSING].mean())
+
+
+def _error_rate(study: Study, recipe: Recipe) -> float:
+    wrong = scored = 0
+    for fold in split(study.corpus.sentences, study.gold, _PARTS):
+        aligned = Aligned.of(study.take(fold.test).gold, study.predict(recipe, fold).tags)
+        wrong, scored = wrong + int(aligned.wrong.sum()), scored + int(aligned.scored.sum())
+        if scored >= _ENOUGH_TEST_TOKENS:
+            break
+    return wrong / scored
+
+
+def _check(study: Study, parts: Split, start: Recipe, best: Recipe, seed: int) -> dict[str, Any]:
+    test, spans = study.take(parts.test), are_chunk_tags(study.gold.types)
+
+    def tally(recipe: Recipe) -> Tally:
+        aligned = Aligned.of(test.gold, study.predict(recipe, parts).tags)
+        return (Tally.of_span_f1 if spans else Tally.of_accuracy)(aligned, test.offsets)
+
+    before = tally(start)
+    after = before if best is start else tally(best)
+    return {
+        "measure": "span_f1" if spans else "accuracy",
+        "tokens": test.corpus.sentences.n_tokens,
+        "before": float(before.score()),
+        "after": float(after.score()),
+        **paired_bootstrap(before, after, seed=seed)._asdict(),
+    }
