@@ -24,7 +24,7 @@ from mbtag.corpus.spacing import Tokeniser
 from mbtag.corpus.tag_columns import closed_tag_set, foreign_tag
 from mbtag.discovery import PROCEDURES
 from mbtag.tagging import KINDS as TAGGERS
-from mbtag.tagging.protocol import Tagger
+from mbtag.tagging.protocol import SupervisedTagger
 
 # Where the class for each `kind` in a file is. Only those in use are imported.
 KINDS = {
@@ -57,7 +57,9 @@ class Output(NamedTuple):
         if labeller.kind in PROCEDURES:
             return PROCEDURES[labeller.kind].notation
         return (
-            "chunks" if isinstance(labeller, Tagger) and are_chunk_tags(labeller.tags) else "tags"
+            "chunks"
+            if isinstance(labeller, SupervisedTagger) and are_chunk_tags(labeller.tags)
+            else "tags"
         )
 
     def check(self) -> None:
@@ -159,7 +161,7 @@ class Model:
             raise UsageError("this model tags words; to tag letters, train with --format letters")
         format = "letters" if self.format == "letters" else format
         tagger = self.outputs[0].tagger
-        tags = tagger.tags.tolist() if isinstance(tagger, Tagger) else ()
+        tags = tagger.tags.tolist() if isinstance(tagger, SupervisedTagger) else ()
         request = Request(format, encoding, (), fields or self.features, frozenset(tags))
         return request._replace(tokeniser=self.load_tokeniser)
 

@@ -31,17 +31,17 @@ from mbtag.memory.neighbours.learner import Learner
 from mbtag.memory.neighbours.training import train
 from mbtag.tagging.recipes import built_in
 
-MOST_CASES = 120_000  # that any learner gets, since the network and the decision tree are slow
+MAX_CASES = 120_000  # that any learner gets, since the network and the decision tree are slow
 SCANNED = 500  # test cases on which a plain scan of memory is timed
 REMOVED = (0.02, 0.1, 0.3)
 
 IB1, IB1_IG, IGTREE = "ib1 weights=none", "ib1 weights=ig", "igtree weights=ig"
 
 TASKS: dict[str, Callable[[], Task]] = {
-    "tagging": partial(tasks.known_words, "conll2000", MOST_CASES),
-    "hyphenation": partial(tasks.letters, "hyph_en", 2, MOST_CASES),
-    "phonemes": partial(tasks.letters, "nettalk", 2, MOST_CASES),
-    "stress": partial(tasks.letters, "nettalk", 3, MOST_CASES),
+    "tagging": partial(tasks.known_words, "conll2000", MAX_CASES),
+    "hyphenation": partial(tasks.letters, "hyph_en", 2, MAX_CASES),
+    "phonemes": partial(tasks.letters, "nettalk", 2, MAX_CASES),
+    "stress": partial(tasks.letters, "nettalk", 3, MAX_CASES),
     "diminutives": tasks.diminutives,
 }
 
@@ -75,7 +75,7 @@ def eager(learner: Any, task: Task) -> Flags:
 
 def network(task: Task) -> Flags:
     """One hidden layer. A small task gets more epochs, for a like number of steps."""
-    epochs = min(15 * MOST_CASES // len(task.train.classes), 100)
+    epochs = min(15 * MAX_CASES // len(task.train.classes), 100)
     return eager(
         MLPClassifier((120,), learning_rate_init=0.003, max_iter=epochs, random_state=0), task
     )

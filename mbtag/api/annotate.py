@@ -15,7 +15,7 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, Symbols
 from mbtag.corpus.output import nested_xml
 from mbtag.corpus.output.layers import Layer, write_columns, write_json_lines
-from mbtag.corpus.reading import Job, map_jobs
+from mbtag.corpus.reading import ChunkJob, map_jobs
 from mbtag.corpus.request import Field, Request
 from mbtag.discovery import PROCEDURES
 from mbtag.metrics.spans import match_spans
@@ -71,7 +71,7 @@ class Annotator:
         learnt = (model.load_tokeniser for model, _ in self._steps if model.tokeniser is not None)
         request = request._replace(tokeniser=next(learnt, None))
 
-        def annotate(job: Job) -> U8 | bytes:
+        def annotate(job: ChunkJob) -> U8 | bytes:
             sentences = job.scan().sentences
             return write(sentences, self.layers(sentences)) if sentences.n_tokens else b""
 

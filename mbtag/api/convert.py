@@ -10,7 +10,7 @@ from mbtag.corpus.batches import Batch
 from mbtag.corpus.formats.columns import Columns
 from mbtag.corpus.formats.conllu import likely_place, read_place
 from mbtag.corpus.formats.writers import WRITERS
-from mbtag.corpus.reading import Job, map_jobs
+from mbtag.corpus.reading import ChunkJob, map_jobs
 from mbtag.corpus.request import Field, Request
 from mbtag.models import Model
 
@@ -41,7 +41,7 @@ def convert(
     # The first chunk with tokens settles the places, so that a column stays in one field.
     guessed: dict[int, list[Field]] = {}
 
-    def scan(job: Job) -> tuple[Job, Batch, list[Column]]:
+    def scan(job: ChunkJob) -> tuple[ChunkJob, Batch, list[Column]]:
         batch = job.scan()
         if columns is None and to != "raw":
             return job, batch, _all_columns(job, batch)
@@ -63,7 +63,7 @@ def convert(
             yield WRITERS[to](batch, list(zip(targets, values, strict=True)))
 
 
-def _all_columns(job: Job, batch: Batch) -> list[Column]:
+def _all_columns(job: ChunkJob, batch: Batch) -> list[Column]:
     """UPOS of CoNLL-U, and all but the word of other formats."""
     if job.format == "conllu":
         return [read_place(batch, "upos")]

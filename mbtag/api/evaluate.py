@@ -19,7 +19,7 @@ from mbtag.metrics.scores import Prediction, predict, score
 from mbtag.metrics.tags import Aligned
 from mbtag.metrics.ud import score_together, ud_scores
 from mbtag.models import Model
-from mbtag.tagging.protocol import Tagger
+from mbtag.tagging.protocol import SupervisedTagger
 
 _CONTENT = ("upos", "xpos", "feats", "lemma")  # the fields of CoNLL-U that taggers fill
 
@@ -114,7 +114,7 @@ def try_model(
     for i, field in wanted.items():
         output = model.outputs[i]
         has_tags = notation in ("tags", "chunks") and output.labeller.kind != "lemmas"
-        if has_tags and isinstance(output.tagger, Tagger):
+        if has_tags and isinstance(output.tagger, SupervisedTagger):
             _require_tag_set(corpus, field, output.tagger.tags, predictions[i].tags, "--column")
     return Trial(corpus, *first, notation, tuple(others))
 

@@ -36,7 +36,7 @@ _SAME_PATHS = "the input and --out-dir must have the same paths on every machine
 _loading = threading.Lock()
 
 
-class Task(NamedTuple):
+class FileJob(NamedTuple):
     source: Path
     name: str  # of its output, within the folder
     stamp: str
@@ -65,12 +65,12 @@ class FolderJob:
         sources = _renamed(_sources(paths, self.folder), request)
         _refuse_writing_to_inputs(sources, self.folder)
         journal = read_journal(self.folder)
-        self.tasks: list[Task] = []
+        self.tasks: list[FileJob] = []
         self.edited: list[Path] = []  # outputs that are out of date, but hold someone's work
         for name, source in sources.items():
             target = self.folder / name
             refuse_overwriting(target, [])
-            task = Task(source, name, _stamp(source, setting), digest_of(target))
+            task = FileJob(source, name, _stamp(source, setting), digest_of(target))
             if force or task.replaces is None:
                 self.tasks.append(task)
                 continue
@@ -83,7 +83,7 @@ class FolderJob:
                 self.edited.append(target)
         self.n_finished = len(sources) - len(self.tasks) - len(self.edited)
 
-    def _entry_of_old_output(self, task: Task, entries: list[Entry]) -> Entry:
+    def _entry_of_old_output(self, task: FileJob, entries: list[Entry]) -> Entry:
         target, fix = self.folder / task.name, "choose another folder, or add --force to replace it"
         if not entries:
             raise UsageError(f"{target} exists and is not in the folder's journal; {fix}")
@@ -129,7 +129,7 @@ class FolderJob:
             Path(name).chmod(self.folder.stat().st_mode)
             yield Path(name)
 
-    def _put_in_place(self, task: Task, written: Path) -> str | None:
+    def _put_in_place(self, task: FileJob, written: Path) -> str | None:
         target, digest = self.folder / task.name, digest_of(written)
         assert digest
         if digest_of(target) not in (None, task.replaces, digest):

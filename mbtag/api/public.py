@@ -45,7 +45,7 @@ def train(
     (word, tag), whose items `column` and `features` count from 1.
     """
     from mbtag.api import train as training
-    from mbtag.api.word_lists import Evidence
+    from mbtag.api.word_lists import Resources
 
     name = None if recipe is None else os.fspath(recipe)
     settings = {key: value for key, value in settings.items() if value is not None}
@@ -55,7 +55,7 @@ def train(
         settings=settings,
         column=",".join(_names(column)) or None,
         features=_names(features),
-        evidence=Evidence(_several(lexicon or ()), _several(clusters), _several(raw), seed),
+        evidence=Resources(_several(lexicon or ()), _several(clusters), _several(raw), seed),
         tokeniser=tokeniser,
         format=format,
         encoding=encoding,

@@ -18,7 +18,7 @@ from mbtag.corpus.output.sinks import write_pieces, writing
 from mbtag.corpus.reading import rewrite
 from mbtag.corpus.request import Field
 from mbtag.models import Model
-from mbtag.tagging.protocol import Ranking, Tagger
+from mbtag.tagging.protocol import Ranking, SupervisedTagger
 
 _STEPS = 1000  # probabilities are written with three decimals
 
@@ -57,12 +57,14 @@ def tag_files(model: Model, paths: Sequence[PathLike], options: Options) -> Iter
     request = request._replace(batch_size=request.batch_size // (1 + extras.n_best))
     if not any(extras):
         return rewrite(model.label, paths, request)
-    if not isinstance(tagger, Tagger):
+    if not isinstance(tagger, SupervisedTagger):
         raise UsageError(f"a {tagger.kind} model has no confidence, n best or unknown words")
     return rewrite(lambda batch: _with_extras(model, tagger, batch, extras), paths, request)
 
 
-def _with_extras(model: Model, tagger: Tagger, sentences: Sentences, extras: Extras) -> Additions:
+def _with_extras(
+    model: Model, tagger: SupervisedTagger, sentences: Sentences, extras: Extras
+) -> Additions:
     added: dict[str, Column] = {}
     if extras.confidence or extras.n_best:
         ranking = tagger.rank(sentences, min(max(extras.n_best, 1), tagger.tags.size))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mbtag.api.word_lists import Evidence
+from mbtag.api.word_lists import Resources
 from mbtag.base.arrays import I64
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.files import PathLike, name_of
@@ -28,12 +28,12 @@ from mbtag.tagging.reminders import SMALL_CORPUS, Reminders, find_reminders
 from mbtag.tasks.lemmas import Lemmatiser, Scripts, edit_scripts, irregular_tokens
 from mbtag.tasks.tokenising.training import learn_tokeniser
 
-MOST_TAGS = 65_535
+MAX_TAGS = 65_535
 LEMMA = "lemma"
 
 _SEVEN_LETTERS = "wwwFWwww"
 _THRESHOLDS = {"ambiguity_percent", "rare_frequency"}  # the settings that every family has
-_FEWEST_TO_JUDGE = 100  # tags that are seen once; a tiny corpus may well have no others
+_MIN_TO_JUDGE = 100  # tags that are seen once; a tiny corpus may well have no others
 _USUAL_REPEATS = 0.1  # of the tokens; ordinary text repeats fewer, in headings and greetings
 
 
@@ -44,7 +44,7 @@ def train(
     settings: Mapping[str, Any] | None = None,
     column: str | None = None,
     features: Sequence[str] = (),
-    evidence: Evidence | None = None,
+    evidence: Resources | None = None,
     format: str | None = None,
     encoding: str | None = None,
     tokeniser: bool = True,
@@ -61,7 +61,7 @@ def train(
     check_spans(corpus, request.labels)
     learnt = learn_tokeniser(_some(corpus.sentences, without_repeats(corpus.sentences)))
     request = request._replace(tokeniser=lambda: learnt)
-    model = fit(corpus, request, recipe, evidence or Evidence(), settings)
+    model = fit(corpus, request, recipe, evidence or Resources(), settings)
     return replace(model, tokeniser=learnt.packed()) if learnt else model
 
 
@@ -141,7 +141,7 @@ def _unless_chosen(recipe: Recipe, name: str) -> Recipe:
 
 
 def fit(
-    corpus: Corpus, request: Request, recipe: Recipe, evidence: Evidence,
+    corpus: Corpus, request: Request, recipe: Recipe, evidence: Resources,
     settings: Mapping[str, Any] | None = None, *, as_mbt: bool = False,
 ) -> Model:  # fmt: skip
     """Learn from a corpus that was read with `request`. Each label may use those before it.
@@ -272,15 +272,15 @@ def _reminded(labeller: Any, sentences: Sentences, values: Column, tags: Column)
 
 
 def check_tags(tags: Column, corpus: Corpus) -> None:
-    if tags.types.size > MOST_TAGS:
+    if tags.types.size > MAX_TAGS:
         raise DataError(
-            f"a tag set may hold {MOST_TAGS:,} tags, found {tags.types.size:,}; "
+            f"a tag set may hold {MAX_TAGS:,} tags, found {tags.types.size:,}; "
             "the column is probably wrong, so name the right one with --column",
             corpus.sources[0],
         )
     counts = np.bincount(tags.ids[tags.ids != MISSING])
     n_once = np.count_nonzero(counts == 1)
-    if n_once >= max(_FEWEST_TO_JUDGE, 0.9 * counts.sum()):
+    if n_once >= max(_MIN_TO_JUDGE, 0.9 * counts.sum()):
         raise DataError(
             f"{n_once:,} of the {counts.sum():,} tokens have a tag that no other has; "
             "the column is probably wrong, so name the right one with --column",

@@ -18,14 +18,14 @@ from mbtag.models import is_model, load_model
 _BROWN_PREFIXES = (4, 8, 16)  # bits: a coarse, a middling and a fine class
 
 
-class Evidence(NamedTuple):
+class Resources(NamedTuple):
     lexicons: Sequence[PathLike] = ()
     clusters: Sequence[PathLike] = ()  # models from `discover pos`, or Brown cluster files
     raw: Sequence[PathLike] = ()  # untagged text, to induce word classes from
     seed: int = 0
     entries: Mapping[str, set[str]] | None = None  # of all the lexicons, once they are read
 
-    def with_entries(self, tags: Column, encoding: str | None = None) -> "Evidence":
+    def with_entries(self, tags: Column, encoding: str | None = None) -> "Resources":
         """With the lexicons read, so that many training runs read them and report on them once."""
         if self.entries is not None:
             return self

@@ -27,7 +27,7 @@ CHUNK_TAG = re.compile(r"[BIMESLUW](?:[-_](.+))?")  # any but `O`; the group is 
 CHUNK_ROLES = dict(zip("BIMELSUW", "BIIEESSS", strict=True))
 
 _LIKE_OUTSIDE = frozenset("0o_-\u041e\u039f")  # the last are a Cyrillic and a Greek O
-_MOST_STRAYS = 0.1  # of the tokens; with more, it is a tag set of another kind
+_MAX_STRAYS = 0.1  # of the tokens; with more, it is a tag set of another kind
 
 
 def are_chunk_tags(tags: Symbols) -> bool:
@@ -47,7 +47,7 @@ def stray_among_chunk_tags(tags: Column) -> int | None:
     strays = [i for i, name in enumerate(names) if name not in fitting]
     counts = np.bincount(tags.ids[tags.ids != MISSING], minlength=len(names))
     n_unlike = sum(counts[i] for i in strays if names[i] not in _LIKE_OUTSIDE)
-    if not counts[strays].any() or n_unlike > _MOST_STRAYS * counts.sum():
+    if not counts[strays].any() or n_unlike > _MAX_STRAYS * counts.sum():
         return None
     return int(np.isin(tags.ids, strays).argmax())
 

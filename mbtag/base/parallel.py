@@ -11,7 +11,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 # Each thread holds a batch in memory, and beyond this the Python between kernels is the limit.
-_MOST_BY_DEFAULT = 4
+_MAX_BY_DEFAULT = 4
 
 
 def n_threads() -> int:
@@ -21,7 +21,7 @@ def n_threads() -> int:
             raise UsageError(f"MBTAG_THREADS must be a positive number, found {setting!r}")
         return int(setting)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, _MOST_BY_DEFAULT)
+    return min(cores or 1, _MAX_BY_DEFAULT)
 
 
 def parallel_map(function: Callable[[T], R], jobs: Iterable[T]) -> list[R]:

@@ -40,11 +40,11 @@ def command(
     from mbtag.api.train import choose_recipe
     from mbtag.workbench.audit import Findings, in_words
     from mbtag.workbench.concordance import visible
-    from mbtag.workbench.dataset import Study
+    from mbtag.workbench.dataset import Dataset
 
     check_outputs({"report": page}, corpus, recipe, reading)
     chosen = choose_recipe(recipe)
-    findings = Findings(Study.read(corpus, **reading), chosen)
+    findings = Findings(Dataset.read(corpus, **reading), chosen)
     rows = findings.rows(top)
     if page:
         from mbtag.workbench.pages import audit_page

@@ -13,7 +13,7 @@ from mbtag.memory.neighbours.learner import LEARNER_HELP, Learner
 from mbtag.tables.spreadsheets import SEPARATORS, Dialect
 
 if TYPE_CHECKING:
-    from mbtag.tables.classify import Task
+    from mbtag.tables.classify import LabelledRows
 
 _MARKS = {**SEPARATORS, "point": "."}
 
@@ -181,8 +181,8 @@ def _dialect(settings: dict[str, Any]) -> Dialect:
     return Dialect(*map(settings.pop, Dialect._fields))
 
 
-def _task(table: str, learner: str, **settings: Any) -> "Task":
-    from mbtag.tables.classify import Roles, Task
+def _task(table: str, learner: str, **settings: Any) -> "LabelledRows":
+    from mbtag.tables.classify import LabelledRows, Roles
 
     dialect = _dialect(settings)
-    return Task.read(table, Learner.parse(learner), Roles(**settings), dialect)
+    return LabelledRows.read(table, Learner.parse(learner), Roles(**settings), dialect)

@@ -48,12 +48,12 @@ def command(
     from mbtag.api.train import choose_recipe
     from mbtag.workbench.charts import learning_curve
     from mbtag.workbench.cv import cross_validate
-    from mbtag.workbench.dataset import Study
+    from mbtag.workbench.dataset import Dataset
     from mbtag.workbench.drawing import Canvas
 
     check_outputs({"report": page, "drawing": draw}, corpus, recipe, reading)
     chosen, canvas = choose_recipe(recipe), draw and Canvas(draw)
-    study = Study.read(corpus, **reading)
+    study = Dataset.read(corpus, **reading)
     validation = cross_validate(study, chosen, folds=folds, sizes=sizes, shuffle=shuffle, seed=seed)
     if page:
         from mbtag.workbench.pages import validation_page

@@ -9,7 +9,7 @@ from mbtag.base.progress import notify
 from mbtag.cli.shared import options
 from mbtag.cli.shared.printing import print_json
 
-_MOST_TOKENS = 20
+_MAX_TOKENS = 20
 
 Report = dict[str, Any]
 
@@ -73,13 +73,13 @@ def command(
         text = read_corpus([path], loaded.request(format, encoding, features))
     text = text._replace(sentences=explainer.with_earlier_columns(text.sentences))
     tokens = find_tokens(text, explainer.tagger, word, position, line).tolist()
-    reports = [explainer.explain(text, token, versus) for token in tokens[:_MOST_TOKENS]]
+    reports = [explainer.explain(text, token, versus) for token in tokens[:_MAX_TOKENS]]
     if as_json:
         print_json(reports)
     else:
         click.echo("\n\n".join("\n".join(map(visible, _lines(one, top))) for one in reports))
-    if len(tokens) > _MOST_TOKENS:
-        notify(f"explained the first {_MOST_TOKENS} of {len(tokens):,} tokens; pick one with --at")
+    if len(tokens) > _MAX_TOKENS:
+        notify(f"explained the first {_MAX_TOKENS} of {len(tokens):,} tokens; pick one with --at")
     if explainer.corpus_differs:
         notify("the corpus is not quite what the model was trained on, so its counts differ")
 

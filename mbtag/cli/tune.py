@@ -11,7 +11,7 @@ from mbtag.cli.shared.study_options import check_outputs, training_options, writ
 
 # Without either limit. Neither depends on the clock, so every machine finds the same recipe.
 _TRIALS = 30
-_MOST_TOKENS = 100_000
+_MAX_TOKENS = 100_000
 
 
 @click.command("tune")
@@ -45,16 +45,16 @@ def command(
     mbtag train train.conllu --recipe tuned.toml -o tuned.mbt
     """
     from mbtag.api.train import choose_recipe
-    from mbtag.workbench.dataset import Study
+    from mbtag.workbench.dataset import Dataset
     from mbtag.workbench.tune import tune
 
     output = None if output == "-" else output
     check_outputs({"recipe": output}, corpus, recipe, reading)
     limits: dict[str, Any] = {"seconds": seconds, "trials": trials}
     if seconds is None and trials is None:
-        limits = {"trials": _TRIALS, "most_tokens": _MOST_TOKENS}
+        limits = {"trials": _TRIALS, "most_tokens": _MAX_TOKENS}
     start = choose_recipe(recipe)
-    best, report = tune(Study.read(corpus, **reading), start, seed=seed, **limits)
+    best, report = tune(Dataset.read(corpus, **reading), start, seed=seed, **limits)
     if not as_json:
         _tell(report)
     if output:

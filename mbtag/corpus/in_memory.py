@@ -21,7 +21,7 @@ Text = PathLike | Iterable[PathLike] | Iterable[Sentence]
 
 _SOURCE = "<sentences>"  # in messages, where the line is the number of the sentence
 _TOKENS_AT_ONCE = 1 << 15
-_FEWEST_TO_JOIN = 200
+_MIN_TO_JOIN = 200
 _BREAK = re.compile(r"[\t\n\r]")
 
 
@@ -68,7 +68,7 @@ def copied(sentence: Sentence) -> Sentence:
     """The sentence as a list to keep. A generator may fill the same lists again for the next."""
     tokens: list[Any] = list(checked(sentence))
     if tokens and isinstance(tokens[0], list | np.ndarray):
-        return [row.copy() if isinstance(row, list | np.ndarray) else row for row in tokens]
+        tokens = [row.copy() if isinstance(row, list | np.ndarray) else row for row in tokens]
     return tokens
 
 
@@ -96,7 +96,7 @@ def sentences_of(sentences: Sequence[Sentence], fields: Sequence[Field] = ()) ->
 
 def _interned(tokens: list[Any]) -> Column | None:
     """`Column.of` without a Python loop, for many valid strings that hold no NUL."""
-    if len(tokens) < _FEWEST_TO_JOIN:
+    if len(tokens) < _MIN_TO_JOIN:
         return Column.of(tokens) if {str}.issuperset(map(type, tokens)) else None
     try:
         data = np.frombuffer("\0".join(tokens).encode(), np.uint8)

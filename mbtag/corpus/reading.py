@@ -21,7 +21,7 @@ from mbtag.corpus.formats.conllu import read_place
 from mbtag.corpus.in_memory import Listed
 from mbtag.corpus.pipeline import in_order
 from mbtag.corpus.request import Request
-from mbtag.corpus.sample import Sample, is_markup
+from mbtag.corpus.sample import FileStart, is_markup
 from mbtag.corpus.sources import LineSource, Source, decode
 from mbtag.corpus.tag_columns import foreign_tag, without_placeholders
 
@@ -30,7 +30,7 @@ R = TypeVar("R")
 _PATIENCE = 0.02  # seconds of silence after which a pipe's format is decided from what has come
 
 
-class Job(NamedTuple):
+class ChunkJob(NamedTuple):
     """A chunk, and how to read it."""
 
     chunk: Chunk
@@ -68,7 +68,7 @@ def read_corpus(paths: Sequence[PathLike], request: Request) -> Corpus:
         sentences, numbers = paths.read(request)
         return Corpus(sentences, numbers, paths, offsets_of([sentences.n_tokens]), "columns")
 
-    def read(job: Job) -> tuple[Sentences, I64, str, str, int]:
+    def read(job: ChunkJob) -> tuple[Sentences, I64, str, str, int]:
         batch = job.scan()
         sentences = batch.sentences
         for field in request.extras if job.format == "conllu" and sentences.n_tokens else ():
@@ -139,7 +139,7 @@ def rewrite(
 ) -> Iterator[U8 | bytes]:
     """The files in pieces, with the columns that `label` gives put in."""
 
-    def write(job: Job) -> tuple[Reader, U8]:
+    def write(job: ChunkJob) -> tuple[Reader, U8]:
         batch = job.scan()
         if not batch.sentences.n_tokens:
             return job.reader, batch.chunk.data
@@ -154,12 +154,12 @@ def rewrite(
 
 
 def map_jobs(
-    function: Callable[[Job], R], paths: Sequence[PathLike], request: Request
+    function: Callable[[ChunkJob], R], paths: Sequence[PathLike], request: Request
 ) -> Iterator[R]:
     """`function` of each chunk of the files, in order."""
     one_at_a_time = Lock()
 
-    def run(job: Job) -> R:
+    def run(job: ChunkJob) -> R:
         # A sentence that fills a whole chunk takes the memory that is meant for all threads.
         is_large = len(job.chunk.text) > CHUNK_SIZE // 2
         with one_at_a_time if is_large else nullcontext():
@@ -174,7 +174,7 @@ def format_of(path: PathLike, request: Request) -> str:
         return _begin(source, request)[1]
 
 
-def _jobs(paths: Sequence[PathLike], request: Request) -> Iterator[Job]:
+def _jobs(paths: Sequence[PathLike], request: Request) -> Iterator[ChunkJob]:
     for number, path in enumerate(paths, 1):
         source = LineSource(path, request.encoding)
         try:
@@ -182,7 +182,7 @@ def _jobs(paths: Sequence[PathLike], request: Request) -> Iterator[Job]:
             if name == "raw" and not request.format:
                 notify(f"{source.name} looks like prose, so it is read as --format raw, not text")
             for chunk in cut(source, head, reader, request.batch_size // n_threads()):
-                yield Job(chunk._replace(file_number=number), name, reader)
+                yield ChunkJob(chunk._replace(file_number=number), name, reader)
         finally:
             source.close()
 
@@ -193,10 +193,10 @@ def _begin(source: Source, request: Request) -> tuple[bytes, str, Reader]:
     while len(head) < CHUNK_SIZE and (block := source.read(CHUNK_SIZE - len(head))):
         head += block
         if not request.labels and not source.has_more(_PATIENCE):
-            sample = Sample(head, source.name, ended=False)
+            sample = FileStart(head, source.name, ended=False)
             if not all(map(is_markup, sample.rows)):
                 name, reader = open_reader(sample, request)
                 first = len(head) - len(head.lstrip())
                 if name == "raw" or reader.sentence_end(head, 0, len(head)) > first:
                     return head, name, reader
-    return head, *open_reader(Sample(head, source.name, len(head) < CHUNK_SIZE), request)
+    return head, *open_reader(FileStart(head, source.name, len(head) < CHUNK_SIZE), request)

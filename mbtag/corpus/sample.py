@@ -8,24 +8,24 @@ from functools import cached_property
 from mbtag.corpus.sources import decode
 from mbtag.corpus.token_lines import DOCUMENT_START
 
-_MOST_BYTES = 1 << 18
+_MAX_BYTES = 1 << 18
 _ENOUGH = 10_000  # characters: from 40 long lines to 400 short ones
 _QUOTED_CELLS = re.compile(r'"[^\t]+"(?:\t"[^\t]*")+')
 _LOOKS_LIKE_A_TAG = re.compile(r"[A-Z][A-Z0-9$_|+.:-]++(?<![.:])|[BI]-.+|[OX]")
 
 
-class Sample:
+class FileStart:
     """`lines` are stripped of blanks. Unless the file has `ended`, its last line may be partial."""
 
     def __init__(self, head: bytes, source: str, ended: bool = True) -> None:
         self.source = source
         rest = head.lstrip(b" \t\r\n")
         first_line = 1 + head.count(b"\n", 0, len(head) - len(rest))
-        if len(rest) > _MOST_BYTES or not ended:
-            rest = rest[:_MOST_BYTES]
+        if len(rest) > _MAX_BYTES or not ended:
+            rest = rest[:_MAX_BYTES]
             end = rest.rfind(b"\n") + 1
             # An unfinished line would mislead, unless it is so long that it tells the most.
-            rest = rest[: max(end, rest.rfind(b" ")) if len(rest) - end > _MOST_BYTES // 2 else end]
+            rest = rest[: max(end, rest.rfind(b" ")) if len(rest) - end > _MAX_BYTES // 2 else end]
         text = decode(rest, source, first_line)
         self.lines: list[str] = []
         weight = 0

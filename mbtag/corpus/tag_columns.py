@@ -8,7 +8,7 @@ from mbtag.base.arrays import I64
 from mbtag.base.symbols import MISSING, Column, Symbols
 from mbtag.corpus.batches import without
 
-FEWEST_TOKENS = 20  # from which a tag set is judged
+MIN_TOKENS = 20  # from which a tag set is judged
 
 
 def without_placeholders(tags: Column, offsets: I64) -> Column:
@@ -39,7 +39,7 @@ def foreign_tag(
     tags: Column,
     tag_set: Collection[str],
     fewest_shared: float = 0.05,
-    fewest_tokens: int = FEWEST_TOKENS,
+    fewest_tokens: int = MIN_TOKENS,
 ) -> str | None:
     """The commonest tag outside the tag set, if hardly any token's is in it.
 

@@ -19,7 +19,7 @@ _TOKEN, _OTHER, _BOUNDARY, _BAD_ID = range(4)  # kinds of line
 _EACH_BYTE = 0x0101010101010101
 
 
-class Layout(NamedTuple):
+class LineLayout(NamedTuple):
     n_fields: int
     tabs: bool  # only tabs separate fields; otherwise any run of blanks does
     conllu: bool  # `#` starts a comment, and only lines with a whole number as id are tokens
@@ -36,7 +36,7 @@ class TokenLines:
     def __init__(
         self, n_fields: int, tabs: bool, conllu: bool, markup: bool, boundaries: Sequence[str]
     ) -> None:
-        self.layout = Layout(n_fields, tabs, conllu, markup, Symbols.of(boundaries))
+        self.layout = LineLayout(n_fields, tabs, conllu, markup, Symbols.of(boundaries))
         words = "|".join(f"{word}(?:[ \t].*)?" if word[0] == "-" else word for word in boundaries)
         line = f"(?:\ufeff)?[ \t\r]*+(?:{words})?[ \t\r]*\n"
         self._last_boundary = re.compile(f"(?s:.*\n)?{line}".encode())
@@ -91,7 +91,7 @@ def _kind_by_id(data: U8, start: int, end: int) -> int:
     return kind
 
 
-def _kind(data: U8, start: int, end: int, layout: Layout, has_tab: bool) -> int:
+def _kind(data: U8, start: int, end: int, layout: LineLayout, has_tab: bool) -> int:
     """What a line is, as far as can be told without its fields."""
     if start == end:
         return _BOUNDARY
@@ -120,7 +120,7 @@ def _next_blank(data: U8, at: int) -> int:
 
 
 def _after_plain_token(
-    data: U8, at: int, layout: Layout, starts: I64x2, ends: I64x2, token: int
+    data: U8, at: int, layout: LineLayout, starts: I64x2, ends: I64x2, token: int
 ) -> int:
     """Read the usual line, with no blank but one between its fields. 0 if it may be any other."""
     first = data[unsigned(at)]
@@ -139,7 +139,9 @@ def _after_plain_token(
 
 
 @kernel
-def _scan(data: U8, layout: Layout, starts: I64x2, ends: I64x2, offsets: I64, fault: I64) -> int:
+def _scan(
+    data: U8, layout: LineLayout, starts: I64x2, ends: I64x2, offsets: I64, fault: I64
+) -> int:
     """Returns the number of sentences, or -1 with the place and field count of a bad line."""
     n_tokens = n_sentences = at = 0
     separator = TAB if layout.tabs else SPACE

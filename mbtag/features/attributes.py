@@ -13,7 +13,7 @@ from mbtag.base.arrays import I32, U8, I32x2, offsets_of
 from mbtag.base.errors import UsageError
 from mbtag.base.jit.kernels import kernel
 from mbtag.base.symbols import Column, Index, Symbols, find_all
-from mbtag.features.forms import FORMS, MOST_EXTRA_BYTES, Speller, spell
+from mbtag.features.forms import FORMS, MAX_EXTRA_BYTES, Speller, spell
 from mbtag.features.letters import character_table
 from mbtag.features.vocabulary import NOTHING, PADDING, Vocabulary
 
@@ -83,7 +83,7 @@ class Attributes:
         step = _FORMS_AT_ONCE // max(n_forms, 1) + 1
         for first in range(0, words.size, step):
             offsets = words.offsets[first : first + step + 1]
-            room = 2 * int(offsets[-1] - offsets[0]) + MOST_EXTRA_BYTES * len(offsets)
+            room = 2 * int(offsets[-1] - offsets[0]) + MAX_EXTRA_BYTES * len(offsets)
             ids = np.empty((len(offsets) - 1) * n_forms, np.int32)
             forms = Symbols(np.empty(room * n_forms, np.uint8), np.empty(len(ids) + 1, np.int64))
             some, lower = Symbols(words.data, offsets), np.empty(room, np.uint8)

@@ -49,7 +49,7 @@ FORMS = {
     "hapax": (_HAPAX, "the word if it is frequent, or else its kind"),
 }
 
-MOST_EXTRA_BYTES = 12  # a form takes at most this, plus twice the bytes of its word
+MAX_EXTRA_BYTES = 12  # a form takes at most this, plus twice the bytes of its word
 
 _LONGEST_ENDING = 8
 _LONGEST_HEAD = 16

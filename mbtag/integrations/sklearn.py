@@ -109,7 +109,7 @@ class MemoryBasedClassifier(ClassifierMixin, BaseEstimator):
         earlier = [] if is_first else [self.classes_]
         labels = unique_labels(y, *earlier, *([] if classes is None else [classes]))
         if is_first:
-            self._memory = _Memory(self._learner(X))
+            self._memory = _CaseStore(self._learner(X))
         self._memory.add([_column(values) for values in X.T], y)
         self.classes_ = labels.astype(object) if y.dtype == object else labels
         return self
@@ -174,7 +174,7 @@ class MemoryBasedClassifier(ClassifierMixin, BaseEstimator):
         return [names.index(f) if isinstance(f, str) else int(f) for f in self.numeric]
 
 
-class _Memory:
+class _CaseStore:
     """All cases so far, and the model of them, which is made when it is needed."""
 
     def __init__(self, learner: Learner) -> None:

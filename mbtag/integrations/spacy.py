@@ -89,7 +89,8 @@ class Component:
 
     def score(self, examples: Iterable[Example], **_settings: Any) -> dict[str, Any]:
         """For `nlp.evaluate`: the scores of what the model fills, under spaCy's own names."""
-        examples, scores = list(examples), {}
+        examples = list(examples)
+        scores: dict[str, Any] = {}
         for attribute in self._filled():
             if attribute == "ents":
                 scores |= get_ner_prf(examples)
@@ -163,7 +164,7 @@ def _attribute_for(place: str) -> str:
 
 
 def _morph_key(token: Token, _attribute: str) -> int:
-    return token.morph.key
+    return token.morph.key  # type: ignore[attr-defined]  # spaCy's stubs lack it
 
 
 def _declare(attribute: str) -> None:

@@ -19,7 +19,7 @@ from mbtag.metrics.tags import (
     share,
 )
 from mbtag.tagging.chooser import Chooser
-from mbtag.tagging.protocol import Tagger
+from mbtag.tagging.protocol import SupervisedTagger
 
 _TOKENS_AT_ONCE = 50_000
 
@@ -41,7 +41,7 @@ def predict(labeller: Labeller, sentences: Sentences) -> Prediction:
         chosen, confidence = zip(*choices, strict=True)
         known = labeller.knows(sentences.words)
         return Prediction(Column.concatenate(chosen), known, np.concatenate(confidence))
-    if not isinstance(labeller, Tagger):
+    if not isinstance(labeller, SupervisedTagger):
         labels = parallel_map(lambda batch: labeller.label(sentences.take(batch)), batches)
         return Prediction(Column.concatenate(labels))
     rankings = parallel_map(lambda batch: labeller.rank(sentences.take(batch), 1), batches)

@@ -23,7 +23,7 @@ from mbtag.tables.numbers import looks_numeric, with_numbers
 from mbtag.tables.scanner import first_empty
 from mbtag.tables.spreadsheets import Dialect, Sheet
 
-_FEWEST_IDS = 20  # rows; in fewer, a real feature may well count up
+_MIN_IDS = 20  # rows; in fewer, a real feature may well count up
 
 
 class Roles(NamedTuple):
@@ -38,7 +38,7 @@ class Roles(NamedTuple):
     exemplar_weights: str | None = None
 
 
-class Task(NamedTuple):
+class LabelledRows(NamedTuple):
     """The rows of a table that have a class, and the learner with each feature's metric."""
 
     learner: Learner
@@ -48,7 +48,7 @@ class Task(NamedTuple):
     naming: dict[str, Any]  # fields of the `TableModel`
 
     @staticmethod
-    def read(path: PathLike, learner: Learner, roles: Roles, dialect: Dialect) -> "Task":
+    def read(path: PathLike, learner: Learner, roles: Roles, dialect: Dialect) -> "LabelledRows":
         sheet = Sheet.read(path, dialect)
         target, features = _assign(sheet, roles)
         sheet = _with_class(sheet, target)
@@ -63,7 +63,9 @@ class Task(NamedTuple):
             "column": sheet.names[target],
             "n_columns": len(sheet.names) if sheet.header_end is None else 0,
         }
-        return Task(learner, columns, sheet.table.columns[target].normalized(), weights, naming)
+        return LabelledRows(
+            learner, columns, sheet.table.columns[target].normalized(), weights, naming
+        )
 
     def train(self) -> TableModel:
         learner, features, classes, weights, naming = self
@@ -183,7 +185,7 @@ def _refuse_row_ids(sheet: Sheet, features: list[int], wanted: set[int]) -> None
 
 def _are_row_ids(sheet: Sheet, place: int) -> bool:
     ids, types = sheet.table.columns[place]
-    if types.size < max(len(ids), _FEWEST_IDS):
+    if types.size < max(len(ids), _MIN_IDS):
         return False
     if re.search(r"(?i:(\b|_)id)$|[a-z]I[Dd]$", sheet.names[place]):
         return True

@@ -24,7 +24,7 @@ _BAD_QUOTE = -1  # in place of a line's number of fields
 _LONG = 128
 
 
-class Layout(NamedTuple):
+class RowLayout(NamedTuple):
     n_fields: int
     separator: int  # SPACE stands for any run of blanks
     quoted: bool = False  # as in RFC 4180
@@ -84,7 +84,7 @@ class BadLine(Exception):
         self.n_found = None if n_found == _BAD_QUOTE else n_found
 
 
-def scan(file: TableText, layout: Layout, start: int = 0) -> Table:
+def scan(file: TableText, layout: RowLayout, start: int = 0) -> Table:
     """The rows from byte `start` on. Lines with nothing in any cell are not rows."""
     data, newline = file.data, file.newline
     cuts = _cuts(file, start, layout.quoted and file.text.find(b'"', start) >= 0)
@@ -151,7 +151,7 @@ def _columns(codes: I32x2, places: I64x2, longer: Column, n_rows: int) -> list[C
     return columns
 
 
-def _is_padding(byte: int, layout: Layout, newline: int) -> bool:
+def _is_padding(byte: int, layout: RowLayout, newline: int) -> bool:
     if byte > SPACE or byte == newline:
         return False
     if byte == SPACE or byte == TAB:
@@ -159,13 +159,13 @@ def _is_padding(byte: int, layout: Layout, newline: int) -> bool:
     return byte == RETURN
 
 
-def _after_padding(data: U8, at: int, layout: Layout, newline: int) -> int:
+def _after_padding(data: U8, at: int, layout: RowLayout, newline: int) -> int:
     while at < len(data) and _is_padding(data[unsigned(at)], layout, newline):
         at += 1
     return at
 
 
-def _cell(data: U8, at: int, layout: Layout, newline: int) -> tuple[int, int, int]:
+def _cell(data: U8, at: int, layout: RowLayout, newline: int) -> tuple[int, int, int]:
     """The range of the cell at `at`, and where its separator is: negative after a bad quote.
 
     Quotes are left out, unless there are doubled ones inside for the format to undo.
@@ -202,7 +202,7 @@ def _cell(data: U8, at: int, layout: Layout, newline: int) -> tuple[int, int, in
 
 @kernel
 def _scan(
-    data: U8, layout: Layout, newline: int, codes: I32x2, ends: I64, spans: I64x2, state: I64
+    data: U8, layout: RowLayout, newline: int, codes: I32x2, ends: I64, spans: I64x2, state: I64
 ) -> int:
     """`state` is the byte, row and long cell to go on from. Returns a bad line's field count."""
     at, row, n_long = state[0], state[1], state[2]

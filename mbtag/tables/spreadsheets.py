@@ -17,7 +17,7 @@ from mbtag.base.files import PathLike
 from mbtag.base.splice import Edit, splice
 from mbtag.base.symbols import Column
 from mbtag.corpus.formulas import as_text
-from mbtag.tables.scanner import BadLine, Layout, Table, TableText, respelled, scan
+from mbtag.tables.scanner import BadLine, RowLayout, Table, TableText, respelled, scan
 
 # Likeliest first: where tabs or semicolons fit, commas are text or decimal marks.
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
@@ -169,7 +169,7 @@ def _scanned(file: TableText, start: int, sample: str, separator: str) -> Table:
     for quoted in attempts:
         n_fields = next(iter(_widths(sample, separator, quoted)), 1)
         try:
-            table = scan(file, Layout(n_fields, ord(separator), quoted), start)
+            table = scan(file, RowLayout(n_fields, ord(separator), quoted), start)
         except BadLine as bad:
             if quoted == attempts[0] or bad.n_found:
                 error = file.error(_complaint(n_fields, bad.n_found, separator), bad.at)

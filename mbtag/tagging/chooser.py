@@ -10,7 +10,7 @@ from mbtag.base.sentences import Labeller, Sentences
 from mbtag.base.symbols import MISSING, Column
 from mbtag.tagging.forest.constrained import elect_fitting
 from mbtag.tagging.forest.tagger import ForestTagger
-from mbtag.tagging.protocol import Tagger
+from mbtag.tagging.protocol import SupervisedTagger
 
 _N_TRIED = 16
 
@@ -25,7 +25,7 @@ class Chooser(Labeller, Protocol):
 
 
 def first_fitting(
-    tagger: Tagger, sentences: Sentences, fit: Callable[[I64, I32], Flags]
+    tagger: SupervisedTagger, sentences: Sentences, fit: Callable[[I64, I32], Flags]
 ) -> tuple[I32, F32]:
     """Each token's likeliest tag that passes `fit(tokens, tags)`, or MISSING; its probability."""
     if isinstance(tagger, ForestTagger) and tagger.scheme == "none":

@@ -13,7 +13,7 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.splice import joined
 from mbtag.base.symbols import MISSING, Column, Index, Symbols, distinct
 from mbtag.tagging.chooser import first_fitting
-from mbtag.tagging.protocol import Tagger
+from mbtag.tagging.protocol import SupervisedTagger
 from mbtag.tagging.reminders import CONFIDENCE
 
 
@@ -23,7 +23,7 @@ class ConsistentTagger:
 
     kind: ClassVar[str] = "consistent"
 
-    tagger: Tagger
+    tagger: SupervisedTagger
     given: tuple[str, ...]  # the earlier columns
     contexts: Symbols  # the combinations of their values
     pairs: I64  # context x number of tags + tag, for each pair in the corpus; rising
@@ -31,7 +31,7 @@ class ConsistentTagger:
 
     @staticmethod
     def of(
-        tagger: Tagger, sentences: Sentences, given: Sequence[str], tags: Column
+        tagger: SupervisedTagger, sentences: Sentences, given: Sequence[str], tags: Column
     ) -> "ConsistentTagger":
         contexts, n_tags = _contexts(sentences, given), tagger.tags.size
         ids = tags.mapped(Index.of(tagger.tags).find(tags.types))

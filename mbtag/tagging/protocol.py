@@ -46,7 +46,7 @@ def _lead(ranking: Ranking, chosen: I32, led: Ranking) -> None:
 
 
 @runtime_checkable
-class Tagger(Labeller, Protocol):
+class SupervisedTagger(Labeller, Protocol):
     @property
     def tags(self) -> Symbols:
         """The tag set, which is also the `types` of every column that `label` returns."""

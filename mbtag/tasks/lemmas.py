@@ -17,7 +17,7 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Index, Symbols, copy_bytes, distinct
 from mbtag.features.attributes import form_of
 from mbtag.tagging.chooser import first_fitting
-from mbtag.tagging.protocol import Tagger
+from mbtag.tagging.protocol import SupervisedTagger
 from mbtag.tagging.reminders import CONFIDENCE
 
 CASES = ("lower", "word", "title")  # forms, in order of preference
@@ -97,11 +97,11 @@ class Lemmatiser:
 
     kind: ClassVar[str] = "lemmas"
 
-    tagger: Tagger
+    tagger: SupervisedTagger
     scripts: Scripts  # in the order of the tagger's tags
 
     @staticmethod
-    def of(tagger: Tagger, names: Symbols, scripts: Scripts) -> "Lemmatiser":
+    def of(tagger: SupervisedTagger, names: Symbols, scripts: Scripts) -> "Lemmatiser":
         return Lemmatiser(tagger, scripts.take(Index.of(names).find(tagger.tags)))
 
     def label(self, sentences: Sentences) -> Column:

@@ -11,7 +11,7 @@ from mbtag.metrics.scores import Prediction
 from mbtag.tagging.forest.recipe import ForestRecipe
 from mbtag.tagging.recipes import Recipe
 from mbtag.workbench.concordance import Quote
-from mbtag.workbench.dataset import Study
+from mbtag.workbench.dataset import Dataset
 from mbtag.workbench.suspects import NO_TOKEN, Audit
 
 _RIVALS = 8  # a present tag that ranks lower counts as having no chance
@@ -20,7 +20,7 @@ _RIVALS = 8  # a present tag that ranks lower counts as having no chance
 class Findings:
     """The tokens of a corpus that a forest would tag otherwise, had it not seen them."""
 
-    def __init__(self, study: Study, recipe: Recipe) -> None:
+    def __init__(self, study: Dataset, recipe: Recipe) -> None:
         recipe, study = study.suited(recipe), study.as_learnt()
         if not isinstance(recipe, ForestRecipe):
             raise UsageError("audit needs a forest recipe; leave out --recipe")

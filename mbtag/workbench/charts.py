@@ -8,7 +8,7 @@ import numpy as np
 from mbtag.base.arrays import F32, I64, Array, Flags
 
 _STEPS = 20
-_FEWEST_IN_BIN = 10
+_MIN_IN_BIN = 10
 
 
 class Line(NamedTuple):
@@ -59,6 +59,6 @@ def frequency_curve(frequencies: I64, correct: Flags) -> Chart:
 
 def _binned(bins: I64, values: Array, correct: Flags) -> Line:
     sizes = np.bincount(bins)
-    kept = sizes >= min(_FEWEST_IN_BIN, sizes.max())
+    kept = sizes >= min(_MIN_IN_BIN, sizes.max())
     xs, ys = (np.bincount(bins, array)[kept] / sizes[kept] for array in (values, correct))
     return Line("accuracy", xs.tolist(), ys.tolist())

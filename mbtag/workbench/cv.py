@@ -11,7 +11,7 @@ from mbtag.base.symbols import Column
 from mbtag.metrics.crossvalidation import MEASURES, Split, split, summarize
 from mbtag.metrics.scores import Prediction, score
 from mbtag.tagging.recipes import Recipe
-from mbtag.workbench.dataset import Study
+from mbtag.workbench.dataset import Dataset
 
 
 class Validation(NamedTuple):
@@ -20,7 +20,7 @@ class Validation(NamedTuple):
 
 
 def cross_validate(
-    study: Study,
+    study: Dataset,
     recipe: Recipe,
     *,
     folds: int = 10,
@@ -49,7 +49,7 @@ def cross_validate(
     return Validation(report, trial)
 
 
-def _scores(study: Study, run: Split, prediction: Prediction) -> dict[str, Any]:
+def _scores(study: Dataset, run: Split, prediction: Prediction) -> dict[str, Any]:
     test = study.take(run.test)
     scores = score(test.gold, prediction, test.offsets)
     row = {"training_tokens": int(np.diff(study.offsets)[run.train].sum())}
@@ -61,7 +61,7 @@ def _point(rows: list[dict[str, Any]]) -> dict[str, Any]:
     return {"training_tokens": size, **summarize(rows)}
 
 
-def _pooled(study: Study, splits: list[Split], predictions: list[Prediction]) -> Trial:
+def _pooled(study: Dataset, splits: list[Split], predictions: list[Prediction]) -> Trial:
     tested = np.concatenate([one.test for one in splits])
     order = np.argsort(study.corpus.sentences.tokens_of(tested))
     tags, known, confidence = zip(*predictions, strict=True)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mbtag.api.train import check_spans, check_tags, fit, holds_lemmas, one_label_field, suited
-from mbtag.api.word_lists import Evidence
+from mbtag.api.word_lists import Resources
 from mbtag.base.arrays import I64
 from mbtag.base.errors import UsageError
 from mbtag.base.files import PathLike
@@ -23,10 +23,10 @@ from mbtag.tagging.recipes import Recipe
 from mbtag.tasks.lemmas import edit_scripts
 
 
-class Study(NamedTuple):
+class Dataset(NamedTuple):
     corpus: Corpus
     request: Request
-    evidence: Evidence
+    evidence: Resources
 
     @staticmethod
     def read(
@@ -38,7 +38,7 @@ class Study(NamedTuple):
         clusters: Sequence[PathLike] = (),
         format: str | None = None,
         encoding: str | None = None,
-    ) -> "Study":
+    ) -> "Dataset":
         """The options are those of `mbtag train`. Copies of a sentence are left out."""
         labels = (one_label_field(column),)
         request = Request(format, encoding, labels, tuple(map(Field.named, features)))
@@ -47,7 +47,7 @@ class Study(NamedTuple):
         corpus = read_tagged(paths, request)
         check_spans(corpus, labels)
         tags = corpus.sentences.columns[labels[0].name]
-        study = Study(corpus, request, Evidence(lexicon, clusters).with_entries(tags, encoding))
+        study = Dataset(corpus, request, Resources(lexicon, clusters).with_entries(tags, encoding))
         kept = without_repeats(study.corpus.sentences)
         if n_copies := study.corpus.sentences.n_sentences - len(kept):
             notify(f"sentences left out as copies of earlier ones: {n_copies:,}")
@@ -69,7 +69,7 @@ class Study(NamedTuple):
     def suited(self, recipe: Recipe) -> Recipe:
         return suited(recipe, self.corpus, self.field)
 
-    def as_learnt(self) -> "Study":
+    def as_learnt(self) -> "Dataset":
         """With the tags that a tagger learns, which for lemmas are edit scripts."""
         if not holds_lemmas(self.field, self.corpus.format):
             return self
@@ -77,9 +77,9 @@ class Study(NamedTuple):
         field = Field("script", self.field.number, "Script")
         sentences = self.corpus.sentences.with_column(field.name, scripts)
         request = self.request._replace(labels=(field,))
-        return Study(self.corpus._replace(sentences=sentences), request, self.evidence)
+        return Dataset(self.corpus._replace(sentences=sentences), request, self.evidence)
 
-    def take(self, sentences: I64) -> "Study":
+    def take(self, sentences: I64) -> "Dataset":
         """Some sentences, by rising numbers. Their tokens keep their files and lines."""
         corpus, tokens = self.corpus, self.corpus.sentences.tokens_of(sentences)
         part = corpus._replace(

@@ -26,7 +26,7 @@ from mbtag.workbench.locate import tagger_of, up_to
 
 _CANDIDATES = 5
 _QUOTES_PER_TAG = 2
-_MOST_QUOTED_NEIGHBOURS = 100
+_MAX_QUOTED_NEIGHBOURS = 100
 
 
 class Explainer:
@@ -139,7 +139,7 @@ class Explainer:
         for values, tag, n_cases, distance in found.neighbours:
             own = [Condition(f, v) for f, v in zip(features, values, strict=True) if v is not None]
             other = [c for c in own if c.value != found.values[features.index(c.feature)]]
-            quoted = [tag] if len(neighbours) < _MOST_QUOTED_NEIGHBOURS else []
+            quoted = [tag] if len(neighbours) < _MAX_QUOTED_NEIGHBOURS else []
             neighbours.append(
                 {
                     "tag": tag,

@@ -15,7 +15,7 @@ from mbtag.tagging.conditions import Condition, in_words
 from mbtag.tagging.forest.tagger import ForestTagger
 from mbtag.tagging.pattern.tagger import PatternTagger
 
-MOST_NODES = 500
+MAX_NODES = 500
 
 _TAGS_SHOWN = 3
 _LINKS_PER_WORD = 3  # more would hide the clusters
@@ -64,8 +64,8 @@ def tree_top(labeller: Any, name: str, depth: int, width: int) -> Branch:
 
     def branch(node: int, label: str, level: int) -> Branch:
         nonlocal n_nodes
-        if (n_nodes := n_nodes + 1) > MOST_NODES:
-            raise UsageError(f"that is over {MOST_NODES} nodes; use a smaller --depth or --top")
+        if (n_nodes := n_nodes + 1) > MAX_NODES:
+            raise UsageError(f"that is over {MAX_NODES} nodes; use a smaller --depth or --top")
         children = np.flatnonzero(trie.parents == node)
         children = children[tree.fits(trie.values[children], level)]
         largest = children[np.argsort(-totals[children], kind="stable")[: width * (level < depth)]]

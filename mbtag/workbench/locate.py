@@ -11,12 +11,12 @@ from mbtag.base.arrays import I64, offsets_of, owners_of
 from mbtag.base.errors import DataError, UsageError
 from mbtag.corpus.batches import Chunk
 from mbtag.corpus.formats import detect, open_reader
-from mbtag.corpus.reading import Corpus, Job
+from mbtag.corpus.reading import ChunkJob, Corpus
 from mbtag.corpus.request import Request
-from mbtag.corpus.sample import Sample
+from mbtag.corpus.sample import FileStart
 from mbtag.metrics.scores import predict
 from mbtag.models import Model
-from mbtag.tagging.protocol import Tagger
+from mbtag.tagging.protocol import SupervisedTagger
 
 _NAME = "<argument>"
 
@@ -37,18 +37,18 @@ def tagger_of(model: Model) -> Any:
 def read_argument(text: str, request: Request) -> Corpus:
     """Text from the command line, with spaces between its tokens unless it is plainly prose."""
     data = os.fsencode(text) + b"\n"
-    sample = Sample(data, _NAME, ended=True)
+    sample = FileStart(data, _NAME, ended=True)
     if request.format is None and detect(sample, request) != "raw":
         request = request._replace(format="text")
     name, reader = open_reader(sample, request)
-    batch = Job(Chunk(data, _NAME, 1, data.count(b"\n")), name, reader).scan()
+    batch = ChunkJob(Chunk(data, _NAME, 1, data.count(b"\n")), name, reader).scan()
     offsets = offsets_of([batch.sentences.n_tokens])
     return Corpus(batch.sentences, batch.lines(), (_NAME,), offsets, name)
 
 
 def find_tokens(
     corpus: Corpus,
-    tagger: Tagger,
+    tagger: SupervisedTagger,
     word: str | None = None,
     position: int | None = None,
     line: int | None = None,

@@ -12,7 +12,7 @@ from mbtag.base.files import PathLike, name_of
 from mbtag.base.sentences import Sentences
 from mbtag.corpus.batches import Chunk
 from mbtag.corpus.output.sorting import excerpt
-from mbtag.corpus.reading import Job, map_jobs
+from mbtag.corpus.reading import ChunkJob, map_jobs
 from mbtag.corpus.request import Request
 from mbtag.metrics.scores import predict
 from mbtag.models import Model
@@ -83,7 +83,7 @@ def select(
             return
 
 
-def _scan(request: Request, job: Job) -> _Part:
+def _scan(request: Request, job: ChunkJob) -> _Part:
     batch = job.scan()
     firsts, lasts = batch.sentences.offsets[:-1], batch.sentences.offsets[1:] - 1
     spans = np.column_stack([batch.starts[0, firsts], batch.starts[0, lasts]])

@@ -18,13 +18,13 @@ from mbtag.metrics.significance import Tally, paired_bootstrap
 from mbtag.metrics.tags import Aligned
 from mbtag.tagging.forest.recipe import ForestRecipe
 from mbtag.tagging.recipes import Recipe
-from mbtag.workbench.dataset import Study
+from mbtag.workbench.dataset import Dataset
 from mbtag.workbench.hill_climbing import Attempt, climb
 
 _PARTS = 5  # one of them is kept back for the check
 _STRETCHES = 4  # it is taken from this many places in the corpus
 _PROBE_TOKENS = 20_000
-_FEWEST_ATTEMPTS = 15  # a corpus that would leave time for fewer is sampled
+_MIN_ATTEMPTS = 15  # a corpus that would leave time for fewer is sampled
 _ENOUGH_TEST_TOKENS = 20_000
 _RIVALS = 4
 
@@ -35,7 +35,7 @@ class Tuned(NamedTuple):
 
 
 def tune(
-    study: Study,
+    study: Dataset,
     start: Recipe,
     *,
     seconds: float | None = None,
@@ -51,7 +51,7 @@ def tune(
     if most_tokens is not None:
         parts = _sample(study, parts, most_tokens, seed)
     if seconds is not None:
-        parts = _affordable(study, start, parts, seconds / _FEWEST_ATTEMPTS, seed)
+        parts = _affordable(study, start, parts, seconds / _MIN_ATTEMPTS, seed)
     searched = study.take(parts.train).as_learnt()
     loss = _brier_score if isinstance(start, ForestRecipe) else _error_rate
     search, deadline = climb(start, partial(loss, searched), seed), began + (seconds or math.inf)
@@ -70,7 +70,7 @@ def tune(
     return Tuned(best if improved else start, report)
 
 
-def _keep_back(study: Study) -> Split:
+def _keep_back(study: Dataset) -> Split:
     try:
         folds = split(study.corpus.sentences, study.gold, _PARTS * _STRETCHES)
     except DataError:
@@ -80,7 +80,7 @@ def _keep_back(study: Study) -> Split:
     return Split(np.setdiff1d(folds[-1].train, test), np.sort(test))
 
 
-def _sample(study: Study, parts: Split, n_tokens: float, seed: int) -> Split:
+def _sample(study: Dataset, parts: Split, n_tokens: float, seed: int) -> Split:
     """The same share of each part, so that about `n_tokens` are left to train on."""
     share = n_tokens / np.diff(study.offsets)[parts.train].sum()
 
@@ -91,7 +91,7 @@ def _sample(study: Study, parts: Split, n_tokens: float, seed: int) -> Split:
     return Split(some(parts.train), some(parts.test))
 
 
-def _affordable(study: Study, recipe: Recipe, parts: Split, seconds: float, seed: int) -> Split:
+def _affordable(study: Dataset, recipe: Recipe, parts: Split, seconds: float, seed: int) -> Split:
     """As much of each part as lets one training run take about `seconds`."""
     lengths = np.diff(study.offsets)
     sample = partial(_sample, study, parts, seed=seed)
@@ -117,7 +117,7 @@ def _within(attempts: Iterator[Attempt], deadline: float, trials: int | None) ->
             return
 
 
-def _brier_score(study: Study, recipe: Any) -> float:
+def _brier_score(study: Dataset, recipe: Any) -> float:
     """It moves with every token's probabilities, and so is less noisy than a count of errors."""
     training = study.jackknife(recipe)
     tags, probabilities = training.held_out(_RIVALS)
@@ -126,7 +126,7 @@ def _brier_score(study: Study, recipe: Any) -> float:
     return float((1 - 2 * of_gold + (probabilities**2).sum(axis=1))[gold != MISSING].mean())
 
 
-def _error_rate(study: Study, recipe: Recipe) -> float:
+def _error_rate(study: Dataset, recipe: Recipe) -> float:
     wrong = scored = 0
     for fold in split(study.corpus.sentences, study.gold, _PARTS):
         aligned = Aligned.of(study.take(fold.test).gold, study.predict(recipe, fold).tags)
@@ -136,7 +136,7 @@ def _error_rate(study: Study, recipe: Recipe) -> float:
     return wrong / scored
 
 
-def _check(study: Study, parts: Split, start: Recipe, best: Recipe, seed: int) -> dict[str, Any]:
+def _check(study: Dataset, parts: Split, start: Recipe, best: Recipe, seed: int) -> dict[str, Any]:
     test, spans = study.take(parts.test), are_chunk_tags(study.gold.types)
 
     def tally(recipe: Recipe) -> Tally:

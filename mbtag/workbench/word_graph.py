@@ -3,11 +3,11 @@
 from mbtag.base.errors import UsageError
 from mbtag.corpus.lists.edges import read_edges
 from mbtag.graphs.graph import Graph
-from mbtag.workbench.inspect import MOST_NODES, Neighbourhood
+from mbtag.workbench.inspect import MAX_NODES, Neighbourhood
 
 
 def neighbourhood(path: str, word: str, size: int) -> Neighbourhood:
-    if size > MOST_NODES:
-        raise UsageError(f"--top may be {MOST_NODES} at most")
+    if size > MAX_NODES:
+        raise UsageError(f"--top may be {MAX_NODES} at most")
     words, *edges = read_edges(path)
     return Neighbourhood.of(words, Graph.of_edges(words.size, *edges), word, size)

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 import pytest
 
-from mbtag.api.train import MOST_TAGS
+from mbtag.api.train import MAX_TAGS
 from mbtag.cli import group
 from mbtag.cli.shared.own_flags import OwnFlags
 from mbtag.corpus.batches import LONGEST_LINE, LONGEST_TOKEN
@@ -126,5 +126,5 @@ def test_the_reference_has_each_variable_and_the_real_limits():
     assert limits["a token"] == f"{LONGEST_TOKEN >> 10} KiB"
     assert limits["a sentence"].startswith(f"{CHUNK_SIZE >> 20} MiB")
     assert limits["a paragraph of raw text"] == f"{CHUNK_SIZE // Raw.load >> 10} KiB"
-    assert limits["a tag set"] == f"{MOST_TAGS:,} tags"
+    assert limits["a tag set"] == f"{MAX_TAGS:,} tags"
     assert limits["a feature's offset"] == f"{MAX_OFFSET} tokens"

@@ -11,7 +11,7 @@ from mbtag.corpus.formats import detect
 from mbtag.corpus.lists.word_lists import read_brown_clusters, read_lexicon
 from mbtag.corpus.reading import read_corpus, read_tagged
 from mbtag.corpus.request import Field, Request
-from mbtag.corpus.sample import Sample
+from mbtag.corpus.sample import FileStart
 
 OWLS = [[("Owls", "NOUN"), ("fly", "VERB")], [("Yes", "INTJ")]]
 
@@ -198,7 +198,7 @@ def test_compression_is_told_from_content(read, module):
     ],
 )
 def test_detection(content, format):
-    assert detect(Sample(content.encode(), "input"), Request()) == format
+    assert detect(FileStart(content.encode(), "input"), Request()) == format
 
 
 @pytest.mark.parametrize("content", ["owls fly\nfoxes hunt\n", "Hà Nội\nđẹp\n\n", "a\nb\nc d\ne\n"])

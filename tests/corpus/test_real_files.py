@@ -6,7 +6,7 @@ from mbtag.base.errors import DataError
 from mbtag.corpus.formats import detect
 from mbtag.corpus.reading import read_corpus
 from mbtag.corpus.request import Field, Request
-from mbtag.corpus.sample import Sample
+from mbtag.corpus.sample import FileStart
 
 OWLS = [[("Owls", "NOUN"), ("fly", "VERB")]]
 
@@ -94,7 +94,7 @@ def test_numbers_and_capitals_may_be_words(read, content):
     ],
 )
 def test_prose_is_recognised_in_any_script(content, format):
-    assert detect(Sample(content.encode(), "input"), Request()) == format
+    assert detect(FileStart(content.encode(), "input"), Request()) == format
 
 
 def test_files_whose_last_columns_are_different_things_are_refused(read):

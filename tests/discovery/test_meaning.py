@@ -15,7 +15,7 @@ from mbtag.base.errors import DataError, ModelError
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Symbols
 from mbtag.discovery import classes, senses
-from mbtag.discovery.meaning.contexts import Space
+from mbtag.discovery.meaning.contexts import ContextSpace
 from mbtag.discovery.meaning.families import heads_of
 from mbtag.discovery.text import RawText
 from mbtag.graphs.embedding import k_means, positive_pmi, reduced
@@ -155,7 +155,7 @@ def test_only_endings_that_keep_the_meaning_make_families():
 def test_contexts_against_a_plain_sum():
     chance = np.random.default_rng(0)
     topics, roles = (chance.integers(-99, 99, shape, np.int8) for shape in ((6, 5), (8, 3)))
-    space = Space(topics, roles, chance.random(7, np.float32), chance.random(3, np.float32))
+    space = ContextSpace(topics, roles, chance.random(7, np.float32), chance.random(3, np.float32))
     words, offsets = chance.integers(MISSING, 6, 20, np.int32), np.array([0, 1, 9, 20])
     expected = []
     for first, end in pairwise(offsets):

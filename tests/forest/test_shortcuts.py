@@ -30,9 +30,9 @@ def text():
 
 
 def test_profiles_are_the_same_in_parts_and_from_the_cache(tagger, text, monkeypatch):
-    monkeypatch.setattr(profiles, "_FEWEST_WORDS", 10**6)
+    monkeypatch.setattr(profiles, "_MIN_WORDS", 10**6)
     expected = tagger.rank(text, 3)
-    monkeypatch.setattr(profiles, "_FEWEST_WORDS", 1)
+    monkeypatch.setattr(profiles, "_MIN_WORDS", 1)
     monkeypatch.setattr(profiles, "_WORDS_AT_ONCE", 7)
     tagger.rank(text.take(np.arange(20)), 3)
     for _ in range(2):
@@ -40,7 +40,7 @@ def test_profiles_are_the_same_in_parts_and_from_the_cache(tagger, text, monkeyp
 
 
 def test_a_stream_of_new_words_leaves_little_behind(tagger, monkeypatch):
-    monkeypatch.setattr(profiles, "_MOST_BYTES", 500_000)
+    monkeypatch.setattr(profiles, "_MAX_BYTES", 500_000)
     batches = [Sentences.of([[f"w{i}x{j}" for j in range(500)]]) for i in range(30)]
     tagger.label(batches.pop())
     tracemalloc.start()

@@ -11,14 +11,14 @@ from mbtag.memory.forest import (
     BUCKET_STARTS,
     N_BUCKETS,
     VOTE_UNIT,
-    Ballots,
-    Evidence,
-    Fewest,
+    CandidateVotes,
     Matcher,
+    MinCounts,
+    VoteTable,
     grow,
     plan_levels,
 )
-from mbtag.memory.forest.decoding import Rules, add_votes, narrow, nominate
+from mbtag.memory.forest.decoding import PassWeights, add_votes, rerank, top_candidates
 from mbtag.memory.forest.fitting import Weights, fit
 from mbtag.tagging.protocol import Ranking
 
@@ -50,7 +50,7 @@ def slow_votes(cases, classes, query, path, fewest):
 def evidence_on_all_classes(ballots, nodes, n_classes):
     n_cases = nodes.shape[1]
     labels = np.tile(np.arange(n_classes, dtype=np.int32), n_cases)
-    return Evidence.gather(ballots, nodes, offsets_of([n_classes] * n_cases), labels)
+    return CandidateVotes.gather(ballots, nodes, offsets_of([n_classes] * n_cases), labels)
 
 
 def ones(n):
@@ -59,13 +59,13 @@ def ones(n):
 
 @pytest.mark.parametrize(
     ("n_classes", "fewest"),
-    [(3, Fewest(1)), (40, Fewest(2)), (150, Fewest(1, 4)), (1, Fewest(1, 4))],
+    [(3, MinCounts(1)), (40, MinCounts(2)), (150, MinCounts(1, 4)), (1, MinCounts(1, 4))],
 )
 @pytest.mark.parametrize("n_left_out", [0, 100])
 def test_votes_follow_the_formula_with_and_without_a_fold(n_classes, fewest, n_left_out):
     cases, classes = random_cases(400, n_classes, seed=1)
     forest = grow(LEVELS, [(cases, classes)], n_classes, fewest)
-    matcher, ballots = Matcher.of(forest), Ballots.of(forest.trie, forest.votes, n_classes)
+    matcher, ballots = Matcher.of(forest), VoteTable.of(forest.trie, forest.votes, n_classes)
     if n_left_out:
         fold = matcher.match(cases[:, :n_left_out].copy(), ones(n_left_out))
         ballots = ballots.without(LEVELS, fold, classes[:n_left_out], fewest)
@@ -89,8 +89,8 @@ def softmax(scores):
 @pytest.mark.parametrize("n_classes", [5, 150])
 def test_an_election_is_a_softmax_of_the_weighted_votes(n_classes):
     cases, classes = random_cases(600, n_classes, seed=3)
-    forest = grow(LEVELS, [(cases, classes)], n_classes, Fewest(1))
-    ballots, random = Ballots.of(forest.trie, forest.votes, n_classes), np.random.RandomState(4)
+    forest = grow(LEVELS, [(cases, classes)], n_classes, MinCounts(1))
+    ballots, random = VoteTable.of(forest.trie, forest.votes, n_classes), np.random.RandomState(4)
     nodes = Matcher.of(forest).match(cases[:, :50].copy(), ones(50))
     groups = random.randint(2, size=50).astype(np.int32)
     shapes = (2, len(PATHS) * N_BUCKETS), (2, n_classes)
@@ -98,11 +98,11 @@ def test_an_election_is_a_softmax_of_the_weighted_votes(n_classes):
     evidence = evidence_on_all_classes(ballots, nodes, n_classes)
     scores = [weights.scores(evidence, groups).reshape(50, n_classes) for weights in fitted]
 
-    rules = Rules.of(fitted, 0, 0, len(PATHS), 0.1)
-    candidates = nominate(ballots, rules, nodes, groups, 4, 1)
+    rules = PassWeights.of(fitted, 0, 0, len(PATHS), 0.1)
+    candidates = top_candidates(ballots, rules, nodes, groups, 4, 1)
     running = candidates.running.copy()
     add_votes(ballots, rules, nodes, np.arange(50), groups, candidates)
-    narrow(candidates, np.arange(50), 2, 0.5)
+    rerank(candidates, np.arange(50), 2, 0.5)
     labels, probabilities = candidates.table(4)
     for case in range(50):
         first = softmax(scores[0][case])
@@ -121,7 +121,7 @@ def test_fitting_recovers_the_weights_that_made_the_answers():
     scores = (votes * VOTE_UNIT @ true).reshape(n, 3)
     answers = (scores + random.gumbel(size=scores.shape)).argmax(axis=1).astype(np.int32)
     labels = np.tile(np.arange(3, dtype=np.int32), n)
-    evidence = Evidence(offsets_of([3] * n), labels, votes, np.zeros((n, 3), np.uint8))
+    evidence = CandidateVotes(offsets_of([3] * n), labels, votes, np.zeros((n, 3), np.uint8))
     weights = fit(evidence, np.arange(n), ones(n) - 1, answers, np.zeros((1, 3), np.float32))
     assert weights.votes[0, ::N_BUCKETS] == pytest.approx(true, abs=0.04)
 

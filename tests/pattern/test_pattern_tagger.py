@@ -17,7 +17,7 @@ from mbtag.tagging.pattern.explanation import evidence
 from mbtag.tagging.pattern.patterns import features_of
 from mbtag.tagging.pattern.recipe import customize, from_settings
 from mbtag.tagging.pattern.tagger import PatternTagger
-from mbtag.tagging.protocol import Tagger
+from mbtag.tagging.protocol import SupervisedTagger
 from mbtag.tagging.recipes import built_in
 
 
@@ -85,7 +85,7 @@ def test_saved_tagger_tags_alike_in_any_batches(tagger):
     loaded = container.from_bytes(PatternTagger, container.to_bytes(tagger), type)
     text = corpus(2, 900)[0]
     halves = [loaded.label(text.take(some)) for some in np.array_split(np.arange(900), [0, 7])]
-    assert isinstance(loaded, Tagger)
+    assert isinstance(loaded, SupervisedTagger)
     assert Column.concatenate(halves).tolist() == tagger.label(text).tolist()
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from mbtag.memory.forest import Ballots
+from mbtag.memory.forest import VoteTable
 from mbtag.models import load_model
 
 MODELS = Path(__file__).with_name("models")
@@ -67,7 +67,7 @@ def test_a_forest_with_thousands_of_tags_loads_in_proportion_to_its_counts(comma
     Path("corpus").write_text("".join(rows))
     assert command("train corpus -o m")[0] == 0
     for forest in load_model("m").labeller.forests:
-        assert Ballots.of(forest.trie, forest.votes, 2000).rows.size <= 32 * len(forest.votes)
+        assert VoteTable.of(forest.trie, forest.votes, 2000).rows.size <= 32 * len(forest.votes)
     Path("text").write_text("w7\n")
     assert int(command("tag m text")[1].removeprefix("w7\tT")) % 200 == 7
 

@@ -11,7 +11,7 @@ import pytest
 from mbtag.base.symbols import Symbols
 from mbtag.discovery import PROCEDURES
 from mbtag.models import load_stored
-from mbtag.tasks.tokenising.splits import Split
+from mbtag.tasks.tokenising.splits import SplitRule
 
 DATA = Path(__file__).parents[2] / "data"
 _random = random.Random(1)
@@ -68,7 +68,7 @@ def string_lists(value):
     elif dataclasses.is_dataclass(value):
         for field in dataclasses.fields(value):
             yield from string_lists(getattr(value, field.name))
-    elif isinstance(value, tuple) and not isinstance(value, Split):
+    elif isinstance(value, tuple) and not isinstance(value, SplitRule):
         for item in value:
             yield from string_lists(item)
 

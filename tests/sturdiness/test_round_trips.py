@@ -13,7 +13,7 @@ from mbtag.api.convert import convert
 from mbtag.base.errors import DataError
 from mbtag.base.symbols import Column
 from mbtag.compat.mbt.flags import read_settings, settings_text
-from mbtag.compat.mbt.reader import GOLD, Layout
+from mbtag.compat.mbt.reader import GOLD, MbtReader
 from mbtag.corpus import chunks
 from mbtag.corpus.lists import edges
 from mbtag.corpus.lists.counts import read_counts
@@ -103,7 +103,7 @@ def test_mbt_input(saved, marker, corpus, is_tagged, style, pace):
             found = list(zip(found, batch.sentences.columns[GOLD].tolist(), strict=True))
         return batch.sentences.split(found)
 
-    layout = Layout(marker, False, 1 + is_tagged)
+    layout = MbtReader(marker, False, 1 + is_tagged)
     batches = at_pace(pace, lambda: list(layout.map(tokens, path, None)))
     expected = corpus if is_tagged else [sentence[0] for sentence in rows]
     assert [sentence for batch in batches for sentence in batch] == expected

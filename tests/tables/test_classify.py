@@ -12,7 +12,7 @@ from mbtag.base import container
 from mbtag.base.errors import DataError, MbtagError, ModelError, UsageError
 from mbtag.base.symbols import Symbols
 from mbtag.memory.neighbours.learner import Learner
-from mbtag.tables.classify import Roles, Task, classify_table, load_classifier, score_table
+from mbtag.tables.classify import LabelledRows, Roles, classify_table, load_classifier, score_table
 from mbtag.tables.numbers import number_of
 from mbtag.tables.spreadsheets import Dialect
 
@@ -32,7 +32,9 @@ def saved(tmp_path):
 @pytest.fixture
 def train(saved):
     def run(text, learner="ib1", dialect=None, **roles):
-        task = Task.read(saved(text), Learner.parse(learner), Roles(**roles), dialect or Dialect())
+        task = LabelledRows.read(
+            saved(text), Learner.parse(learner), Roles(**roles), dialect or Dialect()
+        )
         return task.train()
 
     return run
@@ -67,7 +69,7 @@ def test_the_commands(mbtag, tmp_path):
 def test_leave_one_out_gives_timbls_score_on_dimin(peer):
     peer("timbl")
     path = "/usr/share/doc/timbl/examples/dimin.train"
-    task = Task.read(path, Learner(), Roles(), Dialect(header=False))
+    task = LabelledRows.read(path, Learner(), Roles(), Dialect(header=False))
     assert task.leave_one_out()["correct"] == 2893
 
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mbtag.tables import scanner as table
-from mbtag.tables.scanner import BadLine, Layout, TableText, scan
+from mbtag.tables.scanner import BadLine, RowLayout, TableText, scan
 
 
 def rows_of(columns):
@@ -30,7 +30,7 @@ def test_plain_lines_split_as_in_python(text, separator, n_fields, ends_open):
     else:
         rows = [[cell.strip(" \t\r") for cell in line.split(separator)] for line in lines]
     rows = [row for row in rows if any(row)]
-    file, layout = TableText(text.encode(), "t"), Layout(n_fields, ord(separator))
+    file, layout = TableText(text.encode(), "t"), RowLayout(n_fields, ord(separator))
     if bad := [len(row) for row in rows if len(row) != n_fields]:
         with pytest.raises(BadLine) as fault:
             scan(file, layout)
@@ -43,7 +43,7 @@ def test_plain_lines_split_as_in_python(text, separator, n_fields, ends_open):
 def test_quoted_cells_are_found_where_csv_put_them(rows):
     written = io.StringIO()
     csv.writer(written).writerows(rows)
-    found = scan(TableText(written.getvalue().encode(), "t"), Layout(3, ord(","), quoted=True))
+    found = scan(TableText(written.getvalue().encode(), "t"), RowLayout(3, ord(","), quoted=True))
     expected = [
         ['"' + cell.replace('"', '""') + '"' if '"' in cell else cell for cell in row]
         for row in rows
@@ -56,7 +56,7 @@ def test_pieces_leave_no_trace(monkeypatch):
     rows = [[str(i % 13), "x" * (i % 3 + 1), str(i)] for i in range(300)]
     text = "".join(" ".join(row) + "\r\n" * (i % 4 + 1) for i, row in enumerate(rows)).encode()
     monkeypatch.setattr(table, "_PIECE", 50)
-    found = scan(TableText(text, "t"), Layout(3, ord(" ")))
+    found = scan(TableText(text, "t"), RowLayout(3, ord(" ")))
     assert rows_of(found.columns) == rows
     assert found.columns[0].types.tolist() == list(map(str, range(13)))
     assert all(text[:end].endswith(b" %d" % i) for i, end in enumerate(found.ends))

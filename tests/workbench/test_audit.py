@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from mbtag.base.symbols import Column
 from mbtag.tagging.recipes import load_recipe
 from mbtag.workbench.audit import Findings
-from mbtag.workbench.dataset import Study
+from mbtag.workbench.dataset import Dataset
 from mbtag.workbench.suspects import NO_TOKEN, Occurrences
 
 
@@ -49,7 +49,7 @@ def test_a_flawless_corpus_has_nothing_to_list(mbtag, toy_sentences, columns, tm
 
 
 def test_nine_in_ten_of_the_top_500_are_errors_planted_in_brown(shared):
-    study = Study.read([shared / "corpora/brown-train.txt.gz"])
+    study = Dataset.read([shared / "corpora/brown-train.txt.gz"])
     tags, chance = study.gold.ids.copy(), random.Random(7)
     planted = chance.sample(range(len(tags)), len(tags) // 100)
     n_tags = study.gold.types.size

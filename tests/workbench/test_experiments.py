@@ -21,7 +21,7 @@ from mbtag.tagging.recipes import load_recipe
 from mbtag.workbench import tune as tuning
 from mbtag.workbench.compare import compare
 from mbtag.workbench.cv import cross_validate
-from mbtag.workbench.dataset import Study
+from mbtag.workbench.dataset import Dataset
 from mbtag.workbench.hill_climbing import climb
 
 
@@ -44,7 +44,7 @@ def test_a_fold_scores_as_train_and_eval_do(mbtag, data, tmp_path):
     assert report["accuracy"]["sd"] == pytest.approx(statistics.stdev(accuracies))
     curve = [point["accuracy"]["mean"] for point in report["curve"]]
     assert curve[0] < curve[1] < curve[2] == report["accuracy"]["mean"]
-    study, blocks = Study.read([corpus]), corpus.read_text().split("\n\n")
+    study, blocks = Dataset.read([corpus]), corpus.read_text().split("\n\n")
     for name, numbers in split(study.corpus.sentences, study.gold, 3)[1]._asdict().items():
         (tmp_path / name).write_text("".join(blocks[i] + "\n\n" for i in numbers))
     mbtag("train", tmp_path / "train", "-o", tmp_path / "m")
@@ -56,7 +56,7 @@ def test_pooled_answers_stand_at_their_own_tokens(toy_sentences, columns):
     untagged = [(word, "_") for word, _ in toy_sentences[0]]
     sentences = [untagged, *toy_sentences[:40], [("the", "X"), ("owl", "N")], *toy_sentences[40:]]
     second = columns(sentences[20:], "b.conllu")
-    study = Study.read([columns(sentences[:20], "a.conllu"), second])
+    study = Dataset.read([columns(sentences[:20], "a.conllu"), second])
     trial = cross_validate(study, load_recipe("igtree"), folds=4, sizes=1, shuffle=True).trial
     wrong = np.flatnonzero(np.array(trial.gold.tolist()) != trial.prediction.tags.tolist())
     assert [trial.corpus.place(token) for token in wrong] == [(str(second), 21 * 7 + 1)]
@@ -86,7 +86,7 @@ def test_the_search_never_sees_the_check_and_stops_in_time(data, monkeypatch):
 
     monkeypatch.setattr(tuning, "monotonic", lambda: clock[0])
     monkeypatch.setattr(tuning, "_brier_score", loss)
-    study, start = Study.read([data / "train.conllu"]), load_recipe("forest")
+    study, start = Dataset.read([data / "train.conllu"]), load_recipe("forest")
     recipe, report = tuning.tune(study, start, seconds=20)
     assert 15 < clock[0] <= 18
     assert len(searched) + report["check"]["tokens"] == study.corpus.sentences.n_tokens
@@ -100,7 +100,7 @@ def test_every_change_gives_a_recipe_that_loads_and_trains(data, tmp_path, name)
     *_, last = islice(climb(load_recipe(name), lambda _: next(losses), 0), 60)
     (tmp_path / "r.toml").write_text(last.best.to_text())
     assert load_recipe(str(tmp_path / "r.toml")) == last.best != load_recipe(name)
-    study = Study.read([data / "train.conllu"])
+    study = Dataset.read([data / "train.conllu"])
     assert study.predict(last.best, split(study.corpus.sentences, study.gold, 2)[0]).known.any()
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from mbtag.api.train import train
-from mbtag.api.word_lists import Evidence
+from mbtag.api.word_lists import Resources
 from mbtag.corpus.reading import read_corpus
 from mbtag.features.window import Feature
 from mbtag.models import load_model
@@ -78,7 +78,7 @@ def test_the_neighbours_or_the_last_node_hold_the_votes(models):
 def test_features_and_a_lexicon_are_part_of_the_explanation(toy_sentences, columns, tmp_path):
     corpus = columns([[(w, t.lower(), t) for w, t in one] for one in toy_sentences])
     (tmp_path / "words.tsv").write_text("zork\tV\nowl\tN\n")
-    model = train([corpus], features=["2"], evidence=Evidence([tmp_path / "words.tsv"]))
+    model = train([corpus], features=["2"], evidence=Resources([tmp_path / "words.tsv"]))
     asked = columns([[("the", "d"), ("fish", "n"), ("zork", "v")]], "asked.tsv")
     explainer, text = Explainer(model, [corpus]), read_corpus([asked], model.request())
     fish, zork = (explainer.explain(text, token) for token in (1, 2))

@@ -17,7 +17,7 @@ from mbtag.tagging.forest.training import Training
 from mbtag.tagging.recipes import load_recipe
 from mbtag.workbench.audit import Findings
 from mbtag.workbench.cv import cross_validate
-from mbtag.workbench.dataset import Study
+from mbtag.workbench.dataset import Dataset
 from mbtag.workbench.tune import tune
 
 FOREST = load_recipe("forest")
@@ -62,7 +62,7 @@ def test_copies_do_not_change_experiments(files):
         attempts = tune(study, FOREST, trials=1).report["attempts"]
         return report["folds"], report["curve"], attempts, Findings(study, FOREST).rows()
 
-    once, again = (results(Study.read(paths)) for paths in files)
+    once, again = (results(Dataset.read(paths)) for paths in files)
     assert once == again
 
 

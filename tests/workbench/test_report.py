@@ -135,7 +135,7 @@ def test_errors_by_feature():
 
 
 def test_a_full_page_keeps_the_first_errors_and_some_of_each_pair(monkeypatch):
-    monkeypatch.setattr(report, "MOST_ERRORS", 10)
+    monkeypatch.setattr(report, "MAX_ERRORS", 10)
     aligned = Aligned.of(Column.of("a" * 50 + "b"), Column.of("c" * 51))
     assert report.shortlist(aligned, np.arange(51)).tolist() == [*range(9), 50]
 

@@ -52,7 +52,7 @@ def command(job: Job, split: Path | None) -> None:
     job.save(identifier, f"{n_languages} language{'s' * (n_languages > 1)}")
 
 
-def _splittable(chunk: reading.Job) -> reading.Job:
+def _splittable(chunk: reading.ChunkJob) -> reading.Job:
     if chunk.format not in ("text", "tagged", "columns", "conllu", "raw"):
         raise UsageError(
             f"--split cannot take the {chunk.format} format apart; "
@@ -71,9 +71,9 @@ def _sorted_prose(batch: Batch, languages: I32) -> dict[int, bytes]:
 
 
 def _write_languages(
-    identifier: LanguageIdentifier, chunks: Sequence[reading.Job], folder: Path
+    identifier: LanguageIdentifier, chunks: Sequence[reading.ChunkJob], folder: Path
 ) -> None:
-    def sort(chunk: reading.Job) -> tuple[str, dict[int, bytes]]:
+    def sort(chunk: reading.ChunkJob) -> tuple[str, dict[int, bytes]]:
         batch = chunk.scan()
         ending = (*FORMATS[chunk.format], ".txt")[0]
         if not batch.sentences.n_tokens:

@@ -4,7 +4,7 @@ import click
 
 from mbtag.cli.discover.job import Job, discovery_options
 from mbtag.cli.shared import options
-from mbtag.discovery.phrases import LONGEST, MOST_WORDS, discover
+from mbtag.discovery.phrases import LONGEST, MAX_WORDS, discover
 
 
 @click.command("phrases")
@@ -12,7 +12,7 @@ from mbtag.discovery.phrases import LONGEST, MOST_WORDS, discover
 @options.count_option(
     "--min-count", "How often a phrase must occur. By default 2 to 5, as the text grows.", least=2
 )
-@options.count_option("--longest", "The most words in a phrase.", LONGEST, least=2, most=MOST_WORDS)
+@options.count_option("--longest", "The most words in a phrase.", LONGEST, least=2, most=MAX_WORDS)
 @options.number_option(
     "--threshold",
     "The score from which `tag` marks a phrase. By default 6.63, and more in a large text.",

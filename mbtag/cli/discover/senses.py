@@ -5,8 +5,8 @@ import click
 from mbtag.cli.discover.job import Job, discovery_options
 from mbtag.cli.discover.lists import named_words, words_option
 from mbtag.cli.shared import options
-from mbtag.discovery.meaning.contexts import MOST_CANDIDATES
-from mbtag.discovery.senses import MOST_SENSES, discover
+from mbtag.discovery.meaning.contexts import MAX_CANDIDATES
+from mbtag.discovery.senses import MAX_SENSES, discover
 
 
 @click.command("senses")
@@ -15,8 +15,8 @@ from mbtag.discovery.senses import MOST_SENSES, discover
 @options.count_option(
     "--senses",
     "The most senses for one word. Rarer words get fewer.",
-    MOST_SENSES,
-    most=MOST_CANDIDATES,
+    MAX_SENSES,
+    most=MAX_CANDIDATES,
 )
 def command(job: Job, words: str | None, senses: int) -> None:
     """Induce the senses of content words.

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from mbtag.api.train import fit
-from mbtag.api.word_lists import Evidence
+from mbtag.api.word_lists import Resources
 from mbtag.base import container
 from mbtag.base.arrays import offsets_of
 from mbtag.base.errors import DataError, UsageError
@@ -27,7 +27,7 @@ from mbtag.compat.mbt.flags import (
     settings_text,
 )
 from mbtag.compat.mbt.lists import CHECKSUMS, Lists, lines
-from mbtag.compat.mbt.reader import GOLD, Layout
+from mbtag.compat.mbt.reader import GOLD, MbtReader
 from mbtag.corpus.reading import Corpus
 from mbtag.corpus.request import Field, Request
 from mbtag.models import is_model, load_model
@@ -62,7 +62,7 @@ def generate(arguments: list[str]) -> None:
     corpus = _read(source, flags)
     extras = [name for name in corpus.sentences.columns if name != GOLD]
     request = Request(labels=(Field.named(None),), features=tuple(map(Field.named, extras)))
-    model = fit(corpus, request, recipe, Evidence(), as_mbt=True)
+    model = fit(corpus, request, recipe, Resources(), as_mbt=True)
     tagger = model.labeller
     assert isinstance(tagger, PatternTagger)
     contents = _contents(tagger, corpus.sentences, extras, paths)
@@ -138,7 +138,7 @@ def _spare_edited_files(paths: dict[str, Path], contents: dict[str, bytes]) -> N
 
 
 def _read(path: str, flags: Flags) -> Corpus:
-    layout = Layout(flags["e"], "tabbed" in flags, 2 if "T" in flags else 0)
+    layout = MbtReader(flags["e"], "tabbed" in flags, 2 if "T" in flags else 0)
     parts = list(layout.map(lambda batch: batch.sentences, path, flags.get("encoding")))
     if not parts:
         raise DataError("the corpus is empty; expected a word and its tag on each line", path)

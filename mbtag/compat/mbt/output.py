@@ -10,7 +10,7 @@ from mbtag.base.errors import UsageError
 from mbtag.base.splice import Edit, splice
 from mbtag.base.symbols import Column, Symbols
 from mbtag.compat.learner_flags import Normalization
-from mbtag.compat.mbt.reader import GOLD, Layout
+from mbtag.compat.mbt.reader import GOLD, MbtReader
 from mbtag.corpus.batches import Batch
 from mbtag.memory.neighbours.answers import Answers, Votes
 from mbtag.tagging.pattern.tagger import Decoding, PatternTagger
@@ -22,7 +22,7 @@ TALLY_SHAPE = (2, 5)
 
 class Printer:
     def __init__(
-        self, tagger: PatternTagger, layout: Layout, enriched: bool, extras: Sequence[str],
+        self, tagger: PatternTagger, layout: MbtReader, enriched: bool, extras: Sequence[str],
         additions: str, normalizations: Sequence[Normalization | None],
     ) -> None:  # fmt: skip
         self.tagger, self.extras, self.normalizations = tagger, extras, normalizations

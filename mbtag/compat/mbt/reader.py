@@ -26,7 +26,7 @@ GOLD = "tag"  # the column of tags; the extra columns go by their numbers
 _INNER_SPACES = re.compile(rb" (?<=\S ) *(?=\S)")
 
 
-class Layout:
+class MbtReader:
     """Tagged input has `n_fields` on each line. That is 1 for untagged input, and 0 if unknown."""
 
     def __init__(self, marker: str, tabbed: bool, n_fields: int) -> None:

@@ -19,7 +19,7 @@ from mbtag.compat.mbt.flags import (
 )
 from mbtag.compat.mbt.lists import CHECKSUMS, is_edited, with_lists
 from mbtag.compat.mbt.output import TALLY_SHAPE, Printer, summary
-from mbtag.compat.mbt.reader import Layout
+from mbtag.compat.mbt.reader import MbtReader
 from mbtag.models import Model, load_model
 from mbtag.tagging.pattern.tagger import PatternTagger
 
@@ -41,7 +41,7 @@ def tag(arguments: list[str]) -> None:
         raise UsageError("this tagger reads further columns, so name its input with -E")
     source = flags.get("E") or flags.get("T") or flags.get("t") or "-"
     is_tagged = bool(flags.keys() & set("TE"))
-    layout = Layout(flags.get("e", "<utt>"), "tabbed" in flags, 1 + is_tagged + len(extras))
+    layout = MbtReader(flags.get("e", "<utt>"), "tabbed" in flags, 1 + is_tagged + len(extras))
     normalizations = [base.normalization for base in options] if options else [None, None]
     printer = Printer(tagger, layout, "E" in flags, extras, flags.get("v", ""), normalizations)
     inputs = [source, *(flags[key] for key in "skulL" if key in flags)]

@@ -12,7 +12,7 @@ from mbtag.base.errors import DataError
 from mbtag.base.symbols import Column
 from mbtag.tables.scanner import (
     BadLine,
-    Layout,
+    RowLayout,
     Table,
     TableText,
     first_empty,
@@ -68,7 +68,7 @@ def read_instances(
         wanted = f"a class in field {target}" if target else "features and a class"
         message = f"expected {wanted}, found {n_fields} field(s) in the {format} format"
         raise DataError(f"{message}; is -F right?", file.name, 1)
-    layout = Layout(n_fields + with_number - found, separator[0], False, format != "Tabbed")
+    layout = RowLayout(n_fields + with_number - found, separator[0], False, format != "Tabbed")
     table = _scanned(file, layout, format)
     columns, numbers = table.columns, None
     if numbered:
@@ -91,7 +91,7 @@ def _detect(line: bytes, name: str) -> str:
     return "C4.5" if n_commas >= n_gaps else "Columns"
 
 
-def _scanned(file: TableText, layout: Layout, format: str) -> Table:
+def _scanned(file: TableText, layout: RowLayout, format: str) -> Table:
     try:
         return scan(file, layout)
     except BadLine as bad:

@@ -10,7 +10,7 @@ from mbtag.corpus.formats.text import is_tagged
 from mbtag.corpus.formats.vertical import CLOSING_TAGS
 from mbtag.corpus.request import Request
 from mbtag.corpus.sample import (
-    Sample,
+    FileStart,
     is_boundary,
     is_markup,
     look_like_tags,
@@ -46,7 +46,7 @@ _FREE = rf"""(?<!\S)[.,()"{_STOPS}{_WIDE_STOPS}]+(?!\S)|(?<!\S)[;:!?]+$"""
 _UNSPACED = "[\u3000\u3040-\u309f\u3400-\u9fff]{7,}|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{20,}"
 
 
-def open_reader(sample: Sample, request: Request) -> tuple[str, Reader]:
+def open_reader(sample: FileStart, request: Request) -> tuple[str, Reader]:
     """The format of the file that `sample` begins, and a reader for it."""
     name = request.format or detect(sample, request)
     if name not in FORMATS:
@@ -54,7 +54,7 @@ def open_reader(sample: Sample, request: Request) -> tuple[str, Reader]:
     return name, import_module(f"{__name__}.{name}").reader(sample, request)
 
 
-def detect(sample: Sample, request: Request) -> str:
+def detect(sample: FileStart, request: Request) -> str:
     path = re.sub(r"\.(gz|bz2|xz|zst)$", "", sample.source.lower())
     named = next((name for name, endings in FORMATS.items() if path.endswith(endings)), None)
     if named and named != "columns":  # `.conll` and `.tsv` are also used for the other two
@@ -78,7 +78,7 @@ def detect(sample: Sample, request: Request) -> str:
     return "raw" if _is_prose(sample, request) else _columns_or_text(sample, request)
 
 
-def _is_conllu(sample: Sample) -> bool:
+def _is_conllu(sample: FileStart) -> bool:
     rows = [row for row in sample.rows if not row.startswith("#")]
     if any(map(_CONLLU_COMMENT.match, sample.rows)) and all(map(_CONLLU_WORD.match, rows[:1])):
         return True
@@ -89,7 +89,7 @@ def _is_conllu(sample: Sample) -> bool:
     return spaced or rows[0].count("\t") == 9
 
 
-def _is_vertical(sample: Sample) -> bool:
+def _is_vertical(sample: FileStart) -> bool:
     opened = bool(sample.rows) and re.match(r"<(\?xml|!--|\w+( +[\w:-]+=|>$))", sample.rows[0])
     if not (opened and is_markup(sample.rows[0])) and not set(CLOSING_TAGS) & set(sample.rows):
         return False
@@ -97,7 +97,7 @@ def _is_vertical(sample: Sample) -> bool:
     return any("\t" in row for row in rows) or usual_width(list(map(words_of, rows)))[0] <= 3
 
 
-def _is_prose(sample: Sample, request: Request) -> bool:
+def _is_prose(sample: FileStart, request: Request) -> bool:
     """Whether words run together, or punctuation stands against them more often than apart."""
     if request.fields:
         return False
@@ -120,7 +120,7 @@ def _has_tag_column(rows: list[list[str]], request: Request) -> bool:
     )
 
 
-def _columns_or_text(sample: Sample, request: Request) -> str:
+def _columns_or_text(sample: FileStart, request: Request) -> str:
     """For a file without tabs or word/TAG: is a line a token with its columns, or a sentence?"""
     rows = list(map(words_of, sample.rows))
     width, share = usual_width(rows)

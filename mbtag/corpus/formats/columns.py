@@ -19,7 +19,7 @@ from mbtag.corpus.formats.tabular import (
 )
 from mbtag.corpus.formulas import as_text, from_text
 from mbtag.corpus.request import Field, Request
-from mbtag.corpus.sample import Sample, are_quoted, look_like_tags, usual_width, words_of
+from mbtag.corpus.sample import FileStart, are_quoted, look_like_tags, usual_width, words_of
 from mbtag.corpus.token_lines import DOCUMENT_START, TokenLines
 
 BOUNDARIES = ("<utt>", DOCUMENT_START)
@@ -136,7 +136,7 @@ class QuotedColumns(SparselyQuotedColumns):
         return True
 
 
-def reader(sample: Sample, request: Request) -> Columns:
+def reader(sample: FileStart, request: Request) -> Columns:
     if not request.format and is_csv(sample.rows, request):
         message = "this looks like CSV; save it with tabs, or for words alone say --format columns"
         raise DataError(message, sample.source)

@@ -23,7 +23,7 @@ from mbtag.corpus.letter_labels import (
     split,
 )
 from mbtag.corpus.request import Field, Request
-from mbtag.corpus.sample import Sample, are_quoted, usual_width, words_of
+from mbtag.corpus.sample import FileStart, are_quoted, usual_width, words_of
 from mbtag.corpus.token_lines import TokenLines
 
 _EXPECTED: dict[Style, str] = {
@@ -33,7 +33,7 @@ _EXPECTED: dict[Style, str] = {
 }
 _CSV_ROW = re.compile(r"[^,;]+[,;].")
 _HYPHEN = ord("-")
-_FEWEST_ROWS = 20  # on which a list of symbols is recognised
+_MIN_ROWS = 20  # on which a list of symbols is recognised
 
 
 class _Fit(NamedTuple):
@@ -46,7 +46,7 @@ class _Fit(NamedTuple):
 class Letters(TokenLines):
     load = 4
 
-    def __init__(self, sample: Sample, request: Request) -> None:
+    def __init__(self, sample: FileStart, request: Request) -> None:
         rows, tabs = _rows(sample)
         n_csv = sum(bool(_CSV_ROW.match(row[0])) for row in rows if not tabs)
         if 2 * n_csv > len(rows) or are_quoted(sample.rows):
@@ -135,11 +135,11 @@ class Letters(TokenLines):
         return splice(batch.chunk.data, edits)
 
 
-def reader(sample: Sample, request: Request) -> Letters:
+def reader(sample: FileStart, request: Request) -> Letters:
     return Letters(sample, request)
 
 
-def is_word_list(sample: Sample) -> bool:
+def is_word_list(sample: FileStart) -> bool:
     """Whether some column follows the letters of the words as no column of tags would."""
     rows = _rows(sample)[0]
     if not all(sample.lines[:-1]) or len({row[0] for row in rows}) < 0.9 * len(rows):
@@ -149,13 +149,13 @@ def is_word_list(sample: Sample) -> bool:
         changed = sum(word != answer for word, answer in pairs) / len(pairs)
         if style is read_cuts and share >= 0.9 and changed - (1 - share) >= 0.2:
             return True
-        varied = len(rows) >= _FEWEST_ROWS and len({len(word) for word, _ in pairs}) > 2
+        varied = len(rows) >= _MIN_ROWS and len({len(word) for word, _ in pairs}) > 2
         if varied and share >= 0.95 and changed >= 0.5:
             return True
     return False
 
 
-def _rows(sample: Sample) -> tuple[list[list[str]], bool]:
+def _rows(sample: FileStart) -> tuple[list[list[str]], bool]:
     """The cells of each line, and whether only tabs separate them."""
     lines = list(filter(None, sample.lines))
     if any("\t" in line for line in lines):

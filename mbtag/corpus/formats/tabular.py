@@ -17,7 +17,7 @@ _TAG_HEADING = re.compile(
 _CSV_ROW = re.compile(r"\S*[,;](\S*)")
 _QUOTED_CELL = re.compile(r'"[^",]*+(?:,|"")(?:[^"]|"")*+"')
 _ID = re.compile(r"(?:[0-9]+[-._:])*([0-9]{1,9})")
-_FEWEST_ROWS = 3
+_MIN_ROWS = 3
 
 
 def is_csv(lines: list[str], request: Request) -> bool:
@@ -26,7 +26,7 @@ def is_csv(lines: list[str], request: Request) -> bool:
     if len(lasts) == len(lines) and look_like_tags(lasts, request.known_tags):
         return True
     n_worded = sum(any(map(str.isalpha, cell)) for cell in lasts)
-    return len(lasts) >= max(_FEWEST_ROWS, 0.8 * len(lines)) and 2 * n_worded > len(lasts)
+    return len(lasts) >= max(_MIN_ROWS, 0.8 * len(lines)) and 2 * n_worded > len(lasts)
 
 
 def has_quoted_cells(lines: list[str]) -> bool:
@@ -72,7 +72,7 @@ def _counts_up(cells: list[str]) -> bool:
     """Whether they number the tokens or the sentences."""
     numbers = [int(match[1]) for match in map(_ID.fullmatch, cells) if match]
     n_steps = sum(after - before in (0, 1) or after <= 1 for before, after in pairwise(numbers))
-    return len(numbers) >= _FEWEST_ROWS and n_steps + 1 >= 0.9 * (len(cells) - 1)
+    return len(numbers) >= _MIN_ROWS and n_steps + 1 >= 0.9 * (len(cells) - 1)
 
 
 def n_after_features(rows: Rows, request: Request) -> int:

@@ -2,8 +2,8 @@
 
 from mbtag.corpus.formats.text import Text
 from mbtag.corpus.request import Request
-from mbtag.corpus.sample import Sample
+from mbtag.corpus.sample import FileStart
 
 
-def reader(_: Sample, request: Request) -> Text:
+def reader(_: FileStart, request: Request) -> Text:
     return Text(request, tagged=True)

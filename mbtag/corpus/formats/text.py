@@ -17,11 +17,11 @@ from mbtag.base.symbols import Column
 from mbtag.corpus.batches import NEWLINE, SPACE, Additions, Batch, Chunk, after_mark, is_blank
 from mbtag.corpus.formats.columns import places
 from mbtag.corpus.request import Request
-from mbtag.corpus.sample import Sample, look_like_tags, words_of
+from mbtag.corpus.sample import FileStart, look_like_tags, words_of
 
 _SLASH = ord("/")
-_FEWEST_TOKENS = 30  # from which the shape of a text can show that it is tagged
-_FEWEST_TAGS = 5
+_MIN_TOKENS = 30  # from which the shape of a text can show that it is tagged
+_MIN_TAGS = 5
 _TAGGED_STOP = re.compile(r"[.!?]/(?:[.!?]|\$\.|(?i:punct?|sent))")  # no word is spelled so
 _PENN_TAGS = """
 CC CD DT EX FW IN JJ JJR JJS LS MD NN NNP NNPS NNS PDT POS PRP PRP$ RB RBR RBS RP SYM TO UH
@@ -88,7 +88,7 @@ class Text:
         return Column(values.ids, types.changed(awkward, lambda text: text.replace(" ", "\xa0")))
 
 
-def reader(sample: Sample, request: Request) -> Text:
+def reader(sample: FileStart, request: Request) -> Text:
     """What follows a slash is taken off a word only where it is asked for, or certainly a tag."""
     if not request.fields and not is_tagged(sample, request):
         return Text(request, tagged=False)
@@ -112,7 +112,7 @@ def reader(sample: Sample, request: Request) -> Text:
     return Text(request, tagged=False)
 
 
-def _first_tokens(sample: Sample) -> list[str]:
+def _first_tokens(sample: FileStart) -> list[str]:
     return [token for line in sample.lines[:50] for token in words_of(line)[:50]]
 
 
@@ -120,8 +120,8 @@ def _is_corpus(tokens: list[str], n_lines: int) -> bool:
     """Whether there are whole sentences, in which many different words share several tags."""
     words = [token[:-1].rpartition("/")[0] for token in tokens]  # the tag may be a slash
     n_tags = len({token[len(word) :] for word, token in zip(words, tokens, strict=True)})
-    is_long = len(tokens) >= max(_FEWEST_TOKENS, 3 * n_lines)
-    return is_long and all(words) and _FEWEST_TAGS <= n_tags <= len(set(words)) / 2
+    is_long = len(tokens) >= max(_MIN_TOKENS, 3 * n_lines)
+    return is_long and all(words) and _MIN_TAGS <= n_tags <= len(set(words)) / 2
 
 
 def _have_known_tags(tokens: list[str], known: Set[str]) -> bool:
@@ -151,7 +151,7 @@ def _require_tags(chunk: Chunk, starts: I64x2, ends: I64x2, known: Set[str]) -> 
 def _refuse_several_tags(tokens: list[str], source: str, request: Request) -> None:
     """In `owl/NOUN/0.98`, the first tag would pass for a part of the word."""
     inner = [token.split("/")[1] for token in tokens if token.count("/") > 1]
-    if len(inner) == len(tokens) >= _FEWEST_TAGS and look_like_tags(inner, request.known_tags):
+    if len(inner) == len(tokens) >= _MIN_TAGS and look_like_tags(inner, request.known_tags):
         raise DataError(
             f"expected word/TAG, found several values on every word, as in {tokens[0][:40]!r}; "
             "keep those in columns or CoNLL-U, or say --format tagged to take only the last",
@@ -159,7 +159,7 @@ def _refuse_several_tags(tokens: list[str], source: str, request: Request) -> No
         )
 
 
-def is_tagged(sample: Sample, request: Request) -> bool:
+def is_tagged(sample: FileStart, request: Request) -> bool:
     """Whether the slashes in a sample seem to set off tags, unlike that of `and/or`."""
     tokens = _first_tokens(sample)
     splits = [token.rpartition("/") for token in tokens if "://" not in token]

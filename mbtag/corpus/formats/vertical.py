@@ -8,7 +8,7 @@ import numpy as np
 from mbtag.base.symbols import Column, Symbols
 from mbtag.corpus.formats.columns import BOUNDARIES, Columns
 from mbtag.corpus.request import Request
-from mbtag.corpus.sample import Sample, is_markup
+from mbtag.corpus.sample import FileStart, is_markup
 
 CLOSING_TAGS = ("</s>", "</p>", "</doc>", "</text>")
 
@@ -27,7 +27,7 @@ class Vertical(Columns):
         return escaped(values)
 
 
-def reader(sample: Sample, request: Request) -> Columns:
+def reader(sample: FileStart, request: Request) -> Columns:
     rows = [row for row in sample.rows if not is_markup(row)]
     return Vertical(request, rows, (*CLOSING_TAGS, *BOUNDARIES), markup=True).checked(sample.source)
 

@@ -13,7 +13,7 @@ from mbtag.base.arrays import F64
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.files import PathLike, name_of
 from mbtag.base.symbols import Column, Symbols
-from mbtag.corpus.sample import Sample
+from mbtag.corpus.sample import FileStart
 from mbtag.corpus.sources import LineSource, read_text
 
 # Rates such as "per million" are counts too. These bounds keep their products finite.
@@ -69,7 +69,7 @@ def is_count_list(path: PathLike, encoding: str | None = None) -> bool:
     if not Path(path).is_file():
         return False
     with closing(LineSource(path, encoding)) as source:
-        lines = Sample(source.read(), source.name, ended=False).lines
+        lines = FileStart(source.read(), source.name, ended=False).lines
     words = {match[1] for match in map(_COUNTED.fullmatch, lines) if match}
     return len(lines) > 1 and all(lines) and len(words) >= 0.9 * len(lines)
 

@@ -15,13 +15,13 @@ from mbtag.discovery.brackets.chunker import (
     expect,
     stream_of,
 )
-from mbtag.discovery.brackets.parser import Brackets, Units
+from mbtag.discovery.brackets.parser import Brackets, ChunkerAlphabet
 from mbtag.discovery.brackets.punctuation import WORD, marks_of
 from mbtag.discovery.text import RawText
 from mbtag.graphs.counting import count_pairs
 
 _N_CLASSES = 24
-_MOST_WORDS = 100  # that stand for themselves
+_MAX_WORDS = 100  # that stand for themselves
 _TOKENS_FOR_A_WORD = 1000
 _SAMPLED_TOKENS = 400_000  # the chunker has few parameters
 _ROUNDS = 60
@@ -36,8 +36,8 @@ def induce(text: RawText, seed: int, tagger: pos.PosTagger | None) -> Brackets:
     sample = RawText.read([text.whole.take(np.arange(0, text.whole.n_sentences, step))])
     lowered = sample.lowered()
     are_words = marks_of(lowered.words) == WORD
-    n_common = min(sample.whole.n_tokens // _TOKENS_FOR_A_WORD, _MOST_WORDS)
-    units = Units(tagger, lowered.words.take(np.flatnonzero(are_words)[:n_common]))
+    n_common = min(sample.whole.n_tokens // _TOKENS_FOR_A_WORD, _MAX_WORDS)
+    units = ChunkerAlphabet(tagger, lowered.words.take(np.flatnonzero(are_words)[:n_common]))
     stream = stream_of(units.of(sample.whole)[0], sample.whole.offsets)
     commonness = np.log(lowered.frequencies)[lowered.whole.words.ids]
     rightward = _branches_right(stream, stream_of(commonness, sample.whole.offsets))

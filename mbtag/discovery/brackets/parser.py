@@ -21,7 +21,7 @@ _SHOWN_WORDS = 4
 
 
 @dataclass(frozen=True)
-class Units:
+class ChunkerAlphabet:
     """What the chunker sees of a token: 0 for punctuation, a common word itself, or its class."""
 
     pos: PosTagger
@@ -55,7 +55,7 @@ class Units:
 class Brackets:
     kind: ClassVar[str] = "brackets"
 
-    units: Units
+    units: ChunkerAlphabet
     steps: F64x2  # [unit, state * 4 + next state] the chunker's weights
     branching: Branching
     pairs: I32x2  # [rank] the two units that are most often joined, and how often; for `inspect`

@@ -9,9 +9,9 @@ from mbtag.base.parallel import slices
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING
 from mbtag.discovery.classes.model import MAX_CLASSES
-from mbtag.discovery.meaning.contexts import Candidates, Chooser, Space, in_bytes
+from mbtag.discovery.meaning.contexts import ContextSpace, Disambiguator, LabelCandidates, in_bytes
 from mbtag.discovery.meaning.families import heads_of
-from mbtag.discovery.meaning.vectors import Lexicon, numbered
+from mbtag.discovery.meaning.vectors import VectorWords, numbered
 from mbtag.discovery.pos.evidence import membership
 from mbtag.discovery.text import RawText
 from mbtag.graphs.counting import add_up, count_pairs, shifted
@@ -25,9 +25,9 @@ _KEPT_TOPICS, _KEPT_ROLES = 64, 16  # and for telling a word's classes apart in 
 _NEIGHBOUR_WEIGHTS = (0.4, 0, 0.4)
 _ROLE_WEIGHT = 0.7
 _BROAD = 100  # words in a class; roles then count half, or the classes would be parts of speech
-_MOST_NODES = 16_000  # the graph takes quadratic time; rarer words join the nearest class
+_MAX_NODES = 16_000  # the graph takes quadratic time; rarer words join the nearest class
 _N_NEAREST = 8
-_MOST_SPECTRAL = 100  # dimensions; beyond, the words' own vectors do as well
+_MAX_SPECTRAL = 100  # dimensions; beyond, the words' own vectors do as well
 _N_CANDIDATES = 3
 _MARGIN = 0.2  # a further class is a candidate if its cosine is no more than this below the first
 _LEAD = 0.025  # of a word's own cluster, even if another centre is nearer
@@ -37,13 +37,13 @@ _SAMPLED_TOKENS = 300_000
 
 def induce(
     text: RawText, seed: int, n_classes: int | None, named: Collection[str] | None
-) -> Chooser:
-    lexicon = Lexicon.of(text, named)
+) -> Disambiguator:
+    lexicon = VectorWords.of(text, named)
     topics = lexicon.topics(_TOPICS, seed)
     roles = lexicon.roles(_ROLES, seed, 1, add_up(_count_frames, lexicon.text))
     broad = n_classes is not None and lexicon.wanted.sum() > _BROAD * n_classes
     vectors = _vectors(lexicon, topics, roles[:-2] * (_ROLE_WEIGHT / (2 if broad else 1)))
-    nodes = np.arange(min(len(vectors), _MOST_NODES))
+    nodes = np.arange(min(len(vectors), _MAX_NODES))
     clusters = _clusters(vectors[nodes], n_classes, seed)
     centres = unit_rows(membership(clusters).T @ vectors[nodes])
     offsets, rows, priors = _candidates(vectors, centres, clusters)
@@ -52,8 +52,8 @@ def induce(
     space = lexicon.space(topics[:, :_KEPT_TOPICS], roles[:, :_KEPT_ROLES], _NEIGHBOUR_WEIGHTS)
     main_classes = np.append(rows[offsets[:-1]], np.int32(MISSING))[families]
     prototypes = _prototypes(space, lexicon.text.whole, main_classes, len(centres))
-    candidates = Candidates(offsets, rows, priors, in_bytes(prototypes))
-    return Chooser(lexicon.text.words, families, space, candidates)
+    candidates = LabelCandidates(offsets, rows, priors, in_bytes(prototypes))
+    return Disambiguator(lexicon.text.words, families, space, candidates)
 
 
 def _count_frames(batch: Sentences) -> Sparse:
@@ -64,7 +64,7 @@ def _count_frames(batch: Sentences) -> Sparse:
     return count_pairs(batch.words.ids, left * (types.size + 1) + right, shape)
 
 
-def _vectors(lexicon: Lexicon, topics: F32x2, roles: F32x2) -> F32x2:
+def _vectors(lexicon: VectorWords, topics: F32x2, roles: F32x2) -> F32x2:
     """Unit vectors of the wanted words. The forms of a word pool what they say of its topic."""
     heads = heads_of(lexicon.text.words, topics, lexicon.content)
     pooled = (membership(heads, np.sqrt(lexicon.text.frequencies)).T @ topics)[heads]
@@ -79,7 +79,7 @@ def _clusters(vectors: F32x2, n_classes: int | None, seed: int) -> I32:
         n_classes = int(np.clip((sizes > 1).sum(), 1, MAX_CLASSES))
     n_classes = min(n_classes, len(vectors))
     # Among a handful of words, each is a neighbour of most others, and the graph says little.
-    if n_classes <= _MOST_SPECTRAL and len(vectors) > 5 * _N_NEAREST:
+    if n_classes <= _MAX_SPECTRAL and len(vectors) > 5 * _N_NEAREST:
         vectors = spectral(graph, n_classes, seed)
     tries = int(np.clip(1e8 // (vectors.size * n_classes), 1, 100))
     return by_size(k_means(vectors, n_classes, np.random.default_rng(seed), 20, tries)[0])
@@ -104,7 +104,7 @@ def _candidates(vectors: F32x2, centres: F32x2, clusters: I32) -> tuple[Array, I
     )
 
 
-def _prototypes(space: Space, text: Sentences, classes: I32, n_classes: int) -> F32x2:
+def _prototypes(space: ContextSpace, text: Sentences, classes: I32, n_classes: int) -> F32x2:
     """What sets each class's mean context apart, over tokens from all parts of the text."""
     by_token = text.words.mapped(classes)
     tokens = np.flatnonzero(by_token != MISSING)

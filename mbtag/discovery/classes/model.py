@@ -10,7 +10,7 @@ from mbtag.base.arrays import I32
 from mbtag.base.errors import require
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols
-from mbtag.discovery.meaning.contexts import Chooser
+from mbtag.discovery.meaning.contexts import Disambiguator
 
 MAX_CLASSES = 2000
 
@@ -23,7 +23,7 @@ class SemanticClasses:
 
     kind: ClassVar[str] = "classes"
 
-    chooser: Chooser  # a prototype is a class
+    chooser: Disambiguator  # a prototype is a class
 
     @property
     def n_classes(self) -> int:

@@ -30,7 +30,7 @@ _THRESHOLD_BOUNDS = (0.1, 5.0)
 
 _PART_BITS = 10.5  # a part must be this informative: three Latin letters, or one Chinese character
 _LONGEST_LINK = 2
-_MOST_LINKS = 100
+_MAX_LINKS = 100
 _LEAST_LINK_SHARE = 0.015
 _HEADS_PER_MODIFIER = 1.25
 
@@ -160,7 +160,7 @@ class Splitter:
         )
         require(self.frequencies.min() >= 1e-30, "frequencies")
         check_threshold(self.threshold)
-        require(0 < self.shortest <= LONGEST_RUN and len(self.links) <= _MOST_LINKS, "settings")
+        require(0 < self.shortest <= LONGEST_RUN and len(self.links) <= _MAX_LINKS, "settings")
         require(all(0 < len(link) <= _LONGEST_LINK for link in self.links), "linking elements")
 
 

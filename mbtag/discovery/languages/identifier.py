@@ -24,7 +24,7 @@ _EDGE = ord(" ")
 _SMOOTHING = 0.1
 _WORD_WEIGHT = 3.0  # a whole word counts as this many n-grams
 _CAPITAL_WEIGHT = 0.3  # names travel between languages
-_MOST_AGAINST = 12.0  # what one word, such as a loan, can take from a language
+_MAX_AGAINST = 12.0  # what one word, such as a loan, can take from a language
 _LEAST_LEAD = 1.0
 # A sentence is in no known language if its likelihood is below this share of the usual one, even
 # with an allowance that spares short sentences.
@@ -89,7 +89,7 @@ def node_scores(trie: Trie, depths: I32, counts: F32x2) -> F32x2:
 def word_scores(sums: F32x2, lengths: Array) -> Scores:
     """From the sums of `node_scores` over each word's places and the word itself."""
     tempered = sums / np.sqrt(lengths, dtype=np.float32)[:, np.newaxis]
-    votes = np.maximum(tempered - tempered.max(axis=1, keepdims=True), np.float32(-_MOST_AGAINST))
+    votes = np.maximum(tempered - tempered.max(axis=1, keepdims=True), np.float32(-_MAX_AGAINST))
     return Scores(votes, sums / (ORDER * lengths[:, np.newaxis]).astype(np.float32))
 
 

@@ -22,12 +22,12 @@ from mbtag.graphs.counting import count_pairs
 from mbtag.graphs.graph import Sparse
 from mbtag.memory.trie import ROOT, Arcs, Trie, build
 
-_MOST_TOKENS = 1_500_000
-_MOST_NODES = 200_000
+_MAX_TOKENS = 1_500_000
+_MAX_NODES = 200_000
 _LEAST_WORDS = 5  # without capitals, in a sentence to learn from
 
 
-class Sample(NamedTuple):
+class SentenceSample(NamedTuple):
     drawn: Sentences  # from the text, in random order
     sentences: Sentences  # those that are distinct prose, with only their telling words
     tokens: Sparse  # [sentence, word] weights
@@ -37,18 +37,18 @@ class Sample(NamedTuple):
     lengths: I64  # [word] its places
 
     @staticmethod
-    def of(text: RawText, random: np.random.Generator) -> "Sample":
+    def of(text: RawText, random: np.random.Generator) -> "SentenceSample":
         from scipy.sparse import csr_array
 
         order = random.permutation(text.whole.n_sentences)
         sizes = np.cumsum(np.diff(text.whole.offsets)[order])
-        drawn = text.whole.take(order[: np.searchsorted(sizes, _MOST_TOKENS) + 1])
+        drawn = text.whole.take(order[: np.searchsorted(sizes, _MAX_TOKENS) + 1])
         sentences, weights = _distinct(drawn)
         shape = sentences.n_sentences, sentences.words.types.size
         tokens = csr_array((weights, sentences.words.ids.copy(), sentences.offsets.copy()), shape)
         tokens.sum_duplicates()
         trie, places, lengths = _features(sentences.words)
-        return Sample(drawn, sentences, tokens, trie, trie.depths(), places, lengths)
+        return SentenceSample(drawn, sentences, tokens, trie, trie.depths(), places, lengths)
 
     @property
     def weights(self) -> F32:
@@ -107,7 +107,7 @@ def _features(words: Column) -> tuple[Trie, Sparse, I64]:
     repeats = words.frequencies().astype(np.int32)[owners]
     trie = build(cases, np.zeros(len(owners), np.int32), 1, repeats)[0]
     totals = trie.totals()
-    least = np.sort(totals)[-_MOST_NODES] if len(totals) > _MOST_NODES else 1
+    least = np.sort(totals)[-_MAX_NODES] if len(totals) > _MAX_NODES else 1
     trie = trie.pruned(totals > least)[0]
     places = count_pairs(owners, Arcs.of(trie).descend(cases), (words.types.size, trie.n_nodes))
     return trie, places.astype(np.float32), np.diff(offsets)

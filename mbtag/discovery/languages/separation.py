@@ -16,7 +16,7 @@ from mbtag.discovery.languages.identifier import (
     Scores,
     decide,
 )
-from mbtag.discovery.languages.sample import Sample
+from mbtag.discovery.languages.sample import SentenceSample
 from mbtag.discovery.text import RawText
 from mbtag.graphs.cooccurrence import sentence_graph
 from mbtag.graphs.counting import count_pairs
@@ -24,7 +24,7 @@ from mbtag.graphs.whispers import by_size, chinese_whispers
 from mbtag.memory.trie import Trie
 
 _SEED_SENTENCES = 20_000  # that one graph is built from
-_MOST_SEEDS = 30  # from one graph
+_MAX_SEEDS = 30  # from one graph
 _LEAST_SEED = 4  # sentences
 _LEAST_SENTENCES = 20  # of a language
 _STRANGEST = 0.05  # the share of each language that is searched for others
@@ -56,7 +56,7 @@ class _Verdict(NamedTuple):
 
 
 def separate(text: RawText, seed: int) -> LanguageIdentifier:
-    sample = Sample.of(text, np.random.default_rng(seed))
+    sample = SentenceSample.of(text, np.random.default_rng(seed))
     everything = np.arange(sample.sentences.n_sentences)
     nothing = np.full(len(everything), MISSING, np.int32)
     verdict = _settled(sample, _seeded(sample, nothing, everything, seed))
@@ -71,7 +71,7 @@ def separate(text: RawText, seed: int) -> LanguageIdentifier:
     return _finished(sample, verdict)
 
 
-def _seeded(sample: Sample, languages: I32, sentences: Array, seed: int) -> I32:
+def _seeded(sample: SentenceSample, languages: I32, sentences: Array, seed: int) -> I32:
     """`languages` and some new ones, from the co-occurrence graph of some sentences."""
     sentences = sentences[:_SEED_SENTENCES]
     seeds, seeded = _seeds(sample, sentences, seed), languages.copy()
@@ -79,7 +79,7 @@ def _seeded(sample: Sample, languages: I32, sentences: Array, seed: int) -> I32:
     return seeded
 
 
-def _halved(sample: Sample, languages: I32) -> I32:
+def _halved(sample: SentenceSample, languages: I32) -> I32:
     """Cut each language along the first axis of a correspondence analysis of its common words."""
     n_languages, halves = languages.max() + 1, languages.copy()
     for language in range(n_languages):
@@ -99,20 +99,20 @@ def _halved(sample: Sample, languages: I32) -> I32:
     return halves
 
 
-def _seeds(sample: Sample, sentences: Array, seed: int) -> I32:
+def _seeds(sample: SentenceSample, sentences: Array, seed: int) -> I32:
     """For each of these sentences, the cluster that clearly has most of its words, or MISSING."""
     some = sample.sentences.take(sentences)
     graph = sentence_graph([some])
     clusters = chinese_whispers(graph, seed)
-    clusters[(clusters >= _MOST_SEEDS) | (graph.degrees() == 0)] = MISSING
-    shape = len(sentences), _MOST_SEEDS
+    clusters[(clusters >= _MAX_SEEDS) | (graph.degrees() == 0)] = MISSING
+    shape = len(sentences), _MAX_SEEDS
     votes = count_pairs(owners_of(some.offsets), clusters[some.words.ids], shape).toarray()
     most = votes.max(axis=1)
     clear = (most >= 2) & (3 * most >= 2 * votes.sum(axis=1))
     return np.where(clear, votes.argmax(axis=1), MISSING).astype(np.int32)
 
 
-def _settled(sample: Sample, languages: I32) -> _Verdict:
+def _settled(sample: SentenceSample, languages: I32) -> _Verdict:
     """Reclassify and merge until little changes."""
     for round in count():
         languages = _large(languages, _LEAST_SEED if round < _GRACE else _LEAST_SENTENCES)
@@ -128,7 +128,7 @@ def _settled(sample: Sample, languages: I32) -> _Verdict:
     return verdict._replace(languages=languages)
 
 
-def _judged(sample: Sample, languages: I32) -> _Verdict:
+def _judged(sample: SentenceSample, languages: I32) -> _Verdict:
     scores, weights = _cross_validated(sample, languages), sample.weights
     best, n_languages = scores.votes.argmax(axis=1), languages.max() + 1
     fits = scores.likelihoods / weights[:, np.newaxis]
@@ -157,7 +157,7 @@ def _large(languages: I32, least: int) -> I32:
     return np.where(numbered < MAX_LANGUAGES, numbered, np.int32(MISSING))
 
 
-def _cross_validated(sample: Sample, languages: I32) -> Scores:
+def _cross_validated(sample: SentenceSample, languages: I32) -> Scores:
     """Score each sentence by a model that has not seen it, or it would stay wherever it is."""
     n_languages, n_sentences = languages.max() + 1, len(languages)
 
@@ -170,7 +170,7 @@ def _cross_validated(sample: Sample, languages: I32) -> Scores:
     return Scores(*map(np.vstack, zip(*parallel_map(score, range(_FOLDS)), strict=True)))
 
 
-def _homes(sample: Sample, verdict: _Verdict) -> Array:
+def _homes(sample: SentenceSample, verdict: _Verdict) -> Array:
     """For each cluster, a larger one of which it is only a topic or a genre, or else itself."""
     overlaps = _overlaps(sample, verdict.languages, len(verdict.usual))
     fits = verdict.medians / (verdict.usual + 1e-9)
@@ -185,7 +185,7 @@ def _homes(sample: Sample, verdict: _Verdict) -> Array:
     return homes
 
 
-def _overlaps(sample: Sample, languages: I32, n_languages: int) -> F64x2:
+def _overlaps(sample: SentenceSample, languages: I32, n_languages: int) -> F64x2:
     """`overlaps[a, b]`: how much of the use that b makes of its markers a makes too."""
     counts = sample.word_counts(languages, n_languages).toarray() + 1e-12
     rates = counts / counts.sum(axis=1, keepdims=True)
@@ -207,7 +207,7 @@ def _strangest(verdict: _Verdict) -> Array:
     return np.flatnonzero(chosen)
 
 
-def _finished(sample: Sample, verdict: _Verdict) -> LanguageIdentifier:
+def _finished(sample: SentenceSample, verdict: _Verdict) -> LanguageIdentifier:
     """The identifier, with the languages in the order of their shares of all sentences."""
     usual = verdict.usual
     counts = np.ceil(sample.node_counts(verdict.languages, len(usual))).astype(np.int32)
@@ -217,7 +217,9 @@ def _finished(sample: Sample, verdict: _Verdict) -> LanguageIdentifier:
     return _identifier(sample, counts[:, order], shares[order], usual[order])
 
 
-def _identifier(sample: Sample, counts: I32x2, shares: F32, usual: F32) -> LanguageIdentifier:
+def _identifier(
+    sample: SentenceSample, counts: I32x2, shares: F32, usual: F32
+) -> LanguageIdentifier:
     nodes, classes = np.nonzero(counts)
     parents, values = sample.trie.parents, sample.trie.values.copy()
     is_word = values >= FIRST_WORD

@@ -17,14 +17,14 @@ from mbtag.graphs.embedding import dot, scale_to
 I8x2 = Annotated[Array, np.int8, 2]
 
 ONE = 127  # a unit vector is stored in bytes, at this length
-MOST_CANDIDATES = 100
+MAX_CANDIDATES = 100
 
 _WIDEST = 100  # the most weights in a window
-_MOST_DIMENSIONS = 1024
+_MAX_DIMENSIONS = 1024
 _TOKENS_AT_ONCE = 1024  # their vectors stay in cache
 
 
-class Space(NamedTuple):
+class ContextSpace(NamedTuple):
     """A context is the sum of the topics around a token, then the role of each word next to it."""
 
     topics: I8x2  # [word, dimension] from the content words that it occurs with
@@ -45,12 +45,12 @@ class Space(NamedTuple):
 
     def check(self) -> None:
         require(len(self.roles) == len(self.topics) + 2, "word vectors")
-        require(self.n_dimensions <= _MOST_DIMENSIONS, "word vectors")
+        require(self.n_dimensions <= _MAX_DIMENSIONS, "word vectors")
         for weights in (self.topic_weights, self.role_weights):
             require(len(weights) <= _WIDEST and (np.abs(weights) <= 1).all(), "window")
 
 
-class Candidates(NamedTuple):
+class LabelCandidates(NamedTuple):
     """The labels that each family of words may get."""
 
     offsets: I64  # [family + 1] its range of candidates
@@ -60,19 +60,19 @@ class Candidates(NamedTuple):
 
     def check(self) -> None:
         require(are_offsets(self.offsets, len(self.rows)), "candidates")
-        require(are_within(np.diff(self.offsets), MOST_CANDIDATES + 1, 1), "candidates")
+        require(are_within(np.diff(self.offsets), MAX_CANDIDATES + 1, 1), "candidates")
         require(len(self.priors) == len(self.rows) and np.isfinite(self.priors).all(), "priors")
         require(are_within(self.rows, len(self.prototypes)), "prototypes")
 
 
 @dataclass(frozen=True)
-class Chooser:
+class Disambiguator:
     """Gives each token of a known family one of its candidates, whatever the token's case."""
 
     words: Symbols  # in lower case, commonest first
     families: I32  # [word], or MISSING if it gets no label
-    space: Space
-    candidates: Candidates
+    space: ContextSpace
+    candidates: LabelCandidates
 
     @cached_property
     def _index(self) -> Index:
@@ -119,7 +119,7 @@ def in_bytes(vectors: Array) -> I8x2:
 
 @kernel
 def _describe(
-    space: Space, words: I32, offsets: I64, tokens: I64, sentences: I64, vectors: F32x2
+    space: ContextSpace, words: I32, offsets: I64, tokens: I64, sentences: I64, vectors: F32x2
 ) -> None:
     n_words, n_topics = space.topics.shape
     n_roles = space.roles.shape[1]
@@ -144,7 +144,7 @@ def _describe(
 
 
 @kernel
-def _choose(candidates: Candidates, contexts: F32x2, chosen: I32) -> None:
+def _choose(candidates: LabelCandidates, contexts: F32x2, chosen: I32) -> None:
     """Replace each family in `chosen` by its best candidate."""
     for i in range(len(chosen)):
         first, end, best = candidates.offsets[chosen[i]], candidates.offsets[chosen[i] + 1], -np.inf

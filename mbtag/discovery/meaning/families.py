@@ -10,7 +10,7 @@ from mbtag.base.symbols import Symbols
 
 _SHORTEST_STEM = 3
 _LONGEST_ENDING = 3
-_MOST_FORMS = 30  # of one stem; pairs are quadratic in them
+_MAX_FORMS = 30  # of one stem; pairs are quadratic in them
 _LEAST_STEMS = 5  # that take both endings of an alternation
 # Cosines grow with the text, so these are shares of the mean for the most productive alternation.
 _USUAL_COSINE = 0.45  # between the two forms, on average over the stems
@@ -48,7 +48,7 @@ def _pairs(words: list[str], eligible: Flags) -> I64x2:
     rows = [
         (first, second, rules.setdefault(frozenset((one, other)), len(rules)))
         for group in forms.values()
-        for (first, one), (second, other) in combinations(group[:_MOST_FORMS], 2)
+        for (first, one), (second, other) in combinations(group[:_MAX_FORMS], 2)
         if one[:1] != other[:1]
     ]
     return np.array(rows, np.int64).reshape(-1, 3)

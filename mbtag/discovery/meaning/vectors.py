@@ -11,7 +11,7 @@ from mbtag.base.errors import DataError
 from mbtag.base.progress import notify
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Index
-from mbtag.discovery.meaning.contexts import Space, in_bytes
+from mbtag.discovery.meaning.contexts import ContextSpace, in_bytes
 from mbtag.discovery.text import RawText
 from mbtag.features.attributes import form_of
 from mbtag.graphs.counting import add_up, count_pairs, shifted
@@ -19,15 +19,15 @@ from mbtag.graphs.embedding import positive_pmi, reduced
 from mbtag.graphs.graph import Sparse
 from mbtag.graphs.similarity import unit_rows
 
-_MOST_WORDS = 30_000
-_MOST_COMMON = 100  # words that say nothing of the topic
+_MAX_WORDS = 30_000
+_MAX_COMMON = 100  # words that say nothing of the topic
 _SHORT = 3  # letters in a function word, at most
 _BY_DISTANCE = (60, 30, 20, 15, 12)  # 1 / distance, in whole numbers so that sums are exact
 _HALF_WEIGHT = 2e-4  # a word with this share of the text counts half in a context (Arora 2017)
 _WINDOW = 25
 
 
-class Lexicon(NamedTuple):
+class VectorWords(NamedTuple):
     """The words that get vectors."""
 
     text: RawText  # in lower case; other words are MISSING
@@ -36,16 +36,16 @@ class Lexicon(NamedTuple):
     wanted: Flags  # [word] whether to label it
 
     @staticmethod
-    def of(text: RawText, named: Collection[str] | None = None) -> "Lexicon":
+    def of(text: RawText, named: Collection[str] | None = None) -> "VectorWords":
         text = text.lowered()
-        words, n_common = text.words, min(_MOST_COMMON, text.words.size // 20)
-        kept = np.arange(words.size) < min(max((text.frequencies > 1).sum(), 100), _MOST_WORDS)
+        words, n_common = text.words, min(_MAX_COMMON, text.words.size // 20)
+        kept = np.arange(words.size) < min(max((text.frequencies > 1).sum(), 100), _MAX_WORDS)
         found = np.empty(0, np.int32) if named is None else _found(text, named)
         kept[found] = True
         content = _content_words(words.take(np.flatnonzero(kept)).tolist(), n_common)
         wanted = content if named is None else np.isin(np.flatnonzero(kept), found)
         ids = np.where(kept, np.arange(words.size), MISSING).astype(np.int32)
-        return Lexicon(text.respelled(Column(ids, words))[0], n_common, content, wanted)
+        return VectorWords(text.respelled(Column(ids, words))[0], n_common, content, wanted)
 
     def topics(self, n_dimensions: int, seed: int) -> F32x2:
         """Unit vectors from the five content words on either side."""
@@ -73,11 +73,11 @@ class Lexicon(NamedTuple):
         mean = weights @ vectors[: len(weights)] / weights.sum()
         return unit_rows(vectors - mean * vectors.any(axis=1, keepdims=True))
 
-    def space(self, topics: F32x2, roles: F32x2, role_weights: Sequence[float]) -> Space:
+    def space(self, topics: F32x2, roles: F32x2, role_weights: Sequence[float]) -> ContextSpace:
         shares = self.text.frequencies / self.text.whole.n_tokens
         weights = (_HALF_WEIGHT / (_HALF_WEIGHT + shares))[:, np.newaxis]
         weights[: self.n_common] = 0
-        return Space(
+        return ContextSpace(
             in_bytes(unit_rows(topics) * weights / max(weights.max(), 1e-9)),
             in_bytes(unit_rows(roles)),
             _by_place(np.arange(1, _WINDOW + 1) ** -0.5),

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from mbtag.discovery.text import RawText
 
 LONGEST = 4
-MOST_WORDS = 10
+MAX_WORDS = 10
 
 _LABELS = Symbols.of(["O", "B-MWU", "I-MWU"])
 _OUTSIDE, _BEGIN, _INSIDE = range(3)
@@ -87,7 +87,7 @@ class Phrases:
 
     def check(self) -> None:
         length, n_phrases = self.phrases.shape
-        require(2 <= length <= MOST_WORDS, "phrase length")
+        require(2 <= length <= MAX_WORDS, "phrase length")
         require(n_phrases == len(self.counts) == len(self.scores), "phrase list")
         require(are_within(self.phrases, self.words.size, MISSING), "phrase words")
         require(are_within(self.phrases[:2], self.words.size), "phrase words")
@@ -111,8 +111,8 @@ def discover(
     from mbtag.graphs.cooccurrence import ONE_PERCENT
 
     check_threshold(threshold)
-    if not 2 <= longest <= MOST_WORDS:
-        raise UsageError(f"the longest phrase has 2 to {MOST_WORDS} words, found {longest}")
+    if not 2 <= longest <= MAX_WORDS:
+        raise UsageError(f"the longest phrase has 2 to {MAX_WORDS} words, found {longest}")
     if min_count is None:
         # Twice is evidence in a small text, and five times is in one of several million tokens.
         min_count = min(max(round(math.log10(text.whole.n_tokens)) - 2, 2), 5)

@@ -23,7 +23,7 @@ _FIXED = 0.6
 _SOLID_BONUS = 3
 
 
-class Ranking(NamedTuple):
+class PhraseRanking(NamedTuple):
     phrases: I32x2  # [place, phrase] word ids, then MISSING
     counts: I64
     scores: F64
@@ -49,7 +49,7 @@ class _Ngrams(NamedTuple):
     endings: I64  # [n-gram] the one that lacks its first
 
 
-def rank(text: RawText, min_count: int, longest: int) -> tuple[Symbols, Ranking]:
+def rank(text: RawText, min_count: int, longest: int) -> tuple[Symbols, PhraseRanking]:
     """The words in lower case, and the phrases of two to `longest` of them, best first."""
     tape = _tape(text)
     levels: list[_Ngrams] = []
@@ -61,10 +61,10 @@ def rank(text: RawText, min_count: int, longest: int) -> tuple[Symbols, Ranking]
             kept = scores > 0
             padding = ((0, longest - len(levels)), (0, 0))
             phrases = np.pad(ngrams.words[:, kept], padding, constant_values=MISSING)
-            found.append(Ranking(phrases, ngrams.counts[kept], scores[kept]))
-    ranking = Ranking(*(np.concatenate(field, axis=-1) for field in zip(*found, strict=True)))
+            found.append(PhraseRanking(phrases, ngrams.counts[kept], scores[kept]))
+    ranking = PhraseRanking(*(np.concatenate(field, axis=-1) for field in zip(*found, strict=True)))
     order = np.argsort(-ranking.scores, kind="stable")
-    return tape.words, Ranking(*(field[..., order] for field in ranking))
+    return tape.words, PhraseRanking(*(field[..., order] for field in ranking))
 
 
 def _tape(text: RawText) -> _Tape:

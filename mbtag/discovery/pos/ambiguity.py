@@ -8,7 +8,7 @@ from mbtag.base.arrays import I32, Array, F32x2, I32x2
 from mbtag.base.parallel import parallel_map, slices
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING
-from mbtag.discovery.pos.evidence import NO_LETTERS, Evidence
+from mbtag.discovery.pos.evidence import NO_LETTERS, WordStatistics
 from mbtag.discovery.pos.exchange import Mixture
 from mbtag.discovery.pos.tagger import MAX_CANDIDATES
 from mbtag.graphs.counting import add_up, count_pairs, shifted
@@ -23,7 +23,7 @@ _LOYALTY = 2.0  # tokens that a word's own class is given in advance
 _GAIN_BY_TOKEN, _GAIN = 0.4, 8.0
 
 
-def class_shares(evidence: Evidence, classes: I32) -> Graph:
+def class_shares(evidence: WordStatistics, classes: I32) -> Graph:
     """Arcs from each word to its classes, weighted by their shares of its tokens.
 
     A word's tokens are taken as a mixture of classes, each known by the classes on either side of
@@ -44,7 +44,7 @@ def class_shares(evidence: Evidence, classes: I32) -> Graph:
     return graph.where(graph.weights > 0)
 
 
-def _candidates(evidence: Evidence, classes: I32, n_words: int) -> I32x2:
+def _candidates(evidence: WordStatistics, classes: I32, n_words: int) -> I32x2:
     """For each word, its own class and then those that explain it next best."""
     mixture = Mixture.fit(evidence, classes)
 

@@ -21,7 +21,7 @@ _N_OWN_CONTEXTS = 100
 _FUNCTION_SHARE = 0.003  # of all tokens
 
 
-class Evidence(NamedTuple):
+class WordStatistics(NamedTuple):
     """Words are numbered as in `text`. The number after the last is the end of a sentence."""
 
     text: RawText  # without the capitals that only mark the start of a sentence
@@ -31,11 +31,11 @@ class Evidence(NamedTuple):
     forms: dict[str, I32]  # for each form in SPELLING, [word] its value, commonest first
 
     @staticmethod
-    def of(original: RawText) -> "Evidence":
+    def of(original: RawText) -> "WordStatistics":
         text, numbers = _truecased(original)
         pairs = add_up(_count_bigrams, text).astype(np.float32)
         forms = {name: _form(text.words, name) for name in SPELLING}
-        return Evidence(text, numbers, pairs.T.tocsr()[:-1], pairs[:-1], forms)
+        return WordStatistics(text, numbers, pairs.T.tocsr()[:-1], pairs[:-1], forms)
 
     @property
     def frequencies(self) -> I64:

@@ -6,7 +6,7 @@ import numpy as np
 
 from mbtag.base.arrays import F32, F64, I32, Array, F32x2, F64x2
 from mbtag.base.parallel import parallel_map, slices
-from mbtag.discovery.pos.evidence import SPELLING, Evidence, membership, with_own_contexts
+from mbtag.discovery.pos.evidence import SPELLING, WordStatistics, membership, with_own_contexts
 from mbtag.graphs.graph import Sparse
 from mbtag.graphs.whispers import by_size
 
@@ -27,7 +27,7 @@ class Mixture(NamedTuple):
     log_priors: F32  # [class]
 
     @staticmethod
-    def fit(evidence: Evidence, classes: I32) -> "Mixture":
+    def fit(evidence: WordStatistics, classes: I32) -> "Mixture":
         from scipy.sparse import hstack
 
         frequencies = evidence.frequencies
@@ -60,7 +60,7 @@ def _log_chances(members: Sparse, features: Sparse, smoothing: float) -> F32x2:
     return np.ascontiguousarray(np.log(counts / counts.sum(axis=1, keepdims=True)).T)
 
 
-def exchange(evidence: Evidence, classes: I32, rounds: int) -> I32:
+def exchange(evidence: WordStatistics, classes: I32, rounds: int) -> I32:
     """Move every word to the class that explains it best, again and again."""
     for _ in range(rounds):
         # A class keeps its commonest words, so that it neither dies out nor drifts away.
@@ -76,7 +76,7 @@ def _likeliest(mixture: Mixture) -> I32:
     return np.concatenate(best).astype(np.int32)
 
 
-def merge(evidence: Evidence, clusters: I32, n_classes: int | None) -> I32:
+def merge(evidence: WordStatistics, clusters: I32, n_classes: int | None) -> I32:
     """Join the two clusters that lose the least information, as Brown clustering does, and repeat.
 
     The information is on neighbours and spelling. Without `n_classes`, stop when all are distinct.
@@ -107,7 +107,7 @@ def merge(evidence: Evidence, clusters: I32, n_classes: int | None) -> I32:
     return by_size(homes[clusters], evidence.frequencies)
 
 
-def _profiles(evidence: Evidence, clusters: I32) -> F64x2:
+def _profiles(evidence: WordStatistics, clusters: I32) -> F64x2:
     """For each cluster, its tokens counted by left class, by right class and by each form."""
     members = membership(clusters).T.tocsr()
     sides = evidence.contexts(np.minimum(clusters, _MERGING_COLUMNS))

@@ -8,7 +8,7 @@ from mbtag.base.arrays import I32, Flags, owners_of
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column
 from mbtag.discovery.pos.ambiguity import class_shares
-from mbtag.discovery.pos.evidence import Evidence
+from mbtag.discovery.pos.evidence import WordStatistics
 from mbtag.discovery.pos.exchange import exchange, merge
 from mbtag.discovery.pos.partitions import partition
 from mbtag.discovery.pos.projection import project
@@ -26,7 +26,7 @@ from mbtag.graphs.counting import add_up, count_pairs, shifted
 from mbtag.graphs.graph import Graph, Sparse
 from mbtag.memory.trie import Trie, build
 
-_MOST_CLUSTERS = 400  # before merging, whose time is quadratic
+_MAX_CLUSTERS = 400  # before merging, whose time is quadratic
 _FINE_ROUNDS = 3
 _COARSE_ROUNDS = 4
 _LISTED = 4  # the frequency from which a word that only the corpus has is listed
@@ -36,7 +36,7 @@ _RESOLUTION = 10  # the least total of a word's counts, so that shares survive r
 
 
 def induce_tagger(text: RawText, seed: int, n_classes: int | None) -> PosTagger:
-    evidence = Evidence.of(text)
+    evidence = WordStatistics.of(text)
     clusters = _clusters(evidence, seed, n_classes or 30)
     classes = exchange(evidence, merge(evidence, clusters, n_classes), _COARSE_ROUNDS)
     shares = class_shares(evidence, classes)
@@ -54,7 +54,7 @@ def induce_tagger(text: RawText, seed: int, n_classes: int | None) -> PosTagger:
 
 def induce_word_lists(text: RawText, n_own: int, tags: Column | None, seed: int) -> list[WordList]:
     """The text starts with a corpus of `n_own` tokens, which may have `tags`."""
-    evidence = Evidence.of(text)
+    evidence = WordStatistics.of(text)
     clusters = _clusters(evidence, seed, 100)
     classes = exchange(evidence, merge(evidence, clusters, 45), _COARSE_ROUNDS)
     names = class_names(clusters.max() + 1)
@@ -68,12 +68,12 @@ def induce_word_lists(text: RawText, n_own: int, tags: Column | None, seed: int)
     return [WordList(words, column.take(evidence.numbers[listed, 0])) for column in columns]
 
 
-def _clusters(evidence: Evidence, seed: int, at_least: int) -> I32:
-    clusters = partition(evidence, seed, at_least, max(at_least, _MOST_CLUSTERS))
+def _clusters(evidence: WordStatistics, seed: int, at_least: int) -> I32:
+    clusters = partition(evidence, seed, at_least, max(at_least, _MAX_CLUSTERS))
     return exchange(evidence, clusters, _FINE_ROUNDS)
 
 
-def _lexicon(evidence: Evidence, shares: Graph) -> Trie:
+def _lexicon(evidence: WordStatistics, shares: Graph) -> Trie:
     words = shares.sources()
     totals = np.maximum(evidence.frequencies, _RESOLUTION * (shares.degrees() > 1))
     counts = shares.weights / np.bincount(words, shares.weights)[words] * totals[words]
@@ -81,7 +81,7 @@ def _lexicon(evidence: Evidence, shares: Graph) -> Trie:
     return build(words[np.newaxis], shares.targets, shares.targets.max() + 1, repeats)[0]
 
 
-def _guesser(evidence: Evidence, classes: I32) -> tuple[Vocabulary, Trie]:
+def _guesser(evidence: WordStatistics, classes: I32) -> tuple[Vocabulary, Trie]:
     """A trie of the rare words' affixes, with the commonest classes at each node."""
     frequencies = evidence.frequencies
     rare = np.flatnonzero(frequencies <= max(_RARE, frequencies[-1]))

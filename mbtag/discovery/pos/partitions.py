@@ -4,7 +4,7 @@ import numpy as np
 
 from mbtag.base.arrays import I32, F32x2
 from mbtag.base.symbols import MISSING
-from mbtag.discovery.pos.evidence import Evidence, membership
+from mbtag.discovery.pos.evidence import WordStatistics, membership
 from mbtag.graphs.cooccurrence import significant
 from mbtag.graphs.counting import count_pairs
 from mbtag.graphs.similarity import cosine_graph, second_order, unit_rows
@@ -17,7 +17,7 @@ _OVERLAP = 0.6  # the share of the first partition that is also in the second
 _SMALLEST_CLUSTER = 10  # of the second partition, to stand alone
 
 
-def partition(evidence: Evidence, seed: int, at_least: int, at_most: int) -> I32:
+def partition(evidence: WordStatistics, seed: int, at_least: int, at_most: int) -> I32:
     """A cluster for each word. Words in neither graph start in a cluster for their kind."""
     frequencies = evidence.frequencies
     n_targets = min(max(int((frequencies >= _LEAST_FREQUENCY).sum()), 2 * at_least), _N_TARGETS)
@@ -34,7 +34,7 @@ def partition(evidence: Evidence, seed: int, at_least: int, at_most: int) -> I32
     return _split_up(by_size(clusters, frequencies), at_least)
 
 
-def _by_context_vectors(evidence: Evidence, n_targets: int, seed: int, at_least: int) -> I32:
+def _by_context_vectors(evidence: WordStatistics, n_targets: int, seed: int, at_least: int) -> I32:
     """Partition 1: the commonest words, linked to those with the most similar neighbours."""
     similar = cosine_graph(_context_vectors(evidence, n_targets), 4)
     # The fewer links a word keeps, the more clusters there are.
@@ -45,7 +45,7 @@ def _by_context_vectors(evidence: Evidence, n_targets: int, seed: int, at_least:
     return clusters
 
 
-def _context_vectors(evidence: Evidence, n_targets: int) -> F32x2:
+def _context_vectors(evidence: WordStatistics, n_targets: int) -> F32x2:
     n_words = len(evidence.frequencies)
     features = np.append(np.arange(min(_N_FEATURES, n_words)), n_words)
     sides = evidence.left, evidence.right
@@ -55,7 +55,7 @@ def _context_vectors(evidence: Evidence, n_targets: int) -> F32x2:
     return np.hstack([contexts, membership(evidence.forms["kind"][:n_targets], 0.5).toarray()])
 
 
-def _by_shared_neighbours(evidence: Evidence, first: int, seed: int) -> I32:
+def _by_shared_neighbours(evidence: WordStatistics, first: int, seed: int) -> I32:
     """Partition 2: the words from `first` on, linked if they share neighbours on both sides."""
     frequencies = evidence.frequencies
     everything = np.append(frequencies, evidence.text.whole.n_sentences)

@@ -11,14 +11,14 @@ from mbtag.base.arrays import F32, I32, I32x2, are_within, owners_of
 from mbtag.base.errors import UsageError, require
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols
-from mbtag.discovery.meaning.contexts import MOST_CANDIDATES, Chooser
+from mbtag.discovery.meaning.contexts import MAX_CANDIDATES, Disambiguator
 
 if TYPE_CHECKING:
     from mbtag.discovery.text import RawText
 
-MOST_SENSES = 10
+MAX_SENSES = 10
 
-_NUMBERS = Symbols.of(str(number + 1) for number in range(MOST_CANDIDATES))
+_NUMBERS = Symbols.of(str(number + 1) for number in range(MAX_CANDIDATES))
 _SHOWN_WORDS = 20
 
 
@@ -28,7 +28,7 @@ class Senses:
 
     kind: ClassVar[str] = "senses"
 
-    chooser: Chooser  # a candidate is a sense
+    chooser: Disambiguator  # a candidate is a sense
     shares: F32  # [sense] of its word's tokens
     cues: I32x2  # [sense, rank] its most significant neighbours, then MISSING
 
@@ -90,12 +90,12 @@ def discover(
     text: "RawText",
     *,
     seed: int = 0,
-    most_senses: int = MOST_SENSES,
+    most_senses: int = MAX_SENSES,
     words: Collection[str] | None = None,
 ) -> Senses:
     """Induce the senses of `words`, or else of all content words."""
     from mbtag.discovery.senses.induction import induce
 
-    if not 1 <= most_senses <= MOST_CANDIDATES:
-        raise UsageError(f"a word has from 1 to {MOST_CANDIDATES} senses, found {most_senses}")
+    if not 1 <= most_senses <= MAX_CANDIDATES:
+        raise UsageError(f"a word has from 1 to {MAX_CANDIDATES} senses, found {most_senses}")
     return Senses(*induce(text, seed, most_senses, words))

@@ -14,9 +14,15 @@ from mbtag.base.parallel import parallel_map, slices
 from mbtag.base.progress import progress
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING
-from mbtag.discovery.meaning.contexts import Candidates, Chooser, I8x2, Space, in_bytes
+from mbtag.discovery.meaning.contexts import (
+    ContextSpace,
+    Disambiguator,
+    I8x2,
+    LabelCandidates,
+    in_bytes,
+)
 from mbtag.discovery.meaning.families import heads_of
-from mbtag.discovery.meaning.vectors import Lexicon, numbered
+from mbtag.discovery.meaning.vectors import VectorWords, numbered
 from mbtag.discovery.text import RawText
 from mbtag.graphs.cooccurrence import significant
 from mbtag.graphs.counting import count_pairs, shifted
@@ -24,7 +30,7 @@ from mbtag.graphs.embedding import k_means
 
 _TOPICS, _ROLES = 96, 24  # dimensions
 _ROLE_WEIGHTS = (0.15, 0.4, 0.5, 0.4, 0.15)  # by place; the topic has 1
-_MOST_TOKENS = 1500  # of one word; more are sampled
+_MAX_TOKENS = 1500  # of one word; more are sampled
 _TOKENS_FOR_A_SENSE = 4  # n senses take n squared times as many
 _N_CUES = 8
 _CUE_OFFSETS = (-3, -2, -1, 1, 2, 3)
@@ -40,8 +46,8 @@ class _Clustering(NamedTuple):
 
 def induce(
     text: RawText, seed: int, most_senses: int, named: Collection[str] | None
-) -> tuple[Chooser, F32, I32x2]:
-    lexicon = Lexicon.of(text, named)
+) -> tuple[Disambiguator, F32, I32x2]:
+    lexicon = VectorWords.of(text, named)
     whole, words = lexicon.text.whole, lexicon.text.words
     topics = lexicon.topics(_TOPICS, seed)
     space = lexicon.space(topics, lexicon.roles(_ROLES, seed, 0.5), _ROLE_WEIGHTS)
@@ -60,22 +66,24 @@ def induce(
     offsets = offsets_of([len(clustering.shares) for clustering in found])
     senses += np.repeat(offsets[:-1], list(map(len, samples)))
     rows = np.arange(len(shares), dtype=np.int32)
-    candidates = Candidates(offsets, rows, np.zeros(len(rows), np.float32), prototypes)
+    candidates = LabelCandidates(offsets, rows, np.zeros(len(rows), np.float32), prototypes)
     cues = _cues(whole, np.concatenate(samples), senses)
-    return Chooser(words, families, space, candidates), shares, cues
+    return Disambiguator(words, families, space, candidates), shares, cues
 
 
 def _samples(families: I32, seed: int) -> list[I64]:
     """Some tokens of each family, spread evenly over the text."""
     tokens = np.flatnonzero(families != MISSING)
     counts = np.bincount(families[tokens])
-    chances = (_MOST_TOKENS / counts).astype(np.float32)[families[tokens]]
+    chances = (_MAX_TOKENS / counts).astype(np.float32)[families[tokens]]
     tokens = tokens[np.random.default_rng(seed).random(len(tokens), np.float32) < chances]
     keys = np.sort((families[tokens].astype(np.int64) << 40) | tokens)
     return np.split(keys & ((1 << 40) - 1), offsets_of(np.bincount(keys >> 40))[1:-1])
 
 
-def _cluster(space: Space, text: Sentences, tokens: I64, most: int, seed: int) -> _Clustering:
+def _cluster(
+    space: ContextSpace, text: Sentences, tokens: I64, most: int, seed: int
+) -> _Clustering:
     n_senses = min(int(np.sqrt(len(tokens) / _TOKENS_FOR_A_SENSE)), most)
     if n_senses < 2:
         nothing = np.zeros((1, space.n_dimensions), np.int8)

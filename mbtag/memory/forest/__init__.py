@@ -59,7 +59,7 @@ class Forest(NamedTuple):
         require(are_within(levels[:, ABOVE], len(levels), TOP), "forest levels")
 
 
-class Fewest(NamedTuple):
+class MinCounts(NamedTuple):
     """The cases that a node below a tree's first level needs, to be kept."""
 
     cases: int
@@ -82,7 +82,7 @@ def plan_levels(trees: Sequence[Tree]) -> I32x2:
 
 
 def grow(
-    levels: I32x2, bases: Sequence[tuple[I32x2, I32]], n_classes: int, fewest: Fewest
+    levels: I32x2, bases: Sequence[tuple[I32x2, I32]], n_classes: int, fewest: MinCounts
 ) -> Forest:
     """Grow the trees from their bases of (cases, classes)."""
 
@@ -109,7 +109,7 @@ def grow(
     return forest
 
 
-class Ballots(NamedTuple):
+class VoteTable(NamedTuple):
     """A forest as voting needs it, built on loading.
 
     A narrow node's votes are read entry by entry. A wide node's are also spread out in a row with
@@ -122,15 +122,15 @@ class Ballots(NamedTuple):
     rows: U8x2  # [wide node, class]
 
     @staticmethod
-    def of(trie: Trie, votes: U8, n_classes: int) -> "Ballots":
+    def of(trie: Trie, votes: U8, n_classes: int) -> "VoteTable":
         widest = max(_NARROW, n_classes // 32)
         n_wide = np.count_nonzero(trie.entries[1:] - trie.entries[:-1] > widest)
         rows = np.zeros((n_wide, n_classes), np.uint8)
-        ballots = Ballots(np.empty(trie.n_nodes, np.int64), trie, votes, rows)
+        ballots = VoteTable(np.empty(trie.n_nodes, np.int64), trie, votes, rows)
         _index_nodes(ballots, widest)
         return ballots
 
-    def without(self, levels: I32x2, nodes: I32x2, classes: I32, fewest: Fewest) -> "Ballots":
+    def without(self, levels: I32x2, nodes: I32x2, classes: I32, fewest: MinCounts) -> "VoteTable":
         """The ballots as they would be without the cases that matched `nodes[level, case]`."""
         trie = self.trie._replace(counts=self.trie.counts.copy())
         # A case was also counted at the root of each tree, above the tree's first level.
@@ -139,7 +139,7 @@ class Ballots(NamedTuple):
             _forget(trie, matched, classes)
         votes = np.zeros(len(trie.counts), np.uint8)
         _weigh(trie, trie.counts, fewest, np.empty(len(votes), np.float32), votes)
-        return Ballots.of(trie, votes, self.rows.shape[1])
+        return VoteTable.of(trie, votes, self.rows.shape[1])
 
 
 class Matcher(NamedTuple):
@@ -189,7 +189,7 @@ def unpack(ballot: int) -> tuple[bool, int, int, int]:
 
 
 @kernel
-def _index_nodes(ballots: Ballots, widest: int) -> None:
+def _index_nodes(ballots: VoteTable, widest: int) -> None:
     trie, n_wide = ballots.trie, 0
     for node in range(len(trie.parents)):
         start, end = widen(trie.entries[node]), widen(trie.entries[node + 1])
@@ -229,7 +229,7 @@ def _forget(trie: Trie, nodes: I32x2, classes: I32) -> None:
 
 
 @kernel
-def _weigh(trie: Trie, counts: I32, fewest: Fewest, shares: F32, votes: U8) -> None:
+def _weigh(trie: Trie, counts: I32, fewest: MinCounts, shares: F32, votes: U8) -> None:
     """Fill in each entry's smoothed share of its node, and its vote."""
     parents, entries, classes = trie.parents, trie.entries, trie.classes
     for node in range(1, len(parents)):
@@ -252,7 +252,7 @@ def _weigh(trie: Trie, counts: I32, fewest: Fewest, shares: F32, votes: U8) -> N
                     votes[entry] = min(vote + 0.5, 255)
 
 
-def _is_kept(trie: Trie, counts: I32, parent: int, total: int, fewest: Fewest) -> bool:
+def _is_kept(trie: Trie, counts: I32, parent: int, total: int, fewest: MinCounts) -> bool:
     if total < fewest.cases or total >= fewest.if_pure:
         return total >= fewest.cases
     n_classes = 0
@@ -263,7 +263,7 @@ def _is_kept(trie: Trie, counts: I32, parent: int, total: int, fewest: Fewest) -
     return False
 
 
-class Evidence(NamedTuple):
+class CandidateVotes(NamedTuple):
     """Every vote for the candidates of some cases, as fitting and explaining need them."""
 
     offsets: I64  # [case + 1] its range of candidates
@@ -272,30 +272,32 @@ class Evidence(NamedTuple):
     buckets: U8x2  # [case, level]
 
     @staticmethod
-    def gather(ballots: Ballots, nodes: I32x2, offsets: I64, classes: I32) -> "Evidence":
+    def gather(ballots: VoteTable, nodes: I32x2, offsets: I64, classes: I32) -> "CandidateVotes":
         n_levels, n_cases = nodes.shape
         votes = np.zeros((len(classes), n_levels), np.uint8)
-        evidence = Evidence(offsets, classes, votes, np.empty((n_cases, n_levels), np.uint8))
+        evidence = CandidateVotes(offsets, classes, votes, np.empty((n_cases, n_levels), np.uint8))
         _gather(ballots, nodes, evidence, np.full(ballots.rows.shape[1], -1, np.int32))
         return evidence
 
     @staticmethod
-    def concatenate(parts: Sequence["Evidence"]) -> "Evidence":
+    def concatenate(parts: Sequence["CandidateVotes"]) -> "CandidateVotes":
         offsets, *arrays = zip(*parts, strict=True)
         sizes = np.concatenate([np.diff(one) for one in offsets])
-        return Evidence(offsets_of(sizes), *map(np.concatenate, arrays))
+        return CandidateVotes(offsets_of(sizes), *map(np.concatenate, arrays))
 
-    def take(self, cases: Array, rows: I64 | None = None, sizes: Array | None = None) -> "Evidence":
+    def take(
+        self, cases: Array, rows: I64 | None = None, sizes: Array | None = None
+    ) -> "CandidateVotes":
         """Some cases, with all their candidates, or with `sizes` of them, which are `rows`."""
         if rows is None or sizes is None:
             sizes = np.diff(self.offsets)[cases]
             rows = ranges(self.offsets[cases], sizes)
         votes, buckets = self.votes.take(rows, axis=0), self.buckets.take(cases, axis=0)
-        return Evidence(offsets_of(sizes), self.classes[rows], votes, buckets)
+        return CandidateVotes(offsets_of(sizes), self.classes[rows], votes, buckets)
 
 
 @kernel
-def _gather(ballots: Ballots, nodes: I32x2, evidence: Evidence, places: I32) -> None:
+def _gather(ballots: VoteTable, nodes: I32x2, evidence: CandidateVotes, places: I32) -> None:
     """`places` is scratch by class, all -1, and the votes are all 0."""
     offsets, classes, votes, buckets = evidence
     for case in range(len(buckets)):

@@ -15,7 +15,7 @@ from mbtag.base.arrays import F32, I32, I64, F32x2, I32x2, I64x2, offsets_of, ow
 from mbtag.base.jit.intrinsics import prefetch, unsigned, widen
 from mbtag.base.jit.kernels import kernel
 from mbtag.base.symbols import MISSING
-from mbtag.memory.forest import N_BUCKETS, VOTE_UNIT, Ballots, unpack
+from mbtag.memory.forest import N_BUCKETS, VOTE_UNIT, VoteTable, unpack
 from mbtag.memory.forest.fitting import Weights, softmax
 from mbtag.memory.trie import ROOT, Trie
 
@@ -74,7 +74,7 @@ class Candidates(NamedTuple):
         return classes, probabilities
 
 
-class Rules(NamedTuple):
+class PassWeights(NamedTuple):
     """How the votes of one pass's forest count."""
 
     number: int
@@ -85,7 +85,9 @@ class Rules(NamedTuple):
     cutoff: float  # a class drops out when its probability falls below this share of the best's
 
     @staticmethod
-    def of(fitted: Sequence[Weights], number: int, start: int, end: int, cutoff: float) -> "Rules":
+    def of(
+        fitted: Sequence[Weights], number: int, start: int, end: int, cutoff: float
+    ) -> "PassWeights":
         """For pass `number`, whose levels are `start:end` among those of all passes."""
         n_groups, n_classes = fitted[0].biases.shape
         weights = np.zeros((n_groups, (end - start) * N_BUCKETS, MAX_PASSES), np.float32)
@@ -95,12 +97,12 @@ class Rules(NamedTuple):
         first, second, third = weights.reshape(-1, MAX_PASSES).T
         halves = np.rint(np.array([second, third]) / _UNIT).astype(np.int64)
         packed = halves[0] + (halves[1] << 32)
-        return Rules(number, first.copy(), packed, biases.reshape(-1, n_classes), cutoff)
+        return PassWeights(number, first.copy(), packed, biases.reshape(-1, n_classes), cutoff)
 
 
-def nominate(
-    ballots: Ballots,
-    rules: Rules,
+def top_candidates(
+    ballots: VoteTable,
+    rules: PassWeights,
     nodes: I32x2,
     groups: I32,
     most: int,
@@ -116,13 +118,15 @@ def nominate(
     candidates = Candidates.allocate(np.arange(n_cases + 1) * width)
     limits, places = allowed or (ballots.trie, np.zeros(n_cases, np.int32))
     totals = np.empty(n_classes, np.float32)
-    nominate_into(ballots, rules, nodes, groups, most, fewest, limits, places, totals, candidates)
+    top_candidates_into(
+        ballots, rules, nodes, groups, most, fewest, limits, places, totals, candidates
+    )
     return candidates
 
 
 @kernel
-def nominate_into(
-    ballots: Ballots, rules: Rules, nodes: I32x2, groups: I32, most: int, fewest: int,
+def top_candidates_into(
+    ballots: VoteTable, rules: PassWeights, nodes: I32x2, groups: I32, most: int, fewest: int,
     limits: Trie, places: I32, totals: F32, candidates: Candidates,
 ) -> None:  # fmt: skip
     offsets, running, classes, probabilities, scores = candidates
@@ -146,7 +150,7 @@ def nominate_into(
 
 
 def _total_votes(
-    ballots: Ballots, rules: Rules, nodes: I32x2, case: int, group: int, totals: F32
+    ballots: VoteTable, rules: PassWeights, nodes: I32x2, case: int, group: int, totals: F32
 ) -> None:
     trie, n_levels, biases = ballots.trie, len(nodes), rules.biases[group * MAX_PASSES]
     for label in range(len(totals)):
@@ -190,7 +194,12 @@ def _shortlist(totals: F32, margin: float, fill: bool, classes: I32, shares: F32
 
 
 def add_votes(
-    ballots: Ballots, rules: Rules, nodes: I32x2, cases: I64, groups: I32, candidates: Candidates
+    ballots: VoteTable,
+    rules: PassWeights,
+    nodes: I32x2,
+    cases: I64,
+    groups: I32,
+    candidates: Candidates,
 ) -> None:
     """Add the votes of `nodes[level, i]` to the candidates of `cases[i]`, of `groups[i]`."""
     add_votes_into(
@@ -198,14 +207,14 @@ def add_votes(
     )
 
 
-def room_to_count(ballots: Ballots, n_levels: int) -> I64x2:
+def room_to_count(ballots: VoteTable, n_levels: int) -> I64x2:
     """Scratch for a case's wide voters, its narrow voters and its totals by class."""
     return np.empty((3, max(n_levels + 1, ballots.rows.shape[1])), np.int64)
 
 
 @kernel
 def add_votes_into(
-    ballots: Ballots, rules: Rules, nodes: I32x2, cases: I64, groups: I32, room: I64x2,
+    ballots: VoteTable, rules: PassWeights, nodes: I32x2, cases: I64, groups: I32, room: I64x2,
     candidates: Candidates,
 ) -> None:  # fmt: skip
     n_levels, votes, classes, rows = len(nodes), ballots.votes, ballots.trie.classes, ballots.rows
@@ -251,7 +260,7 @@ def add_votes_into(
 
 
 @kernel
-def narrow(candidates: Candidates, cases: I64, number: int, cutoff: float) -> None:
+def rerank(candidates: Candidates, cases: I64, number: int, cutoff: float) -> None:
     """Rank the running candidates of these cases by their scores in a pass, and drop the weak."""
     offsets, running, classes, probabilities, scores = candidates
     for case in cases:

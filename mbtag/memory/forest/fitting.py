@@ -14,14 +14,14 @@ from mbtag.base.errors import require
 from mbtag.base.jit.intrinsics import loose_sum, prefetch, unsigned
 from mbtag.base.jit.kernels import kernel
 from mbtag.base.parallel import parallel_map
-from mbtag.memory.forest import N_BUCKETS, VOTE_UNIT, Evidence
+from mbtag.memory.forest import N_BUCKETS, VOTE_UNIT, CandidateVotes
 
 _START = 0.05  # the weight of a vote before fitting, to which the penalties draw it back
 # For a bucket's departure from its level, for a level's weight, and for a bias:
 _PENALTIES = (300.0, 15.0, 4.0)
 _RATES = (0.01, 0.015, 0.2)
-_MOST_STEPS = 100_000
-_MOST_EPOCHS = 20
+_MAX_STEPS = 100_000
+_MAX_EPOCHS = 20
 _BATCH = 16
 
 
@@ -34,7 +34,7 @@ class Weights(NamedTuple):
         votes = np.full((len(log_priors), n_levels * N_BUCKETS), _START, np.float32)
         return Weights(votes, log_priors.copy())
 
-    def scores(self, evidence: Evidence, groups: I32) -> F32:
+    def scores(self, evidence: CandidateVotes, groups: I32) -> F32:
         scores = np.empty(len(evidence.classes), np.float32)
         _score_all(self, evidence, groups, np.empty(evidence.votes.shape[1], np.float32), scores)
         return scores
@@ -53,7 +53,9 @@ class _Descent(NamedTuple):
     rates: F32
 
 
-def fit(evidence: Evidence, cases: I64, groups: I32, answers: I32, log_priors: F32x2) -> Weights:
+def fit(
+    evidence: CandidateVotes, cases: I64, groups: I32, answers: I32, log_priors: F32x2
+) -> Weights:
     """The weights under which `answers[i]` is likeliest for `cases[i]`. A case may come again."""
     n_levels = evidence.votes.shape[1]
     weights = Weights.initial(n_levels, log_priors)
@@ -63,8 +65,8 @@ def fit(evidence: Evidence, cases: I64, groups: I32, answers: I32, log_priors: F
     def fit_group(group: int) -> None:
         own = np.flatnonzero(groups == group)
         random = np.random.RandomState(group)  # unlike default_rng, the same in every numpy
-        n_epochs = min(math.ceil(_MOST_STEPS / len(own)), _MOST_EPOCHS)
-        order = np.concatenate([random.permutation(own) for _ in range(n_epochs)])[:_MOST_STEPS]
+        n_epochs = min(math.ceil(_MAX_STEPS / len(own)), _MAX_EPOCHS)
+        order = np.concatenate([random.permutation(own) for _ in range(n_epochs)])[:_MAX_STEPS]
         state = np.zeros((len(_Descent._fields), sum(sizes)), np.float32)
         state[-2:] = np.repeat(_PENALTIES, sizes) * _BATCH / len(own), np.repeat(_RATES, sizes)
         steps, scratch = (cases[order], answers[order]), np.empty((3, room), np.float32)
@@ -87,7 +89,7 @@ def softmax(scores: F32) -> None:
 
 
 def _score(
-    weights: Weights, group: int, evidence: Evidence, case: int, chosen: F32, scores: F32
+    weights: Weights, group: int, evidence: CandidateVotes, case: int, chosen: F32, scores: F32
 ) -> None:
     buckets, table, first = evidence.buckets[case], weights.votes[group], evidence.offsets[case]
     for level in range(len(buckets)):
@@ -100,16 +102,24 @@ def _score(
 
 
 @kernel
-def _score_all(weights: Weights, evidence: Evidence, groups: I32, chosen: F32, scores: F32) -> None:
+def _score_all(
+    weights: Weights, evidence: CandidateVotes, groups: I32, chosen: F32, scores: F32
+) -> None:
     for case in range(len(groups)):
         _score(weights, groups[case], evidence, case, chosen, scores[evidence.offsets[case] :])
 
 
 @kernel
 def _descend(
-    weights: Weights, group: int, log_priors: F32, evidence: Evidence, cases: I64, answers: I32,
-    descent: _Descent, scratch: F32x2,
-) -> None:  # fmt: skip
+    weights: Weights,
+    group: int,
+    log_priors: F32,
+    evidence: CandidateVotes,
+    cases: I64,
+    answers: I32,
+    descent: _Descent,
+    scratch: F32x2,
+) -> None:
     n_levels, offsets, slopes = evidence.votes.shape[1], evidence.offsets, descent.slopes
     chosen, scores, by_level = scratch[0], scratch[1], scratch[2]
     shared, biases = slopes[n_levels * N_BUCKETS :], slopes[n_levels * (N_BUCKETS + 1) :]

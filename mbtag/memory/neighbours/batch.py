@@ -11,7 +11,7 @@ from mbtag.base.parallel import n_threads, parallel_map, slices
 from mbtag.base.progress import progress
 from mbtag.memory.neighbours.answers import Answers, Neighbours, Votes
 from mbtag.memory.neighbours.metrics import Texts
-from mbtag.memory.neighbours.space import END_CHILD, FIRST_CHILD, Space, Work
+from mbtag.memory.neighbours.space import END_CHILD, FIRST_CHILD, SearchSpace, Work
 from mbtag.memory.neighbours.voting import clear, decide
 
 # What happens to the entry that a query comes with: nothing; it is left out of memory; it is left
@@ -60,7 +60,11 @@ class _Results(NamedTuple):
 
 
 def answer(
-    space: Space, texts: Texts, queries: Queries, votes: bool = False, neighbours: bool = False
+    space: SearchSpace,
+    texts: Texts,
+    queries: Queries,
+    votes: bool = False,
+    neighbours: bool = False,
 ) -> Answers:
     spare: list[Work] = []
 
@@ -80,7 +84,7 @@ def answer(
 
 
 def _answer_all(
-    space: Space, texts: Texts, work: Work, queries: Queries, votes: bool, neighbours: bool
+    space: SearchSpace, texts: Texts, work: Work, queries: Queries, votes: bool, neighbours: bool
 ) -> Answers:
     parts: list[Answers] = []
     while not parts or len(queries.values):
@@ -102,9 +106,14 @@ def _answer_all(
 
 @kernel
 def _answer(
-    space: Space, texts: Texts, work: Work, queries: Queries, results: _Results, ballots: _Lists,
+    space: SearchSpace,
+    texts: Texts,
+    work: Work,
+    queries: Queries,
+    results: _Results,
+    ballots: _Lists,
     voters: _Lists,
-) -> int:  # fmt: skip
+) -> int:
     """Returns how many queries were answered before the lists ran short of room."""
     trie, mode, ballot, nearest = space.trie, queries.mode, work.ballot, work.nearest
     n_votes = n_voters = 0

@@ -16,7 +16,7 @@ from mbtag.memory.trie import MAX_CLASSES, Arcs, Trie, build
 
 if TYPE_CHECKING:  # an IGTree needs neither, and starts sooner without them
     from mbtag.memory.neighbours.metrics import Texts
-    from mbtag.memory.neighbours.space import Space
+    from mbtag.memory.neighbours.space import SearchSpace
 
 Cases = Sequence[I32] | I32x2  # [feature][case] value ids
 
@@ -49,10 +49,10 @@ class Classifier:
         return Arcs.of(self.trie)
 
     @cached_property
-    def space(self) -> "Space":
-        from mbtag.memory.neighbours.space import Space
+    def space(self) -> "SearchSpace":
+        from mbtag.memory.neighbours.space import SearchSpace
 
-        return Space.of(self)
+        return SearchSpace.of(self)
 
     def texts(self, spellings: Sequence[Symbols]) -> "Texts":
         from mbtag.memory.neighbours.metrics import Texts

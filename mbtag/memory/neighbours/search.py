@@ -27,10 +27,10 @@ from mbtag.memory.neighbours.space import (
     MEMO_START,
     METRIC,
     N_VALUES,
-    Frontier,
     Nearest,
     Query,
-    Space,
+    SearchSpace,
+    SearchStack,
 )
 
 EPSILON = 2.220446049250313e-16  # distances or votes that differ by less are equal
@@ -52,7 +52,7 @@ def place_of(values: I32, start: int, end: int, value: int) -> int:
     return start if values[unsigned(start)] == value else -1
 
 
-def prepare(space: Space, query: Query, held_class: int) -> None:
+def prepare(space: SearchSpace, query: Query, held_class: int) -> None:
     """Look up the query's values. The counts lack one case of `held_class`, if that is a class."""
     levels = space.levels
     for level in range(len(levels) - 1, -1, -1):
@@ -77,9 +77,17 @@ def prepare(space: Space, query: Query, held_class: int) -> None:
 
 
 def search(
-    space: Space, texts: Texts, query: Query, frontier: Frontier, nearest: Nearest, root: int,
-    level: int, k: int, held: int, held_class: int,
-) -> int:  # fmt: skip
+    space: SearchSpace,
+    texts: Texts,
+    query: Query,
+    frontier: SearchStack,
+    nearest: Nearest,
+    root: int,
+    level: int,
+    k: int,
+    held: int,
+    held_class: int,
+) -> int:
     """Fill `nearest` from the cases below `root`, and return how many distances it holds.
 
     `level` is the depth of `root`. One case of the entry `held` is left out.
@@ -135,9 +143,17 @@ def search(
 
 
 def _sift(
-    space: Space, texts: Texts, query: Query, frontier: Frontier, level: int, is_bucket: bool,
-    start: int, stop: int, bound: float, held_class: int,
-) -> int:  # fmt: skip
+    space: SearchSpace,
+    texts: Texts,
+    query: Query,
+    frontier: SearchStack,
+    level: int,
+    is_bucket: bool,
+    start: int,
+    stop: int,
+    bound: float,
+    held_class: int,
+) -> int:
     """Add their differences to some nodes, or leaves, and keep those that stay within `bound`."""
     items, sums, kinds = frontier.items, frontier.sums, query.kinds
     last = len(space.levels) if is_bucket else level + 1
@@ -174,7 +190,13 @@ def _sift(
 
 
 def _memorize(
-    space: Space, texts: Texts, query: Query, level: int, codes: I32, items: I32, held_class: int
+    space: SearchSpace,
+    texts: Texts,
+    query: Query,
+    level: int,
+    codes: I32,
+    items: I32,
+    held_class: int,
 ) -> None:
     """Work out the differences that some items need and the memo lacks."""
     metric, first = space.levels[level, METRIC], space.levels[level, FIRST_VALUE]
@@ -191,7 +213,7 @@ def _memorize(
             query.stamps[row + code], query.memo[row + code] = key, difference
 
 
-def _by_class(space: Space, level: int, own: int, code: int, held_class: int) -> float:
+def _by_class(space: SearchSpace, level: int, own: int, code: int, held_class: int) -> float:
     metric, first = space.levels[level, METRIC], space.levels[level, FIRST_VALUE]
     totals, held = space.value_totals, -1 if space.rule.is_sloppy else held_class
     if code == own:
@@ -201,7 +223,7 @@ def _by_class(space: Space, level: int, own: int, code: int, held_class: int) ->
     return class_difference(metric, space.value_counts, totals, first + own, first + code, held)
 
 
-def _nearest_on_top(frontier: Frontier, start: int, stop: int, level: int) -> None:
+def _nearest_on_top(frontier: SearchStack, start: int, stop: int, level: int) -> None:
     items, sums, levels = frontier
     best = stop - 1
     for i in range(start, stop):
@@ -213,9 +235,16 @@ def _nearest_on_top(frontier: Frontier, start: int, stop: int, level: int) -> No
 
 
 def _admit(
-    space: Space, frontier: Frontier, start: int, stop: int, nearest: Nearest, k: int,
-    n_found: int, n_hits: int, held: int,
-) -> tuple[int, int]:  # fmt: skip
+    space: SearchSpace,
+    frontier: SearchStack,
+    start: int,
+    stop: int,
+    nearest: Nearest,
+    k: int,
+    n_found: int,
+    n_hits: int,
+    held: int,
+) -> tuple[int, int]:
     """Put the entries of some leaves among the nearest, if they are near enough."""
     trie, exemplar_weights = space.trie, space.exemplar_weights
     distances, heads, links = nearest

@@ -42,7 +42,7 @@ class Rule(NamedTuple):
     is_sloppy: bool = False  # does a case that is held out stay in the class shares of its values?
 
 
-class Space(NamedTuple):
+class SearchSpace(NamedTuple):
     """A value's code is its rank among the values that its feature had in training."""
 
     rule: Rule
@@ -60,7 +60,7 @@ class Space(NamedTuple):
     exemplar_weights: F64  # [entry of a leaf], counted from the end; empty if there are none
 
     @staticmethod
-    def of(classifier: "Classifier") -> "Space":
+    def of(classifier: "Classifier") -> "SearchSpace":
         learner, trie, order = classifier.learner, classifier.trie, classifier.order
         rule = Rule(
             get_args(Algorithm).index(learner.algorithm),
@@ -80,7 +80,7 @@ class Space(NamedTuple):
         n_leaves, codes = 0, np.empty(0, np.int32)
         if learner.algorithm != "igtree":
             n_leaves, codes = _spread_leaves(trie, nodes, levels, classifier.value_counts)
-        return Space(
+        return SearchSpace(
             rule, trie, nodes, n_leaves, codes, levels, int(levels[:, N_VALUES].max()),
             classifier.weights[order], classifier.spreads[order], classifier.value_counts,
             classifier.value_counts.totals(), classifier.class_counts, classifier.exemplar_weights,
@@ -151,7 +151,7 @@ class Query(NamedTuple):
     edits: I32
 
 
-class Frontier(NamedTuple):
+class SearchStack(NamedTuple):
     """A stack of nodes that remain to be searched, with their distances so far."""
 
     items: I32
@@ -175,12 +175,12 @@ class Ballot(NamedTuple):
 
 class Work(NamedTuple):
     query: Query
-    frontier: Frontier
+    frontier: SearchStack
     nearest: Nearest
     ballot: Ballot
 
     @staticmethod
-    def of(space: Space, texts: Texts) -> "Work":
+    def of(space: SearchSpace, texts: Texts) -> "Work":
         n_levels, n_classes = len(space.levels), len(space.class_counts)
         start, n_rows, n_values = space.levels[-1, [MEMO_START, MEMO_ROWS, N_VALUES]]
         memo, stamps = np.zeros((2, start + n_rows * n_values))
@@ -196,7 +196,7 @@ class Work(NamedTuple):
         links = np.empty((len(space.trie.counts), 2), np.int32)
         return Work(
             query,
-            Frontier(np.empty(depth, np.int32), np.empty(depth), np.empty(depth, np.int32)),
+            SearchStack(np.empty(depth, np.int32), np.empty(depth), np.empty(depth, np.int32)),
             Nearest(np.zeros(space.rule.k + 2), np.empty(space.rule.k + 2, np.int32), links),
             Ballot(
                 np.zeros(n_classes, np.int32),

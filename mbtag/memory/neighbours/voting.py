@@ -22,7 +22,7 @@ from mbtag.memory.neighbours.space import (
     Ballot,
     Nearest,
     Rule,
-    Space,
+    SearchSpace,
     Work,
 )
 from mbtag.memory.trie import ROOT, Trie
@@ -40,7 +40,7 @@ class Verdict(NamedTuple):
     n_distances: int  # those in `work.nearest` that voted
 
 
-def decide(space: Space, texts: Texts, work: Work, held: int, held_class: int) -> Verdict:
+def decide(space: SearchSpace, texts: Texts, work: Work, held: int, held_class: int) -> Verdict:
     """Classify `work.query.values`.
 
     One case of the entry `held` is left out of memory, and one of `held_class` out of the
@@ -90,7 +90,7 @@ def clear(ballot: Ballot, n_voted: int) -> None:
         ballot.votes[ballot.classes[i]] = -1.0
 
 
-def _descend(space: Space, work: Work) -> tuple[int, int, int]:
+def _descend(space: SearchSpace, work: Work) -> tuple[int, int, int]:
     """The last matching node, its depth, and the node below TRIBL's tree levels."""
     node = depth = root = widen(ROOT)
     while depth < len(space.levels):

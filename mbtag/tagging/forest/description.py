@@ -8,11 +8,11 @@ import numpy as np
 from mbtag.memory.forest import BASE, N_BUCKETS, Forest
 from mbtag.memory.forest.fitting import Weights
 from mbtag.memory.trie import ROOT
-from mbtag.tagging.forest.layout import Layout
+from mbtag.tagging.forest.layout import FeatureLayout
 
 
 def describe_levels(
-    layout: Layout, forests: Sequence[Forest], weights: Weights
+    layout: FeatureLayout, forests: Sequence[Forest], weights: Weights
 ) -> list[dict[str, Any]]:
     """Each level's size, and its mean weight in the last pass for unknown and frequent words."""
     means = weights.votes.reshape(len(weights.votes), -1, N_BUCKETS).mean(axis=2).astype(float)

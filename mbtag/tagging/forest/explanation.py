@@ -9,7 +9,7 @@ from mbtag.base.arrays import F64, I32, I32x2, offsets_of
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column
 from mbtag.features.vocabulary import Vocabulary
-from mbtag.memory.forest import BASE, N_BUCKETS, VOTE_UNIT, Evidence, Forest
+from mbtag.memory.forest import BASE, N_BUCKETS, VOTE_UNIT, CandidateVotes, Forest
 from mbtag.memory.forest.decoding import FAVOUR
 from mbtag.memory.forest.fitting import Weights
 from mbtag.memory.trie import ROOT
@@ -90,7 +90,7 @@ class Replay:
         stage, forest = tagger.stages[number], tagger.forests[number]
         features = [tagger.layout.features[feature] for feature in stage.features]
         values = dict(zip(features, cases[:, 0].tolist(), strict=True))
-        evidence = Evidence.gather(stage.ballots, nodes, offsets_of([len(tags)]), tags)
+        evidence = CandidateVotes.gather(stage.ballots, nodes, offsets_of([len(tags)]), tags)
         start = sum(len(earlier.levels) for earlier in tagger.forests[:number])
         for level in np.flatnonzero(nodes[:, 0] != ROOT).tolist():
             row = (start + level) * N_BUCKETS + int(evidence.buckets[0, level])

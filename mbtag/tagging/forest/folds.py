@@ -17,7 +17,7 @@ from mbtag.base.symbols import MISSING, Column, Symbols, distinct
 from mbtag.features.attributes import LEXICAL_LIST, form_of
 from mbtag.features.vocabulary import Vocabulary, WordList
 from mbtag.features.window import Window
-from mbtag.tagging.forest.layout import GROUPS, Batch, Layout, groups_of
+from mbtag.tagging.forest.layout import GROUPS, FeatureLayout, TokenBatch, groups_of
 from mbtag.tagging.forest.recipe import ForestRecipe
 from mbtag.tagging.lexicon import Lexicon
 
@@ -27,7 +27,7 @@ _RUN = 300  # tokens that go to a fold together, since a text repeats its words 
 
 class Fold(NamedTuple):
     tokens: I64  # [token] its number in the corpus
-    batch: Batch
+    batch: TokenBatch
     type_window: Window  # each word type once, for the first pass
     answers: I32  # [token] its tag, or MISSING
     rare: Flags  # [token] whether its word is rare in the whole corpus
@@ -68,7 +68,7 @@ class _Counts:
 
 def deal(
     recipe: ForestRecipe,
-    layout: Layout,
+    layout: FeatureLayout,
     sentences: Sentences,
     tags: Column,
     word_lists: Mapping[str, WordList],
@@ -102,7 +102,7 @@ def deal(
         windowing = layout.windowing(whole.with_lists(lists))
         window = windowing.window(part)
         type_window = windowing.window_on_types(window.table)
-        return Fold(tokens, Batch(window), type_window, tags.ids[tokens], rare[tokens])
+        return Fold(tokens, TokenBatch(window), type_window, tags.ids[tokens], rare[tokens])
 
     return parallel_map(lay_out, parts), whole
 

@@ -38,7 +38,7 @@ class PassLayout(NamedTuple):
     features: list[int]  # [feature of the forest] its number in the window
 
 
-class Layout:
+class FeatureLayout:
     def __init__(self, recipe: ForestRecipe, columns: Sequence[str], lists: Sequence[str]) -> None:
         numbers = {_GROUP: 0, _WORD: 1}
         self.passes = []
@@ -74,7 +74,7 @@ def words_in(table: I32x2) -> I32:
     return table[:-1, 1]
 
 
-class Batch:
+class TokenBatch:
     """Sentences on their way through the passes."""
 
     def __init__(self, window: Window) -> None:

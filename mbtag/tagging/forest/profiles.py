@@ -10,8 +10,8 @@ from mbtag.base.parallel import slices
 from mbtag.base.symbols import MISSING, Index, Symbols
 from mbtag.memory.forest.decoding import Candidates
 
-_MOST_BYTES = 16 << 20  # memory stays flat, and most of any text is among its first words
-_FEWEST_WORDS = 200  # in a smaller batch, the look-up would cost more than it saves
+_MAX_BYTES = 16 << 20  # memory stays flat, and most of any text is among its first words
+_MIN_WORDS = 200  # in a smaller batch, the look-up would cost more than it saves
 _WORDS_AT_ONCE = 4096  # the first pass takes a kilobyte for each, which should stay in cache
 
 
@@ -45,7 +45,7 @@ class ProfileCache:
 
     def of(self, words: Symbols, n_best: int) -> Profiles:
         kept = self._kept
-        if kept is None or kept[0] != n_best or words.size < _FEWEST_WORDS:
+        if kept is None or kept[0] != n_best or words.size < _MIN_WORDS:
             profiles = self.afresh(words, n_best)
             self._keep(n_best, words, profiles)
             return profiles
@@ -55,7 +55,7 @@ class ProfileCache:
         new_words = words.take(lacking.nonzero()[0])
         new = self.afresh(new_words, n_best)
         # Growing copies everything, so it waits for a batch that is worth it.
-        if 16 * new_words.size > index.symbols.size and old.n_bytes + new.n_bytes < _MOST_BYTES:
+        if 16 * new_words.size > index.symbols.size and old.n_bytes + new.n_bytes < _MAX_BYTES:
             all_words = Symbols.concatenate([index.symbols, new_words])
             self._keep(n_best, all_words, Profiles.concatenate([old, new]))
         places = np.empty(words.size, np.int32)
@@ -64,7 +64,7 @@ class ProfileCache:
         return new.take(places)
 
     def afresh(self, words: Symbols, n_best: int) -> Profiles:
-        if words.size < _FEWEST_WORDS:
+        if words.size < _MIN_WORDS:
             return self._profile(words, n_best)
         parts = []
         for some in slices(words.size, _WORDS_AT_ONCE):
@@ -73,5 +73,5 @@ class ProfileCache:
         return Profiles.concatenate(parts)
 
     def _keep(self, n_best: int, words: Symbols, profiles: Profiles) -> None:
-        if words.size >= _FEWEST_WORDS and profiles.n_bytes + len(words.data) < _MOST_BYTES:
+        if words.size >= _MIN_WORDS and profiles.n_bytes + len(words.data) < _MAX_BYTES:
             self._kept = n_best, Index.of(words), profiles

@@ -23,7 +23,7 @@ EVERY_COLUMN = "@"  # a tree with this feature is repeated for each `--features`
 EVERY_LIST = "list("  # and one with this for each word list from outside the corpus
 ALL_WORDS, RARE_WORDS = range(2)  # the case bases
 
-_MOST_FEATURES = 1000
+_MAX_FEATURES = 1000
 _RANGES = {
     "ambiguity_percent": (0, 100),
     "rare_frequency": (0, 1_000_000),
@@ -61,10 +61,8 @@ class ForestRecipe(Recipe):
         for number, one in enumerate(self.passes):
             check_ranges(one, _PASS_RANGES)
             trees = [tree.split() for tree in (*one.trees, *one.rare_trees)]
-            if not all(trees) or not 0 < sum(map(len, trees)) <= _MOST_FEATURES:
-                raise UsageError(
-                    f"pass {number + 1} needs trees, of 1 to {_MOST_FEATURES} features"
-                )
+            if not all(trees) or not 0 < sum(map(len, trees)) <= _MAX_FEATURES:
+                raise UsageError(f"pass {number + 1} needs trees, of 1 to {_MAX_FEATURES} features")
             for name, offset in {Feature.parse(text) for tree in trees for text in tree}:
                 is_attribute = name not in DECISIONS and not name.startswith("@")
                 if is_attribute:

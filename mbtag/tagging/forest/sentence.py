@@ -16,33 +16,33 @@ from mbtag.base.jit.kernels import kernel
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Symbols
 from mbtag.features.attributes import Plan, describe_words
-from mbtag.features.forms import MOST_EXTRA_BYTES
+from mbtag.features.forms import MAX_EXTRA_BYTES
 from mbtag.features.letters import character_table
 from mbtag.features.vocabulary import PADDING
 from mbtag.features.window import Window, fill_cases, lay_out
-from mbtag.memory.forest import BLOCK, Ballots, Matcher, match_into
+from mbtag.memory.forest import BLOCK, Matcher, VoteTable, match_into
 from mbtag.memory.forest.decoding import (
     Candidates,
-    Rules,
+    PassWeights,
     add_votes_into,
-    narrow,
-    nominate_into,
+    rerank,
     room_to_count,
+    top_candidates_into,
 )
 from mbtag.memory.trie import Trie
 from mbtag.tagging.forest.layout import N_BASES, note_decisions
 from mbtag.tagging.forest.tagger import ForestTagger
 from mbtag.tagging.reminders import Table, promote, recall_into
 
-_MOST_TOKENS = 100  # in a longer sentence the calls no longer matter
-_MOST_BYTES = 4000
+_MAX_TOKENS = 100  # in a longer sentence the calls no longer matter
+_MAX_BYTES = 4000
 
 
 class _Stage(NamedTuple):
     features: I32
     matcher: Matcher
-    ballots: Ballots
-    rules: Rules
+    ballots: VoteTable
+    rules: PassWeights
 
 
 class _Stages(NamedTuple):
@@ -115,14 +115,14 @@ class SentenceTagger:
 
     def label(self, words: Any) -> I32 | None:
         """The ids that the forest's `label` gives, or None for a sentence that needs that."""
-        if not 0 < len(words) <= _MOST_TOKENS:
+        if not 0 < len(words) <= _MAX_TOKENS:
             return None
         try:
             text = unicodedata.normalize("NFC", "\0".join(words))
             data = text.encode() + b"\0\xff"
         except (TypeError, UnicodeError):
             return None
-        if len(data) > _MOST_BYTES or text.count("\0") >= len(words):
+        if len(data) > _MAX_BYTES or text.count("\0") >= len(words):
             return None
         if self._tagger.typography.concerns(text):
             return None
@@ -164,19 +164,19 @@ class SentenceTagger:
 
 
 def _room_for_words(n_forms: int) -> _Words:
-    room = 2 * _MOST_BYTES + MOST_EXTRA_BYTES * (_MOST_TOKENS + 1)
+    room = 2 * _MAX_BYTES + MAX_EXTRA_BYTES * (_MAX_TOKENS + 1)
     return _Words(
-        np.zeros(_MOST_BYTES, np.uint8),
-        Symbols(np.zeros(_MOST_BYTES, np.uint8), np.zeros(_MOST_TOKENS + 1, np.int64)),
+        np.zeros(_MAX_BYTES, np.uint8),
+        Symbols(np.zeros(_MAX_BYTES, np.uint8), np.zeros(_MAX_TOKENS + 1, np.int64)),
         np.zeros(room, np.uint8),
-        Symbols(np.zeros(room * n_forms, np.uint8), np.zeros(_MOST_TOKENS * n_forms + 1, np.int64)),
-        np.zeros(_MOST_TOKENS * n_forms, np.int32),
-        np.zeros(_MOST_TOKENS, np.int64),
+        Symbols(np.zeros(room * n_forms, np.uint8), np.zeros(_MAX_TOKENS * n_forms + 1, np.int64)),
+        np.zeros(_MAX_TOKENS * n_forms, np.int32),
+        np.zeros(_MAX_TOKENS, np.int64),
     )
 
 
 def _room_for_work(tagger: ForestTagger) -> _Work:
-    n, n_tags = _MOST_TOKENS, tagger.tags.size
+    n, n_tags = _MAX_TOKENS, tagger.tags.size
     n_levels = max(len(forest.levels) for forest in tagger.forests)
     return _Work(
         tagger.windowing.window(Sentences.of([list(map(str, range(n)))])),
@@ -211,13 +211,13 @@ def _tag(model: _Model, stages: _Stages, words: _Words, work: _Work) -> int:
         fill_cases(window, features, work.positions[:n], cases)
         match_into(matcher, cases, work.n_bases, nodes, work.paths)
         if number == 0:
-            nominate_into(
+            top_candidates_into(
                 ballots, rules, nodes, work.groups[:n], model.most_candidates, 1, model.listed,
                 work.places, work.totals, candidates,
             )  # fmt: skip
         add_votes_into(ballots, rules, nodes, tokens, work.groups, work.voters, candidates)
         if number > 0:
-            narrow(candidates, tokens, rules.number, rules.cutoff)
+            rerank(candidates, tokens, rules.number, rules.cutoff)
         note_decisions(window.tape, window.positions, candidates, tokens, model.tag_values)
     types = Symbols(words.words.data, words.words.offsets[: n_tokens + 1])
     recalled = work.recalled[:n_tokens]

@@ -13,11 +13,18 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, Symbols
 from mbtag.features.vocabulary import PADDING, Vocabulary
 from mbtag.features.window import Windowing
-from mbtag.memory.forest import N_BUCKETS, Ballots, Forest, Matcher
-from mbtag.memory.forest.decoding import Candidates, Rules, add_votes, narrow, nominate
+from mbtag.memory.forest import N_BUCKETS, Forest, Matcher, VoteTable
+from mbtag.memory.forest.decoding import Candidates, PassWeights, add_votes, rerank, top_candidates
 from mbtag.memory.forest.fitting import Weights
 from mbtag.tagging.bio import Grammar, Scheme
-from mbtag.tagging.forest.layout import GROUPS, Batch, Layout, groups_in, n_bases, words_in
+from mbtag.tagging.forest.layout import (
+    GROUPS,
+    FeatureLayout,
+    TokenBatch,
+    groups_in,
+    n_bases,
+    words_in,
+)
 from mbtag.tagging.forest.profiles import ProfileCache, Profiles
 from mbtag.tagging.forest.recipe import ForestRecipe
 from mbtag.tagging.lexicon import Lexicon
@@ -36,8 +43,8 @@ class Stage(NamedTuple):
 
     features: list[int]  # as numbered in the window
     matcher: Matcher
-    ballots: Ballots
-    rules: Rules
+    ballots: VoteTable
+    rules: PassWeights
 
 
 @dataclass(frozen=True)
@@ -58,8 +65,8 @@ class ForestTagger:
     reminders: Reminders = field(default_factory=Reminders)
 
     @cached_property
-    def layout(self) -> Layout:
-        return Layout(self.recipe, self.columns, self.lists)
+    def layout(self) -> FeatureLayout:
+        return FeatureLayout(self.recipe, self.columns, self.lists)
 
     @cached_property
     def windowing(self) -> Windowing:
@@ -72,8 +79,10 @@ class ForestTagger:
             Stage(
                 self.layout.passes[n].features,
                 Matcher.of(forest),
-                Ballots.of(forest.trie, forest.votes, self.tags.size),
-                Rules.of(self.weights, n, starts[n], starts[n + 1], self.recipe.passes[n].cutoff),
+                VoteTable.of(forest.trie, forest.votes, self.tags.size),
+                PassWeights.of(
+                    self.weights, n, starts[n], starts[n + 1], self.recipe.passes[n].cutoff
+                ),
             )
             for n, forest in enumerate(self.forests)
         ]
@@ -121,11 +130,11 @@ class ForestTagger:
         promote(recalled, candidates.offsets, candidates.classes, candidates.probabilities)
         return candidates
 
-    def first_pass(self, sentences: Sentences, n_best: int) -> tuple[Batch, Candidates]:
+    def first_pass(self, sentences: Sentences, n_best: int) -> tuple[TokenBatch, Candidates]:
         """Lay out the sentences, and give each token the tags nominated for its word."""
         words = sentences.words.normalized()
         table, by_type = self._profiles.of(words.types, n_best)
-        batch = Batch(self.windowing.window(sentences._replace(words=words), table))
+        batch = TokenBatch(self.windowing.window(sentences._replace(words=words), table))
         candidates = by_type.take(words.ids)
         batch.note_decisions(candidates, np.arange(len(words.ids)), self.tag_values)
         return batch, candidates
@@ -141,12 +150,14 @@ class ForestTagger:
         cases = self.windowing.window_on_types(table).cases(features)
         nodes = matcher.match(cases, n_bases(groups))
         allowed = self.listed.trie, self.listed.nodes(words_in(table))
-        found = nominate(ballots, rules, nodes, groups, self.recipe.candidates, n_best, allowed)
+        found = top_candidates(
+            ballots, rules, nodes, groups, self.recipe.candidates, n_best, allowed
+        )
         types = found.open_cases()
         add_votes(ballots, rules, nodes.take(types, axis=1), types, groups[types], found)
         return Profiles(table, found)
 
-    def later_pass(self, stage: Stage, batch: Batch, candidates: Candidates) -> None:
+    def later_pass(self, stage: Stage, batch: TokenBatch, candidates: Candidates) -> None:
         """Let a pass vote on the tokens that are still open."""
         features, matcher, ballots, rules = stage
         tokens = candidates.open_cases()
@@ -155,7 +166,7 @@ class ForestTagger:
             groups = batch.groups[some]
             nodes = matcher.match(batch.window.cases(features, some), n_bases(groups))
             add_votes(ballots, rules, nodes, some, groups, candidates)
-        narrow(candidates, tokens, rules.number, rules.cutoff)
+        rerank(candidates, tokens, rules.number, rules.cutoff)
         batch.note_decisions(candidates, tokens, self.tag_values)
 
     def tags_of(self, candidates: Candidates, offsets: I64) -> I32:

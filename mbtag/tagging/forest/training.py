@@ -15,12 +15,12 @@ from mbtag.base.progress import progress
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column
 from mbtag.features.vocabulary import WordList
-from mbtag.memory.forest import Ballots, Evidence, Fewest, Forest, Matcher, grow
-from mbtag.memory.forest.decoding import Candidates, Rules, narrow, nominate
+from mbtag.memory.forest import CandidateVotes, Forest, Matcher, MinCounts, VoteTable, grow
+from mbtag.memory.forest.decoding import Candidates, PassWeights, rerank, top_candidates
 from mbtag.memory.forest.fitting import Weights, fit
 from mbtag.tagging.bio import scheme_of
 from mbtag.tagging.forest.folds import Fold, deal
-from mbtag.tagging.forest.layout import GROUPS, Layout, coarse_tags, groups_in, n_bases
+from mbtag.tagging.forest.layout import GROUPS, FeatureLayout, coarse_tags, groups_in, n_bases
 from mbtag.tagging.forest.recipe import ForestRecipe
 from mbtag.tagging.forest.tagger import ForestTagger
 from mbtag.tagging.forest.user_lexicon import listed_tags, with_other_cases
@@ -54,7 +54,7 @@ class Training:
         tags, words = tags.by_frequency(), sentences.words.normalized()
         self._recipe, self._n_tags = recipe, tags.types.size
         word_lists = with_other_cases(word_lists, sentences.words.normalized().types)
-        self._layout = Layout(recipe, features, list(word_lists))
+        self._layout = FeatureLayout(recipe, features, list(word_lists))
         folds, vocabulary = deal(
             recipe, self._layout, sentences._replace(words=words), tags, word_lists
         )
@@ -99,7 +99,7 @@ class Training:
         answers = np.concatenate([t.fold.answers[t.counted] for t in trials])
         rare = np.concatenate([t.fold.rare[t.counted] for t in trials])
         bases = [(cases, answers), (cases.compress(rare, axis=1), answers[rare])]
-        fewest = Fewest(settings.fewest_cases, settings.fewest_if_pure)
+        fewest = MinCounts(settings.fewest_cases, settings.fewest_if_pure)
         forest = grow(levels, bases, self._n_tags, fewest)
         del cases, bases
         jury = _Jury(forest, features, fewest, self._n_tags)
@@ -122,23 +122,23 @@ class Training:
         parallel_map(lambda t: t.start(weights, cutoff, self._recipe.candidates), self._trials)
         return weights
 
-    def _fit(self, examples: list[tuple[Evidence, I64, I32, I32]]) -> Weights:
+    def _fit(self, examples: list[tuple[CandidateVotes, I64, I32, I32]]) -> Weights:
         parts, cases, groups, answers = zip(*examples, strict=True)
         starts = offsets_of([len(part.buckets) for part in parts])
         numbers = np.concatenate([own + start for own, start in zip(cases, starts, strict=False)])
-        evidence = Evidence.concatenate(parts)
+        evidence = CandidateVotes.concatenate(parts)
         return fit(evidence, numbers, np.concatenate(groups), np.concatenate(answers), self._priors)
 
 
 class _Jury:
     """One pass's forest, as each fold would find it if it had not been counted."""
 
-    def __init__(self, forest: Forest, features: list[int], fewest: Fewest, n_tags: int) -> None:
+    def __init__(self, forest: Forest, features: list[int], fewest: MinCounts, n_tags: int) -> None:
         self.matcher, self.features = Matcher.of(forest), features
-        self._ballots = Ballots.of(forest.trie, forest.votes, n_tags)
+        self._ballots = VoteTable.of(forest.trie, forest.votes, n_tags)
         self._fewest = fewest
 
-    def without(self, fold: Fold, counted: I64) -> Ballots:
+    def without(self, fold: Fold, counted: I64) -> VoteTable:
         cases = fold.batch.window.cases(self.features, counted)
         nodes = self.matcher.match(cases, 1 + fold.rare[counted].astype(np.int32))
         return self._ballots.without(
@@ -151,8 +151,8 @@ class _Trial:
 
     candidates: Candidates
     _open: I64  # the tokens that are not settled
-    _evidence: Evidence  # for those tokens, from all passes so far
-    _first: tuple[Ballots, I32x2]  # the first pass's ballots, and the nodes of each word type
+    _evidence: CandidateVotes  # for those tokens, from all passes so far
+    _first: tuple[VoteTable, I32x2]  # the first pass's ballots, and the nodes of each word type
 
     def __init__(self, fold: Fold, tag_values: I32x2) -> None:
         self.fold, self._tag_values = fold, tag_values
@@ -164,7 +164,7 @@ class _Trial:
         nodes = jury.matcher.match(cases, n_bases(self._type_groups))
         self._first = jury.without(self.fold, self.counted), nodes
 
-    def first_examples(self, weights: Weights) -> tuple[Evidence, I64, I32, I32]:
+    def first_examples(self, weights: Weights) -> tuple[CandidateVotes, I64, I32, I32]:
         evidence = self._nominate(weights, 1.0, 1, _RIVALS)[1]
         types, answers = self.fold.batch.types[self.counted], self.fold.answers[self.counted]
         rivals = evidence.classes.reshape(len(evidence.buckets), -1)
@@ -182,25 +182,25 @@ class _Trial:
 
     def _nominate(
         self, weights: Weights, cutoff: float, most: int, fewest: int
-    ) -> tuple[Candidates, Evidence]:
+    ) -> tuple[Candidates, CandidateVotes]:
         ballots, nodes = self._first
-        rules = Rules.of([weights], 0, 0, len(nodes), cutoff)
-        found = nominate(ballots, rules, nodes, self._type_groups, most, fewest)
+        rules = PassWeights.of([weights], 0, 0, len(nodes), cutoff)
+        found = top_candidates(ballots, rules, nodes, self._type_groups, most, fewest)
         classes = found.classes[: found.offsets[-1]]
-        return found, Evidence.gather(ballots, nodes, found.offsets, classes)
+        return found, CandidateVotes.gather(ballots, nodes, found.offsets, classes)
 
     def hear(self, jury: _Jury) -> None:
         """Add a later pass's votes to the evidence."""
         batch, old = self.fold.batch, self._evidence
         cases = batch.window.cases(jury.features, self._open)
         nodes = jury.matcher.match(cases, n_bases(batch.groups[self._open]))
-        new = Evidence.gather(
+        new = CandidateVotes.gather(
             jury.without(self.fold, self.counted), nodes, old.offsets, old.classes
         )
         votes, buckets = np.hstack([old.votes, new.votes]), np.hstack([old.buckets, new.buckets])
         self._evidence = old._replace(votes=votes, buckets=buckets)
 
-    def examples(self) -> tuple[Evidence, I64, I32, I32]:
+    def examples(self) -> tuple[CandidateVotes, I64, I32, I32]:
         """The open tokens whose own tag is still in the running."""
         owners, answers = owners_of(self._evidence.offsets), self.fold.answers[self._open]
         cases = owners[self._evidence.classes == answers[owners]]
@@ -211,9 +211,9 @@ class _Trial:
         rows = ranges(candidates.offsets[heard], candidates.running[heard])
         scores = weights.scores(self._evidence, self.fold.batch.groups[heard])
         candidates.scores[rows, number] = scores
-        narrow(candidates, heard, number, cutoff)
+        rerank(candidates, heard, number, cutoff)
         self._settle()
-        # Put the evidence in the order in which `narrow` put the candidates.
+        # Put the evidence in the order in which `rerank` put the candidates.
         ranked = np.lexsort((-scores, owners_of(self._evidence.offsets)))
         cases = np.flatnonzero(candidates.running[heard] > 1)
         sizes = candidates.running[self._open]

@@ -18,7 +18,7 @@ from mbtag.base.symbols import MISSING, Symbols
 from mbtag.features.vocabulary import NOTHING
 from mbtag.features.window import Window, value_at
 from mbtag.memory.neighbours.metrics import Texts
-from mbtag.memory.neighbours.space import Space, Work
+from mbtag.memory.neighbours.space import SearchSpace, Work
 from mbtag.memory.neighbours.voting import clear, decide
 from mbtag.tagging.pattern.patterns import TAG, TAG_TRACK
 
@@ -32,13 +32,13 @@ _TINY = 2.0**-256  # scaling by a power of two keeps long sentences from 0, and 
 
 
 class _Base(NamedTuple):
-    space: Space
+    space: SearchSpace
     texts: Texts
     work: Work
     tags: I32  # [class]
 
 
-class _Memory(NamedTuple):
+class _BeamWorkspace(NamedTuple):
     """One thread's view of the two case bases, and its cache of the answers to recent cases."""
 
     known: _Base
@@ -64,7 +64,7 @@ class BeamDecoder:
         """`strings` spells the values, for the metrics that read them."""
         self._tagger, self._width = tagger, tagger.recipe.beam
         self._texts = [b.classifier.texts([strings] * len(b.features)) for b in tagger.bases]
-        self._spare: list[_Memory] = []
+        self._spare: list[_BeamWorkspace] = []
 
     def decode(self, window: Window, offsets: I64) -> I32:
         tags = np.empty(len(window.positions), np.int32)
@@ -83,7 +83,7 @@ class BeamDecoder:
         parallel_map(run, pairwise(sorted({*cuts, len(offsets) - 1})))
         return tags
 
-    def _memory(self) -> _Memory:
+    def _memory(self) -> _BeamWorkspace:
         tagger = self._tagger
         known, unknown = (
             _Base(base.classifier.space, texts, Work.of(base.classifier.space, texts), base.tags)
@@ -95,7 +95,7 @@ class BeamDecoder:
         reach = max((-f.offset for f in tagger.features if f.name == TAG), default=0)
         length = levels.shape[1] + 1
         n_slots = 1 << (_CACHE_CELLS // (length + 3 * self._width)).bit_length() >> 1 or 1
-        return _Memory(
+        return _BeamWorkspace(
             known, unknown, levels, tagger.tag_values, reach, np.zeros(length, np.int32),
             np.zeros((n_slots, length), np.int32), np.empty((n_slots, self._width), np.int32),
             np.empty((n_slots, self._width)),
@@ -103,7 +103,7 @@ class BeamDecoder:
 
 
 @kernel
-def _decode(memory: _Memory, window: Window, offsets: I64, trail: _Trail, tags: I32) -> None:
+def _decode(memory: _BeamWorkspace, window: Window, offsets: I64, trail: _Trail, tags: I32) -> None:
     width, scores = len(trail.scores), trail.scores
     for sentence in range(len(offsets) - 1):
         start, length = offsets[sentence], offsets[sentence + 1] - offsets[sentence]
@@ -130,7 +130,13 @@ def _decode(memory: _Memory, window: Window, offsets: I64, trail: _Trail, tags: 
 
 
 def _write_tags(
-    memory: _Memory, window: Window, trail: _Trail, first: int, step: int, hypothesis: int, n: int
+    memory: _BeamWorkspace,
+    window: Window,
+    trail: _Trail,
+    first: int,
+    step: int,
+    hypothesis: int,
+    n: int,
 ) -> None:
     """Put a hypothesis's last `n` tags before `step` on the tape."""
     for earlier in range(step - 1, step - 1 - n, -1):
@@ -152,7 +158,7 @@ def _enter(trail: _Trail, step: int, n_new: int, tag: int, parent: int, score: f
     return min(n_new + 1, len(scores))
 
 
-def _answer(memory: _Memory, window: Window, position: int) -> int:
+def _answer(memory: _BeamWorkspace, window: Window, position: int) -> int:
     """The slot of the cache that holds the best tags for the case at a position."""
     case, is_known = memory.case, widen(value_at(window, 0, position) != NOTHING)
     case[0] = state = 1 + is_known

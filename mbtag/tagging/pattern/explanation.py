@@ -25,7 +25,7 @@ class Neighbour(NamedTuple):
     distance: float
 
 
-class Evidence(NamedTuple):
+class PatternExplanation(NamedTuple):
     tag: str  # as `label` gives it
     answer: str  # the classifier's; a beam, a reminder or the repair of a chunk may overrule it
     is_known: bool
@@ -38,7 +38,7 @@ class Evidence(NamedTuple):
     neighbours: list[Neighbour]  # those that voted, nearest first; none if a tree answered
 
 
-def evidence(tagger: PatternTagger, sentences: Sentences, token: int) -> Evidence:
+def evidence(tagger: PatternTagger, sentences: Sentences, token: int) -> PatternExplanation:
     """For the token with that number, counted from 0 over all the sentences."""
     decoding = tagger.decode(sentences)
     is_known = bool(decoding.known()[token])
@@ -63,7 +63,7 @@ def evidence(tagger: PatternTagger, sentences: Sentences, token: int) -> Evidenc
         for i, distance in enumerate(answers.neighbours.distances.tolist())
     ]
     votes = dict(zip(answers.votes.classes.tolist(), answers.votes.weights.tolist(), strict=True))
-    return Evidence(
+    return PatternExplanation(
         tagger.tags.at(tagger.repaired(decoding.tags, sentences)[token]),
         names[answers.classes[0]], is_known, base, values, ranked(votes),
         float(answers.distances[0]), bool(answers.ties[0]), path, neighbours,

@@ -16,7 +16,7 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column
 from mbtag.features.vocabulary import WordList
 from mbtag.tagging import FAMILIES
-from mbtag.tagging.protocol import Tagger
+from mbtag.tagging.protocol import SupervisedTagger
 
 _FOLDER = Path(__file__).parent
 _EXPECTED: dict[Any, tuple[str, tuple[type, ...]]] = {
@@ -37,7 +37,7 @@ class Recipe:
         tags: Column,
         features: Sequence[str] = (),
         word_lists: Mapping[str, WordList] | None = None,
-    ) -> Tagger:
+    ) -> SupervisedTagger:
         """Learn `tags`, of which some may be MISSING, but not all.
 
         `features` names columns of `sentences` to use as well. `word_lists` is outside evidence

@@ -10,7 +10,7 @@ from mbtag.tasks.tokenising.units import plain
 _PLAIN = {code: plain(code) for code in range(0x2010, 0x2020)}
 
 
-class Split(NamedTuple):
+class SplitRule(NamedTuple):
     """A token that is `front`, a stem and `back` becomes `before`, the stem and `after`.
 
     All are in lower case. In a rule for one whole token, `front` is that token and has no stem.
@@ -44,7 +44,7 @@ class Split(NamedTuple):
         require(all(word and word == " ".join(word.split()) for word in words), "split")
 
 
-def splits_for(token: str, words: Sequence[str]) -> Iterator[Split]:
+def splits_for(token: str, words: Sequence[str]) -> Iterator[SplitRule]:
     """Each rule that would give these words, the most particular last."""
     key = _folded(unicodedata.normalize("NFC", token))
     parts = tuple(_folded(unicodedata.normalize("NFC", " ".join(word.split()))) for word in words)
@@ -52,8 +52,8 @@ def splits_for(token: str, words: Sequence[str]) -> Iterator[Split]:
         return
     for i, stem in enumerate(parts):
         if (at := key.rfind(stem) if i == len(parts) - 1 else key.find(stem)) >= 0:
-            yield Split(key[:at], key[at + len(stem) :], parts[:i], parts[i + 1 :], True)
-    yield Split(key, "", parts, (), False)
+            yield SplitRule(key[:at], key[at + len(stem) :], parts[:i], parts[i + 1 :], True)
+    yield SplitRule(key, "", parts, (), False)
 
 
 def _folded(text: str) -> str:

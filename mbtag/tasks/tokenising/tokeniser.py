@@ -14,7 +14,7 @@ from mbtag.base.symbols import Column
 from mbtag.corpus.batches import NEWLINE, SPACE
 from mbtag.corpus.spacing import Division
 from mbtag.tagging.forest.tagger import ForestTagger
-from mbtag.tasks.tokenising.splits import Split
+from mbtag.tasks.tokenising.splits import SplitRule
 from mbtag.tasks.tokenising.units import units_of
 
 # What follows a unit. A tag is one of these, plus N_ENDS times the number of the split, from 1,
@@ -28,7 +28,7 @@ _LONGEST = 8  # units that a split may draw together
 @dataclass(frozen=True)
 class LearntTokeniser:
     forest: ForestTagger
-    splits: tuple[Split, ...]
+    splits: tuple[SplitRule, ...]
     joiners: I32  # the signs, and the space, that the corpus has within tokens
 
     @cached_property

@@ -14,11 +14,11 @@ from mbtag.corpus.batches import SPACE
 from mbtag.corpus.spacing import TOKEN, Tokens
 from mbtag.tagging.recipes import built_in
 from mbtag.tagging.reminders import SMALL_CORPUS, find_reminders
-from mbtag.tasks.tokenising.splits import Split, splits_for
+from mbtag.tasks.tokenising.splits import SplitRule, splits_for
 from mbtag.tasks.tokenising.tokeniser import JOIN, N_ENDS, SENTENCE_END, TOKEN_END, LearntTokeniser
 from mbtag.tasks.tokenising.units import Units, units_of
 
-_MOST_SPLITS = 200
+_MAX_SPLITS = 200
 _FEW_SPLITS = 10  # beyond these, a rule must have been needed twice
 _CLOSING, _OPENING = {*".,;:!?)]}%…”»", "..."}, {*"([{“«"}
 
@@ -78,7 +78,7 @@ def _with_usual_spacing(tokens: Tokens, closes: Flags) -> Tokens:
 
 def _choose_splits(
     text: U8, units: Units, lasts: I64, offsets: I64, words: Column
-) -> tuple[tuple[Split, ...], I32]:
+) -> tuple[tuple[SplitRule, ...], I32]:
     """The rules, and each token's by number from 1. A token gets the one that most types share."""
     tokens = np.flatnonzero(np.diff(offsets) > 1)
     starts = units.starts[np.append(0, lasts[:-1] + 1)]
@@ -94,9 +94,9 @@ def _choose_splits(
         for case, splits in options.items()
     }
     used = sorted(split for case in cases if (split := chosen[case]))  # not in the corpus's order
-    uses = Counter(used).most_common(_MOST_SPLITS)
+    uses = Counter(used).most_common(_MAX_SPLITS)
     kept = tuple(split for i, (split, n) in enumerate(uses) if n > 1 or i < _FEW_SPLITS)
-    number_of: dict[Split | None, int] = {split: i for i, split in enumerate(kept, 1)}
+    number_of: dict[SplitRule | None, int] = {split: i for i, split in enumerate(kept, 1)}
     numbers = np.zeros(len(lasts), np.int32)
     numbers[tokens] = [number_of.get(chosen[case], 0) for case in cases]
     return kept, numbers

@@ -18,8 +18,8 @@ from mbtag.workbench.concordance import Quote, visible
 from mbtag.workbench.report.confusion import heat_maps, part_confusions, parts_of
 from mbtag.workbench.report.plots import Plot
 
-MOST_ERRORS = 5000
-_MOST_TAGS = 3000  # with more, the column holds lemmas or the like
+MAX_ERRORS = 5000
+_MAX_TAGS = 3000  # with more, the column holds lemmas or the like
 
 
 class Error(NamedTuple):
@@ -63,11 +63,11 @@ class Page(NamedTuple):
             names=names,
             ids={name: i for i, name in enumerate(names[:-1])},
             n_errors=len(gold),
-            choices=[Counter(ids.tolist()).most_common(_MOST_TAGS) for ids in (gold, predicted)],
+            choices=[Counter(ids.tolist()).most_common(_MAX_TAGS) for ids in (gold, predicted)],
             plots=[Plot(chart) for chart in self.charts],
             heat_maps=heat_maps(self.aligned),
             parts=part_confusions(self.aligned),
-            per_tag=scores[:_MOST_TAGS],
+            per_tag=scores[:_MAX_TAGS],
             n_tags=len(scores),
             style=style,
             script=script,
@@ -82,8 +82,8 @@ def shortlist(aligned: Aligned, tokens: I64) -> I64:
     in_pair = np.empty(len(tokens), np.int64)
     in_pair[order] = np.arange(len(tokens)) - np.searchsorted(pairs[order], pairs[order])
     _, pair_of, sizes = np.unique(pairs, return_inverse=True, return_counts=True)
-    in_pair[: MOST_ERRORS // 5] = -1
-    return np.sort(np.lexsort((-sizes[pair_of], in_pair))[:MOST_ERRORS])
+    in_pair[: MAX_ERRORS // 5] = -1
+    return np.sort(np.lexsort((-sizes[pair_of], in_pair))[:MAX_ERRORS])
 
 
 def _direction(quote: Quote) -> str:

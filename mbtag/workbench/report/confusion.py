@@ -10,9 +10,9 @@ from mbtag.base.symbols import MISSING, Column
 from mbtag.metrics.tags import Aligned, confusions
 from mbtag.tagging.forest.layout import coarse_tags
 
-_MOST_TAGS = 24
+_MAX_TAGS = 24
 _SHADES = 6
-_MOST_PARTS = 20
+_MAX_PARTS = 20
 
 
 class HeatMap(NamedTuple):
@@ -31,7 +31,7 @@ def heat_maps(aligned: Aligned) -> list[HeatMap]:
     maps = [_heat_map("Whole tags", aligned, linked=True)]
     first_parts = coarse_tags(aligned.tags)
     gold, predicted = (Column(ids, aligned.tags).retyped(first_parts) for ids in aligned[:2])
-    if aligned.tags.size > _MOST_TAGS and 2 < gold.types.size <= aligned.tags.size / 2:
+    if aligned.tags.size > _MAX_TAGS and 2 < gold.types.size <= aligned.tags.size / 2:
         coarse = Aligned(gold.ids, predicted.ids, gold.types)
         maps.insert(0, _heat_map("By the first part of the tag", coarse, linked=False))
     return maps
@@ -43,7 +43,7 @@ def _heat_map(title: str, aligned: Aligned, linked: bool) -> HeatMap:
     both = np.concatenate([gold, predicted])
     uses = np.bincount(both, minlength=n_tags)
     errors = np.bincount(both[np.tile(gold != predicted, 2)], minlength=n_tags)
-    shown = np.lexsort((-uses, -errors))[: min(_MOST_TAGS, np.count_nonzero(uses))]
+    shown = np.lexsort((-uses, -errors))[: min(_MAX_TAGS, np.count_nonzero(uses))]
     n_others = int(np.count_nonzero(uses)) - len(shown)
     places = np.full(n_tags, len(shown))
     places[shown] = np.arange(len(shown))
@@ -82,5 +82,5 @@ def part_confusions(aligned: Aligned) -> list[dict[str, Any]]:
                 counts[name, gold.get(name, "none"), predicted.get(name, "none")] += row["count"]
     return [
         {"feature": name, "gold": gold, "predicted": predicted, "count": count}
-        for (name, gold, predicted), count in counts.most_common(_MOST_PARTS)
+        for (name, gold, predicted), count in counts.most_common(_MAX_PARTS)
     ]

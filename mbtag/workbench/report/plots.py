@@ -8,7 +8,7 @@ from mbtag.workbench.charts import Chart, Line
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 62, 385, 12, 205
 _STEPS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2)
-_MOST_INTERVALS = 6
+_MAX_INTERVALS = 6
 
 
 class Plot:
@@ -50,7 +50,7 @@ def _edges(line: Line) -> list[list[float]]:
 
 def _share_ticks(values: list[float]) -> dict[float, str]:
     low, high = min(*values, 0.999), max(*values, 0.001)
-    step = next(s for s in _STEPS if math.ceil(high / s) - math.floor(low / s) <= _MOST_INTERVALS)
+    step = next(s for s in _STEPS if math.ceil(high / s) - math.floor(low / s) <= _MAX_INTERVALS)
     first = math.floor(low / step)
     numbers = range(first, max(math.ceil(high / step), first + 1) + 1)
     return {n * step: f"{100 * n * step:g}%" for n in numbers}

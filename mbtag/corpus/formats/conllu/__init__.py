@@ -14,7 +14,7 @@ from mbtag.base.splice import Edit, joined, splice
 from mbtag.base.symbols import MISSING, Column, Symbols, distinct
 from mbtag.corpus.batches import Additions, Batch, Chunk, without
 from mbtag.corpus.request import CONLLU_FIELDS, Field, Request
-from mbtag.corpus.sample import Sample
+from mbtag.corpus.sample import FileStart
 from mbtag.corpus.spacing import Tokens
 from mbtag.corpus.token_lines import TokenLines
 
@@ -29,7 +29,7 @@ _UNESCAPES = {"\\" + letter: plain for plain, letter in _ESCAPES.items()}
 
 
 class Conllu(TokenLines):
-    def __init__(self, sample: Sample, request: Request) -> None:
+    def __init__(self, sample: FileStart, request: Request) -> None:
         super().__init__(len(CONLLU_FIELDS), True, True, False, ())
         self.request = request
         name, _, declared = "".join(sample.rows[:1]).partition("=")
@@ -81,7 +81,7 @@ class Conllu(TokenLines):
         return splice(batch.chunk.data, edits)
 
 
-def reader(sample: Sample, request: Request) -> Conllu:
+def reader(sample: FileStart, request: Request) -> Conllu:
     return Conllu(sample, request)
 
 

@@ -13,15 +13,15 @@ from mbtag.base.symbols import Column
 from mbtag.corpus.batches import LONGEST_TOKEN, NEWLINE, RETURN, SPACE, Additions, Batch, Chunk
 from mbtag.corpus.formats.conllu.writer import as_conllu
 from mbtag.corpus.request import Request
-from mbtag.corpus.sample import Sample
+from mbtag.corpus.sample import FileStart
 from mbtag.corpus.spacing import Tokeniser, Tokens
 
 _WIDE_SPACES = "\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff"
 # A no-break space between digits, as in 10 000, belongs to the number.
 _WIDE_SPACE = re.compile(rf"[{_WIDE_SPACES}\u2000-\u200a](?!(?<=\d[\xa0\u202f])\d)")
 _NARROWEST_WRAP, _WIDEST_WRAP = 16, 200  # characters
-_MOST_SPREAD = 1 / 3  # the standard deviation of the lengths of wrapped lines, over their mean
-_FEWEST_LINES = 8  # to judge that by
+_MAX_SPREAD = 1 / 3  # the standard deviation of the lengths of wrapped lines, over their mean
+_MIN_LINES = 8  # to judge that by
 _FULL = 0.75  # of the longest line; among short paragraphs, one this long may still be wrapped
 _AT_MARGIN = 0.85  # of the longest line, where lines may break after any character
 _LAST_BLANK_LINE = re.compile(rb"(?s:.*\n)?[ \t\r]*\n")
@@ -62,7 +62,7 @@ class Raw:
         return as_conllu(batch.sentences, sentence_ids(batch), additions)
 
 
-def reader(sample: Sample, request: Request) -> Raw:
+def reader(sample: FileStart, request: Request) -> Raw:
     if request.fields:
         raise UsageError(
             f"{sample.source} is read as raw text, which has no tags or other columns; "
@@ -128,11 +128,11 @@ def _wrapping(data: U8, line_ends: I64, is_blank: Flags) -> tuple[Flags, Flags]:
     n_lines, n_characters = total(~is_blank), total(lengths)
     too_long = 4 * total(lengths * (lengths > _WIDEST_WRAP)) > n_characters
     # The spread is over characters, so that the short last lines of paragraphs hardly count.
-    uneven = total(lengths**3) * n_characters > (1 + _MOST_SPREAD**2) * total(lengths**2) ** 2
+    uneven = total(lengths**3) * n_characters > (1 + _MAX_SPREAD**2) * total(lengths**2) ** 2
     run_on = 3 * total((data[starts] >= ord("a")) & (data[starts] <= ord("z"))) > n_lines
     longest = np.zeros(len(n_lines))
     np.maximum.at(longest, stretches, lengths)
     has_room = lengths < _FULL * longest[stretches]
-    ragged = (uneven & ~run_on & (n_lines >= _FEWEST_LINES))[stretches] & has_room
+    ragged = (uneven & ~run_on & (n_lines >= _MIN_LINES))[stretches] & has_room
     at_margin = lengths >= np.maximum(_AT_MARGIN * longest[stretches], _NARROWEST_WRAP)
     return too_long[stretches] | ragged, at_margin
