@@ -126,7 +126,11 @@ def _cluster_faults() -> Iterator[None]:
             "one task killed several workers in a row; give them more memory, "
             "and see that they can import mbtag"
         ) from None
-    except (CancelledError, ClosedClientError, CommClosedError):
+    except (CancelledError, ClosedClientError, OSError) as error:
+        # Dask wraps a refused connection in a plain OSError, which a job may raise too.
+        is_lost = isinstance(error, CommClosedError) or isinstance(error.__cause__, CommClosedError)
+        if isinstance(error, OSError) and not is_lost:
+            raise
         raise ClusterError("the Dask scheduler went away; start it again, and rerun") from None
     except (RuntimeError, ImportError) as error:
         cause = str(error).strip().partition("\n")[0]

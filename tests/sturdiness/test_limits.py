@@ -56,6 +56,7 @@ def test_the_largest_tag_set(capped, tmp_path):
 def test_confidence_among_thousands_of_tags(capped, tmp_path):
     # A word that is like none of these has a vote for every tag.
     corpus = "".join(f"{chr(ord('一') + i)}\tT{i}\n\n" for i in range(2000))
+    corpus += "".join(f"{chr(ord('一') + 2000 + i)}\tT{i}\n\n" for i in range(2000))
     capped("train", "--recipe", "igtree", "-o", tmp_path / "m", input=corpus)
     output = capped("tag", tmp_path / "m", "--confidence", input="?\n\n" * 20_000 + "丁\n").stdout
     *unknown, known = output.split("\n\n")
@@ -63,7 +64,7 @@ def test_confidence_among_thousands_of_tags(capped, tmp_path):
 
 
 def test_a_forest_with_thousands_of_tags_loads_in_proportion_to_its_counts(command):
-    rows = (f"w{i % 200}\tT{i}\n" + "\n" * (i % 10 == 9) for i in range(2000))
+    rows = (f"w{i % 200}\tT{i % 2000}\n" + "\n" * (i % 9 == 8) for i in range(4000))
     Path("corpus").write_text("".join(rows))
     assert command("train corpus -o m")[0] == 0
     for forest in load_model("m").labeller.forests:
