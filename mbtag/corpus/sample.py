@@ -55,11 +55,6 @@ def are_quoted(rows: list[str]) -> bool:
     return bool(rows) and all(map(_QUOTED_CELLS.fullmatch, rows))
 
 
-def words_of(line: str) -> list[str]:
-    """`line.split()`, except that no-break and other Unicode spaces are part of a word."""
-    return [word for word in line.replace("\t", " ").split(" ") if word]
-
-
 def usual_width(rows: list[list[str]]) -> tuple[int, float]:
     """The commonest number of fields, and the share of the rows that have it."""
     if not rows:

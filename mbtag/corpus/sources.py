@@ -59,6 +59,9 @@ class Source:
                 return block
         return b""
 
+    def read_all(self) -> bytes:
+        return b"".join(iter(lambda: self.read(64 * BLOCK_SIZE), b""))
+
     def _read(self, size: int) -> bytes:
         if self._stream is self._file:
             return self._file.read1(size) if self._may_wait else self._file.read(size)
@@ -115,7 +118,7 @@ def _decoder(encoding: str | None) -> Any:
 def read_text(path: PathLike, encoding: str | None = None) -> str:
     """A whole file that is not a corpus, such as a word list, with LF and no byte-order mark."""
     with closing(Source(path, encoding)) as source:
-        data = b"".join(iter(source.read, b"")).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        data = source.read_all().replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return decode(data, source.name).removeprefix("\ufeff")
 
 

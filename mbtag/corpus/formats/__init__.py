@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from mbtag.base.errors import DataError, UsageError
 from mbtag.corpus.batches import Reader
+from mbtag.corpus.delimited import words_of
 from mbtag.corpus.formats.text import is_tagged
 from mbtag.corpus.formats.vertical import CLOSING_TAGS
 from mbtag.corpus.request import Request
@@ -15,7 +16,6 @@ from mbtag.corpus.sample import (
     is_markup,
     look_like_tags,
     usual_width,
-    words_of,
 )
 
 # A format is a module here with `reader(sample, request)`. Beside it are its file endings.

@@ -10,6 +10,7 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.splice import Edit, splice
 from mbtag.base.symbols import Column, Symbols
 from mbtag.corpus.batches import Additions, Batch, Chunk, without
+from mbtag.corpus.delimited import quote, split_line, unquote
 from mbtag.corpus.formats.tabular import (
     has_header,
     has_quoted_cells,
@@ -19,7 +20,7 @@ from mbtag.corpus.formats.tabular import (
 )
 from mbtag.corpus.formulas import as_text, from_text
 from mbtag.corpus.request import Field, Request
-from mbtag.corpus.sample import FileStart, are_quoted, look_like_tags, usual_width, words_of
+from mbtag.corpus.sample import FileStart, are_quoted, look_like_tags, usual_width
 from mbtag.corpus.token_lines import DOCUMENT_START, TokenLines
 
 BOUNDARIES = ("<utt>", DOCUMENT_START)
@@ -35,6 +36,7 @@ class Columns(TokenLines):
     ) -> None:
         n_fields, tabs = _layout(rows, request)
         super().__init__(n_fields, tabs, False, markup, boundaries)
+        self.separator = "\t" if tabs else " "
         cells = [self._cells(row) for row in rows]
         self.has_header = not markup and has_header(cells, request)
         self.first_rows = [row for row in cells[self.has_header :] if len(row) == n_fields]
@@ -47,7 +49,7 @@ class Columns(TokenLines):
         return self.has_header and self.layout.tabs
 
     def _cells(self, row: str) -> list[str]:
-        return [cell.strip(" ") for cell in row.split("\t")] if self.layout.tabs else words_of(row)
+        return split_line(row, self.separator)
 
     def values(self, cells: Column) -> Column:
         """What the cells stand for."""
@@ -89,7 +91,7 @@ class Columns(TokenLines):
         return Batch(chunk, Sentences(offsets, words, columns), starts, ends)
 
     def write(self, batch: Batch, additions: Additions) -> U8:
-        ends, separator = batch.ends[-1], "\t" if self.layout.tabs else " "
+        ends, separator = batch.ends[-1], self.separator
         if self.is_from_spreadsheet:
             additions = [(f, _changed(values, b"=+-@", as_text)) for f, values in additions]
         edits = [Edit(ends, ends, self._spelled(values), separator) for _, values in additions]
@@ -109,19 +111,14 @@ class SparselyQuotedColumns(Columns):
         return True
 
     def values(self, cells: Column) -> Column:
-        values = (
-            cell[1:-1].replace('""', '"') if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
-            for cell in cells.types.tolist()
-        )
-        return cells.retyped(Symbols.of(values))
+        return cells.retyped(Symbols.of(map(unquote, cells.types.tolist())))
 
     def _needs_quotes(self, value: str) -> bool:
         return '"' in value
 
     def _spelled(self, values: Column) -> Column:
         cells = (
-            '"' + value.replace('"', '""') + '"' if self._needs_quotes(value) else value
-            for value in values.types.tolist()
+            quote(value) if self._needs_quotes(value) else value for value in values.types.tolist()
         )
         return Column(values.ids, Symbols.of(cells))
 
@@ -154,7 +151,7 @@ def _changed(column: Column, signs: bytes, change: Callable[[str], str]) -> Colu
 def _layout(rows: list[str], request: Request) -> tuple[int, bool]:
     """The number of columns, and whether only tabs separate them."""
     tabs = any("\t" in row for row in rows)
-    fields = [row.split("\t") if tabs else words_of(row) for row in rows]
+    fields = [split_line(row, "\t" if tabs else " ") for row in rows]
     wide = [row for row in fields if len(row) > 1]
     if not wide:
         return 1, True

@@ -11,6 +11,7 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.splice import Edit, splice
 from mbtag.base.symbols import Column, Symbols, gather
 from mbtag.corpus.batches import LONGEST_TOKEN, Additions, Batch, Chunk
+from mbtag.corpus.delimited import words_of
 from mbtag.corpus.formats.columns import places
 from mbtag.corpus.letter_labels import (
     Style,
@@ -23,7 +24,7 @@ from mbtag.corpus.letter_labels import (
     split,
 )
 from mbtag.corpus.request import Field, Request
-from mbtag.corpus.sample import FileStart, are_quoted, usual_width, words_of
+from mbtag.corpus.sample import FileStart, are_quoted, usual_width
 from mbtag.corpus.token_lines import TokenLines
 
 _EXPECTED: dict[Style, str] = {

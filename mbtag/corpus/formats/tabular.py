@@ -5,8 +5,9 @@ from collections.abc import Collection
 from itertools import pairwise
 
 from mbtag.base.notations import UNIVERSAL_TAGS
+from mbtag.corpus.delimited import words_of
 from mbtag.corpus.request import Request
-from mbtag.corpus.sample import look_like_tags, words_of
+from mbtag.corpus.sample import look_like_tags
 
 Rows = list[list[str]]  # of cells, all as wide
 

@@ -15,9 +15,10 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.splice import Edit, splice
 from mbtag.base.symbols import Column
 from mbtag.corpus.batches import NEWLINE, SPACE, Additions, Batch, Chunk, after_mark, is_blank
+from mbtag.corpus.delimited import words_of
 from mbtag.corpus.formats.columns import places
 from mbtag.corpus.request import Request
-from mbtag.corpus.sample import FileStart, look_like_tags, words_of
+from mbtag.corpus.sample import FileStart, look_like_tags
 
 _SLASH = ord("/")
 _MIN_TOKENS = 30  # from which the shape of a text can show that it is tagged

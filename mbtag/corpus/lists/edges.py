@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from contextlib import closing
 from typing import NamedTuple
 
 import numpy as np
@@ -31,11 +32,8 @@ class Edges(NamedTuple):
 
 def read_edges(path: PathLike, encoding: str | None = None) -> Edges:
     """The edges of a file. Nodes are in NFC and in order of appearance. A missing weight is 1."""
-    source = Source(path, encoding)
-    try:
-        text = b"".join(iter(lambda: source.read(64 * CHUNK_SIZE), b""))
-    finally:
-        source.close()
+    with closing(Source(path, encoding)) as source:
+        text = source.read_all()
     text = text if b"\n" in text else text.replace(b"\r", b"\n")
     start = next(_HEADING.finditer(text)).end()
     separator = TAB if text.find(b"\t", start) >= 0 else SPACE

@@ -1,6 +1,5 @@
 """Lists of words that users bring: lexicons with possible tags, and Brown clusters."""
 
-import csv
 import os
 import re
 import unicodedata
@@ -9,7 +8,8 @@ from collections.abc import Collection, Iterator
 
 from mbtag.base.errors import DataError
 from mbtag.base.files import PathLike
-from mbtag.corpus.sample import are_quoted, words_of
+from mbtag.corpus.delimited import Row, read_rows
+from mbtag.corpus.sample import are_quoted
 from mbtag.corpus.sources import read_text
 
 _FIRST_SEPARATOR = re.compile(r'(?:"(?:[^"]|"")+"|.[^ ,;]*)([ ,;])')
@@ -54,7 +54,7 @@ def read_brown_clusters(path: PathLike, encoding: str | None = None) -> dict[str
     return paths
 
 
-def _rows(path: PathLike, encoding: str | None) -> Iterator[tuple[int, list[str]]]:
+def _rows(path: PathLike, encoding: str | None) -> Iterator[Row]:
     """The cells of each line that has any, in NFC. Tabs, commas, semicolons or spaces part them."""
     text = unicodedata.normalize("NFC", read_text(path, encoding))
     lines = [line.strip(" \t") for line in text.split("\n")]
@@ -63,17 +63,8 @@ def _rows(path: PathLike, encoding: str | None) -> Iterator[tuple[int, list[str]
     first_lines = [line for line in lines if line][:1000]
     separator = _separator(first_lines)
     is_csv = separator in ",;" or are_quoted(first_lines)
-    for number, line in enumerate(lines, 1):
-        if is_csv:
-            try:
-                cells = next(csv.reader([line], delimiter=separator))
-            except csv.Error as error:
-                raise DataError(str(error), os.fspath(path), number) from None
-        else:
-            cells = line.split("\t") if separator == "\t" else words_of(line)
-        cells = [cell.strip(" ") for cell in cells]
-        if any(cells):
-            yield number, cells
+    # A word may be a lone quotation mark, which must not swallow the lines after it.
+    return read_rows("\n".join(lines), os.fspath(path), separator, quoted=is_csv, multiline=False)
 
 
 def _separator(lines: list[str]) -> str:

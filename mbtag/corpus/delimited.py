@@ -1,0 +1,67 @@
+"""Rows of cells in delimited text: CSV, TSV, and lines with spaces between their cells.
+
+The `csv` library does the splitting where cells may be quoted. Corpora and edge lists have
+kernels instead, which make no Python object for a cell; they share the rules for quoting here.
+"""
+
+import csv
+import io
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from mbtag.base.errors import DataError
+
+
+class Row(NamedTuple):
+    line: int  # on which it ends, from 1
+    cells: list[str]
+
+
+def read_rows(
+    text: str, source: str, separator: str, *, quoted: bool = True, multiline: bool = True
+) -> Iterator[Row]:
+    """The rows that have something in a cell, without the spaces around their cells.
+
+    Lines end in LF, CRLF or CR. The separator " " stands for any run of spaces and tabs, and has
+    no quoting. With `multiline`, a quoted cell may hold line ends, as in RFC 4180.
+    """
+    lines = io.StringIO(text, newline=None)
+    number = 0
+    try:
+        if quoted and multiline and separator != " ":
+            reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+            rows = ((reader.line_num, cells) for cells in reader)
+        else:
+            stripped = (line.rstrip("\n") for line in lines)
+            rows = enumerate((split_line(line, separator, quoted) for line in stripped), 1)
+        for number, cells in rows:
+            cells = [cell.strip(" ") for cell in cells]
+            if any(cells):
+                yield Row(line=number, cells=cells)
+    except csv.Error as error:
+        raise DataError(str(error), source, number + 1) from None
+
+
+def split_line(line: str, separator: str, quoted: bool = False) -> list[str]:
+    """The cells of one line, without the spaces around them."""
+    if separator == " ":
+        return words_of(line)
+    cells = next(csv.reader([line], delimiter=separator)) if quoted else line.split(separator)
+    return [cell.strip(" ") for cell in cells]
+
+
+def words_of(line: str) -> list[str]:
+    """`line.split()`, except that no-break and other Unicode spaces are part of a word."""
+    return [word for word in line.replace("\t", " ").split(" ") if word]
+
+
+def quote(value: str) -> str:
+    """The value as a quoted cell."""
+    return '"' + value.replace('"', '""') + '"'
+
+
+def unquote(cell: str) -> str:
+    """The value of a cell that may be in quotes."""
+    if len(cell) > 1 and cell[0] == cell[-1] == '"':
+        return cell[1:-1].replace('""', '"')
+    return cell
