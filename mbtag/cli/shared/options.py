@@ -143,7 +143,7 @@ def open_output(output: str | None, inputs: Sequence[str]) -> Iterator[BinaryIO]
         with writing(output) as file:
             yield file
         return
-    from mbtag.cli.shared.wildcards import sparing_first_match
+    from mbtag.base.wildcards import sparing_first_match
 
     with sparing_first_match(output, inputs), writing(output) as file:
         yield file
