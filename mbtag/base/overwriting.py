@@ -11,7 +11,15 @@ from mbtag.base.files import MODEL_MAGIC, PathLike, descriptor_of, name_of
 
 Kind = Literal["text", "model", "report", "recipe", "drawing"]
 
+_TIMBL_MAGIC = b"# Status:"
 _SAMPLE = 1 << 16  # bytes from each end of a file
+
+
+def check_output(output: str, inputs: Iterable[str], kind: Kind = "text") -> None:
+    """Refuse, before any work, an output that would cost a file or has no folder to go in."""
+    refuse_overwriting(output, inputs, kind)
+    if output != "-" and (Path(output).is_dir() or not Path(output).parent.is_dir()):
+        raise UsageError(f"cannot write {output}: name a file in a folder that exists")
 
 
 def refuse_overwriting(output: PathLike, inputs: Iterable[PathLike], kind: Kind = "text") -> None:
@@ -37,6 +45,11 @@ def refuse_overwriting(output: PathLike, inputs: Iterable[PathLike], kind: Kind 
         raise UsageError(
             f"{output} exists and is {found}; name another file to write, or remove it first"
         )
+
+
+def is_timbl_case_base(path: PathLike) -> bool:
+    """Whether a file was saved by the real TiMBL or MBT. A pipe is left unread."""
+    return Path(path).is_file() and _ends_of(Path(path)).startswith(_TIMBL_MAGIC)
 
 
 def _holds_model(descriptor: int) -> bool:
@@ -65,7 +78,7 @@ def _is_recipe(content: bytes) -> bool:
 _IS_OF_KIND: dict[Kind, Callable[[bytes], bool]] = {
     "text": lambda content: not content.startswith(MODEL_MAGIC),
     # A script for MBT or TiMBL finds their case bases where it now saves its models.
-    "model": lambda content: content.startswith((MODEL_MAGIC, b"# Status:")),
+    "model": lambda content: content.startswith((MODEL_MAGIC, _TIMBL_MAGIC)),
     # The content policy tells a report from the pages of a web corpus.
     "report": lambda content: b"default-src 'none'; style-src 'unsafe-inline'" in content[:512],
     "recipe": _is_recipe,

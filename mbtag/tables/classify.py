@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
@@ -12,6 +11,7 @@ from mbtag.base.arrays import F64, U8, offsets_of, ranges
 from mbtag.base.cells import formatted, join, listed
 from mbtag.base.errors import DataError, ModelError, UsageError
 from mbtag.base.files import PathLike
+from mbtag.base.overwriting import is_timbl_case_base
 from mbtag.base.progress import notify
 from mbtag.base.symbols import Column
 from mbtag.memory.neighbours.answers import Neighbours, Votes
@@ -96,11 +96,9 @@ class LabelledRows(NamedTuple):
 
 
 def load_classifier(path: PathLike) -> TableModel:
-    if Path(path).is_file():
-        with Path(path).open("rb") as file:
-            if file.read(9) == b"# Status:":
-                message = "this tree is in TiMBL's own format; make it again with `mbtag timbl -I`"
-                raise ModelError(message, str(path))
+    if is_timbl_case_base(path):
+        message = "this tree is in TiMBL's own format; make it again with `mbtag timbl -I`"
+        raise ModelError(message, str(path))
     stored = load_stored(path)
     if not isinstance(stored, TableModel):
         message = "this is a tagger, not a classifier for tables; apply it with `mbtag tag`"

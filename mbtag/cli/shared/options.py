@@ -1,19 +1,14 @@
 """Options that several commands share, so that they are spelled and explained once."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Any, BinaryIO
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import click
 
-from mbtag.base.errors import UsageError
-from mbtag.base.files import descriptor_of
-from mbtag.base.overwriting import Kind, refuse_overwriting
+from mbtag.base.overwriting import check_output as check_output
 from mbtag.corpus.formats import FORMATS
-from mbtag.corpus.output.sinks import writing
-from mbtag.corpus.sources import Source
+from mbtag.corpus.output.sinks import open_output as open_output
 
 Decorator = Callable[[Any], Any]
 
@@ -119,38 +114,9 @@ model_output_option = click.option(
 )
 
 
-def check_output(output: str, inputs: Iterable[str], kind: Kind = "text") -> None:
-    """Refuse, before any work, an output that would cost a file or has no folder to go in."""
-    refuse_overwriting(output, inputs, kind)
-    if output != "-" and (Path(output).is_dir() or not Path(output).parent.is_dir()):
-        raise UsageError(f"cannot write {output}: name a file in a folder that exists")
-
-
 def check_model_output(output: str, inputs: Iterable[str]) -> None:
     check_output(output, inputs, "model")
 
 
 def check_report_output(output: str, inputs: Iterable[str]) -> None:
     check_output(output, inputs, "report")
-
-
-@contextmanager
-def open_output(output: str | None, inputs: Sequence[str]) -> Iterator[BinaryIO]:
-    """The file that `-o` names, compressed if its name says so, or else standard output."""
-    output = "-" if output is None else output
-    check_output(output, inputs)
-    if descriptor_of(output) is not None:
-        with writing(output) as file:
-            yield file
-        return
-    from mbtag.base.wildcards import sparing_first_match
-
-    with sparing_first_match(output, inputs), writing(output) as file:
-        yield file
-        # A wildcard with one match leaves no file to read, and the output is meant as the input.
-        had_no_input = "-" in inputs and Source.stdin_was_empty
-        if had_no_input and Path(output).is_file() and Path(output).stat().st_size:
-            raise UsageError(
-                f"standard input is empty, so {output} is kept; name the files to read, "
-                "and after -o the file to write"
-            )

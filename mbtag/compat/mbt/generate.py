@@ -14,9 +14,9 @@ from mbtag.base import container
 from mbtag.base.arrays import offsets_of
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.files import replacing
+from mbtag.base.overwriting import check_output
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column
-from mbtag.cli.shared.options import check_output
 from mbtag.compat.mbt.flags import (
     DEFAULT_OPTIONS,
     Flags,

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from mbtag.base.errors import ModelError, UsageError
-from mbtag.cli.shared.options import open_output
+from mbtag.base.overwriting import is_timbl_case_base
 from mbtag.compat.mbt.flags import (
     BaseOptions,
     Flags,
@@ -20,6 +20,7 @@ from mbtag.compat.mbt.flags import (
 from mbtag.compat.mbt.lists import CHECKSUMS, is_edited, with_lists
 from mbtag.compat.mbt.output import TALLY_SHAPE, Printer, summary
 from mbtag.compat.mbt.reader import MbtReader
+from mbtag.corpus.output.sinks import open_output
 from mbtag.models import Model, load_model
 from mbtag.tagging.pattern.tagger import PatternTagger
 
@@ -59,10 +60,9 @@ def _load(flags: Flags) -> Model:
     paths = [flags[key] for key in "ku" if key in flags]
     if not paths:
         raise UsageError("name the settings file that `mbtag mbtg` wrote, with -s FILE")
-    with Path(paths[0]).open("rb") as file:
-        if file.read(9) == b"# Status:":
-            message = "this case base is MBT's own; make the tagger again with `mbtag mbtg`"
-            raise ModelError(message, paths[0])
+    if is_timbl_case_base(paths[0]):
+        message = "this case base is MBT's own; make the tagger again with `mbtag mbtg`"
+        raise ModelError(message, paths[0])
     if paths[0] != paths[-1] and Path(paths[0]).read_bytes() != Path(paths[-1]).read_bytes():
         raise UsageError("one model holds both case bases, so -k and -u must name the same one")
     return load_model(paths[0])

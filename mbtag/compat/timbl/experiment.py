@@ -13,14 +13,15 @@ from mbtag.base import container
 from mbtag.base.arrays import I32, offsets_of, owners_of
 from mbtag.base.cells import runs
 from mbtag.base.errors import DataError, UsageError
+from mbtag.base.overwriting import check_output
 from mbtag.base.parallel import n_threads, parallel_map, slices
 from mbtag.base.symbols import Column, Symbols
-from mbtag.cli.shared.options import check_output, open_output
 from mbtag.compat.timbl import log
 from mbtag.compat.timbl.flags import CROSS_VALIDATE, LEAVE_ONE_OUT, Settings
 from mbtag.compat.timbl.formats import Instances, read_instances
 from mbtag.compat.timbl.output import output_lines
 from mbtag.compat.timbl.weights import weights_text
+from mbtag.corpus.output.sinks import open_output
 from mbtag.corpus.sources import read_text
 from mbtag.memory.neighbours.answers import Answers, Neighbours
 from mbtag.tables.model import TableModel, extend
