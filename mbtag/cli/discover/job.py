@@ -13,7 +13,7 @@ from typing import Any
 
 import click
 
-from mbtag.api.public import discovered
+from mbtag.api.discover import discovered
 from mbtag.base.dask import on_cluster
 from mbtag.base.progress import notify
 from mbtag.base.sentences import Labeller, Sentences
