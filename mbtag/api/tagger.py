@@ -11,10 +11,10 @@ from mbtag.base import container
 from mbtag.base.arrays import Array
 from mbtag.base.errors import UsageError
 from mbtag.base.files import PathLike
+from mbtag.base.parallel import in_order
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column
 from mbtag.corpus.in_memory import Sentence, checked, in_batches, sentences_of
-from mbtag.corpus.pipeline import in_order
 from mbtag.models import Model, checksum_of, class_of_kind, load_model
 from mbtag.tagging import tagger as supervised
 

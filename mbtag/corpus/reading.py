@@ -10,7 +10,7 @@ import numpy as np
 from mbtag.base.arrays import I64, U8, offsets_of
 from mbtag.base.errors import DataError
 from mbtag.base.files import PathLike, name_of
-from mbtag.base.parallel import n_threads
+from mbtag.base.parallel import in_order, n_threads
 from mbtag.base.progress import notify
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column
@@ -19,7 +19,6 @@ from mbtag.corpus.chunks import CHUNK_SIZE, cut
 from mbtag.corpus.formats import open_reader
 from mbtag.corpus.formats.conllu import read_place
 from mbtag.corpus.in_memory import Listed
-from mbtag.corpus.pipeline import in_order
 from mbtag.corpus.request import Request
 from mbtag.corpus.sample import FileStart, is_markup
 from mbtag.corpus.sources import LineSource, Source, decode

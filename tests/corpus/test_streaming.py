@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mbtag.base.errors import DataError, MbtagError
+from mbtag.base.parallel import in_order
 from mbtag.corpus import chunks
-from mbtag.corpus.pipeline import in_order
 from mbtag.corpus.sources import Source
 
 words = st.text("ab/#é字_\u00a0", min_size=1, max_size=11)

@@ -10,13 +10,13 @@ import click
 from mbtag.base.arrays import I32
 from mbtag.base.errors import UsageError
 from mbtag.base.files import replacing
+from mbtag.base.parallel import in_order
 from mbtag.cli.discover.job import Job, discovery_options
 from mbtag.corpus import reading
 from mbtag.corpus.batches import Batch
 from mbtag.corpus.formats import FORMATS
 from mbtag.corpus.formats.writers import WRITERS
 from mbtag.corpus.output.sorting import sort_sentences
-from mbtag.corpus.pipeline import in_order
 from mbtag.discovery.languages import LanguageIdentifier, discover
 
 

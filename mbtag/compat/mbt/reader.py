@@ -10,11 +10,11 @@ import numpy as np
 
 from mbtag.base.arrays import I64, offsets_of
 from mbtag.base.errors import UsageError
+from mbtag.base.parallel import in_order
 from mbtag.base.sentences import Sentences
 from mbtag.corpus.batches import NEWLINE, Batch, Chunk
 from mbtag.corpus.chunks import cut
 from mbtag.corpus.formats.text import Text
-from mbtag.corpus.pipeline import in_order
 from mbtag.corpus.request import Request
 from mbtag.corpus.sources import LineSource, decode
 
