@@ -16,7 +16,7 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column
 from mbtag.corpus.in_memory import Sentence, checked, in_batches, sentences_of
 from mbtag.models import Model, checksum_of, class_of_kind, load_model
-from mbtag.tagging import tagger as supervised
+from mbtag.tagging.protocol import SupervisedTagger
 
 
 class Tagger:
@@ -36,7 +36,7 @@ class Tagger:
         self._features = [f._replace(number=i - n_features) for i, f in enumerate(model.features)]
         # A tag set is decoded once, and not for each sentence.
         self._spellings = [
-            _spelled(labeller.tags.tolist()) if isinstance(labeller, supervised.Tagger) else None
+            _spelled(labeller.tags.tolist()) if isinstance(labeller, SupervisedTagger) else None
             for _, labeller in model.outputs
         ]
 
