@@ -52,7 +52,7 @@ def command(job: Job, split: Path | None) -> None:
     job.save(identifier, f"{n_languages} language{'s' * (n_languages > 1)}")
 
 
-def _splittable(chunk: reading.ChunkJob) -> reading.Job:
+def _splittable(chunk: reading.ChunkJob) -> reading.ChunkJob:
     if chunk.format not in ("text", "tagged", "columns", "conllu", "raw"):
         raise UsageError(
             f"--split cannot take the {chunk.format} format apart; "
