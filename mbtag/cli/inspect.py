@@ -74,9 +74,8 @@ def _show_shape(
     from mbtag.models import load_model
     from mbtag.workbench.concordance import visible
     from mbtag.workbench.drawing import Canvas
-    from mbtag.workbench.inspect import tree_top
+    from mbtag.workbench.inspect import neighbourhood, tree_top
     from mbtag.workbench.locate import tagger_of, up_to
-    from mbtag.workbench.word_graph import neighbourhood
 
     if draw:
         options.check_output(draw, [path], "drawing")

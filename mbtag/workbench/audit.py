@@ -1,18 +1,23 @@
 """Find the likely annotation errors in a corpus."""
 
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mbtag.api.evaluate import Trial
+from mbtag.base.arrays import F32, I32, I64, Array
 from mbtag.base.errors import DataError, UsageError
-from mbtag.base.symbols import Column, Index
+from mbtag.base.sentences import Sentences
+from mbtag.base.symbols import MISSING, Column, Index
 from mbtag.metrics.scores import Prediction
 from mbtag.tagging.forest.recipe import ForestRecipe
+from mbtag.tagging.protocol import Ranking
 from mbtag.tagging.recipes import Recipe
 from mbtag.workbench.concordance import Quote
 from mbtag.workbench.dataset import Dataset
-from mbtag.workbench.suspects import NO_TOKEN, Audit
+
+NO_TOKEN = -1
 
 _RIVALS = 8  # a present tag that ranks lower counts as having no chance
 
@@ -89,3 +94,108 @@ def in_words(evidence: dict[str, Any]) -> str:
         "present {between_same_tags_as_present:,}×."
     )
     return f"{word} {between}".format(**evidence)
+
+
+class Suspects(NamedTuple):
+    """By suspect, likeliest error first."""
+
+    tokens: I64
+    proposed: I32
+    confidence: F32  # the held-out probability of the proposed tag
+    present_probability: F32
+    scores: F32
+
+
+class Occurrences:
+    """Finds the tokens that have the same key as a given one, and a given tag."""
+
+    def __init__(self, keys: Array, tags: I32, n_tags: int) -> None:
+        self._tags, self._n_tags = tags, n_tags
+        self._bases = keys.astype(np.int64) * (n_tags + 1) + 1
+        self._order = np.argsort(self._bases + tags, kind="stable")
+        self._sorted = (self._bases + tags)[self._order]
+
+    def count(self, tokens: I64, tags: I32) -> I64:
+        """How many there are besides the token itself."""
+        first, end = self._range(tokens, tags)
+        return end - first - (self._tags[tokens] == tags)
+
+    def total(self, tokens: I64) -> I64:
+        """The same for any tag."""
+        first, end = (self._sorted.searchsorted(self._bases[tokens] + n) for n in (0, self._n_tags))
+        return end - first - 1
+
+    def first(self, tokens: I64, tags: I32) -> I64:
+        first, end = self._range(tokens, tags)
+        return np.where(first < end, self._order[np.minimum(first, end - 1)], NO_TOKEN)
+
+    def _range(self, tokens: I64, tags: I32) -> tuple[I64, I64]:
+        keys = self._bases[tokens] + tags
+        return self._sorted.searchsorted(keys), self._sorted.searchsorted(keys, side="right")
+
+
+class Audit:
+    """`held_out` ranks each token's tags by a tagger that has not seen its sentence."""
+
+    def __init__(self, sentences: Sentences, tags: I32, held_out: Ranking) -> None:
+        self._offsets, self._tags, self._held_out = sentences.offsets, tags, held_out
+        self._words = sentences.words.normalized().ids
+        self._tags_around = self._around(tags)
+        self.of_word = self._by(self._words)
+
+    def suspects(self) -> Suspects:
+        """The score is a logistic regression's, fitted on errors planted in three treebanks.
+
+        A third of those were any tag, a third a common tag, and a third another tag of the word.
+        """
+        ranked, probabilities = self._held_out
+        tokens = np.flatnonzero((self._tags != MISSING) & (ranked[:, 0] != self._tags))
+        tags, confidence = self._tags[tokens], probabilities[tokens, 0]
+        present = (probabilities[tokens] * (ranked[tokens] == tags[:, np.newaxis])).sum(axis=1)
+        prior = (np.bincount(self._tags + 1)[tags + 1] - 0.5) / np.sum(self._tags != MISSING)
+
+        def share(among: Occurrences, smoothing: int) -> Array:
+            found = among.count(tokens, tags) + smoothing * prior
+            return found / (among.total(tokens) + smoothing)
+
+        # The tagger saw only its own guesses at the neighbours' tags, and not the annotator's.
+        fit = sum(np.log(share(self._by(t), 5) / prior) for t in self._tags_around)
+        scores = (
+            -0.75 * np.log(present + 0.001)
+            - 0.8 * np.log(1.01 - confidence)
+            - 0.1 * np.log(share(self.of_word, 1))
+            - 0.3 * fit
+            + 0.4 * np.log(prior)
+            + 0.2 * np.log1p(self.of_word.total(tokens))
+        )
+        order = np.argsort(-scores, kind="stable")
+        fields = tokens, ranked[tokens, 0], confidence, present, scores
+        return Suspects(*(field[order] for field in fields))
+
+    @cached_property
+    def between_same_tags(self) -> Occurrences:
+        return self._by(_paired(*self._tags_around))
+
+    def precedents(self, tokens: I64, tags: I32) -> I64:
+        """Where each token's word has that tag, next to the same words if possible."""
+        found = self.of_word.first(tokens, tags)
+        left, right = (_paired(self._words, other) for other in self._around(self._words))
+        for keys in (right, left, _paired(left, right)):
+            closer = self._by(keys).first(tokens, tags)
+            found = np.where(closer == NO_TOKEN, found, closer)
+        return found
+
+    def _by(self, keys: Array) -> Occurrences:
+        return Occurrences(keys, self._tags, int(self._tags.max()) + 1)
+
+    def _around(self, values: I32) -> tuple[I32, I32]:
+        """The values before and after each token, from 1. Outside its sentence is 0."""
+        before, after = np.roll(values + 2, 1), np.roll(values + 2, -1)
+        before[self._offsets[:-1]] = after[self._offsets[1:] - 1] = 0
+        return before, after
+
+
+def _paired(first: Array, second: Array) -> I64:
+    """A small number for each distinct pair."""
+    keys = first.astype(np.int64) * (int(second.max()) + 1) + second
+    return np.unique(keys, return_inverse=True)[1]

@@ -7,6 +7,7 @@ import numpy as np
 
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.symbols import Column, Index, Symbols
+from mbtag.corpus.lists.edges import read_edges
 from mbtag.graphs.graph import Graph
 from mbtag.graphs.whispers import chinese_whispers
 from mbtag.memory.forest import ABOVE, BASE, TREE
@@ -160,3 +161,10 @@ class Neighbourhood(NamedTuple):
                 for one, other, weight in self.edges
             ],
         }
+
+
+def neighbourhood(path: str, word: str, size: int) -> Neighbourhood:
+    if size > MAX_NODES:
+        raise UsageError(f"--top may be {MAX_NODES} at most")
+    words, *edges = read_edges(path)
+    return Neighbourhood.of(words, Graph.of_edges(words.size, *edges), word, size)

@@ -7,9 +7,8 @@ from hypothesis import strategies as st
 
 from mbtag.base.symbols import Column
 from mbtag.tagging.recipes import load_recipe
-from mbtag.workbench.audit import Findings
+from mbtag.workbench.audit import NO_TOKEN, Findings, Occurrences
 from mbtag.workbench.dataset import Dataset
-from mbtag.workbench.suspects import NO_TOKEN, Occurrences
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(-1, 2)), min_size=1), st.integers(0, 2))

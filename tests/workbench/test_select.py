@@ -5,8 +5,7 @@ import pytest
 
 from mbtag.base.sentences import Sentences
 from mbtag.models import load_model
-from mbtag.workbench.active_learning import choose
-from mbtag.workbench.select import select
+from mbtag.workbench.select import choose, select
 
 
 def order(lines, unknown):
