@@ -7,12 +7,7 @@ import click
 from mbtag.base.progress import notify
 from mbtag.cli.shared import options
 from mbtag.cli.shared.printing import print_json
-from mbtag.cli.shared.study_options import (
-    check_outputs,
-    report_option,
-    training_options,
-    write_file,
-)
+from mbtag.cli.shared.study_options import report_option, training_options
 
 
 @click.command("audit")
@@ -37,26 +32,13 @@ def command(
     mbtag audit train.conllu
     mbtag audit train.conllu --column feats --top 500 --json
     """
-    from mbtag.api.train import choose_recipe
-    from mbtag.workbench.audit import Findings, in_words
-    from mbtag.workbench.concordance import visible
-    from mbtag.workbench.dataset import Dataset
+    from mbtag.workbench.audit import as_text, audit
 
-    check_outputs({"report": page}, corpus, recipe, reading)
-    chosen = choose_recipe(recipe)
-    findings = Findings(Dataset.read(corpus, **reading), chosen)
+    findings = audit(corpus, recipe, page=page, **reading)
     rows = findings.rows(top)
-    if page:
-        from mbtag.workbench.pages import audit_page
-
-        write_file(page, audit_page(findings, corpus))
     if as_json:
         print_json(rows)
         return
     for row in rows:
-        heading = "{file}:{line}: {word}: {present} -> {proposed} ({confidence:.0%})"
-        lines = [heading.format(**row), f"    {row['context']}", f"    {in_words(row['evidence'])}"]
-        if precedent := row["evidence"]["precedent"]:
-            lines.append("    Compare {file}:{line}: {context}".format(**precedent))
-        click.echo("\n".join(map(visible, lines)) + "\n")
+        click.echo(as_text(row) + "\n")
     notify(f"listed {len(rows):,} of {len(findings.suspects.tokens):,} disagreements")

@@ -6,7 +6,7 @@ import click
 
 from mbtag.cli.shared import options
 from mbtag.cli.shared.printing import print_json, print_report
-from mbtag.cli.shared.study_options import report_option, write_file
+from mbtag.cli.shared.study_options import report_option
 
 
 @click.command("eval")
@@ -58,6 +58,7 @@ def command(
         trial = try_model(load_model(paths[0]), paths[1:], features=features, **reading)
         report = trial.report(checksum_of(paths[0]))
     if page:
+        from mbtag.workbench.outputs import write_file
         from mbtag.workbench.pages import trial_page
 
         write_file(page, trial_page(trial, report, paths or texts))

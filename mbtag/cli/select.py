@@ -24,13 +24,7 @@ from mbtag.cli.shared.printing import print_json, table
 @options.input_options
 @options.json_option
 def command(
-    model: str,
-    text: tuple[str, ...],
-    top: int | None,
-    tokens: int | None,
-    output: str | None,
-    as_json: bool,
-    **reading: Any,
+    model: str, text: tuple[str, ...], output: str | None, as_json: bool, **settings: Any
 ) -> None:
     """Pick the sentences most worth annotating next.
 
@@ -41,35 +35,21 @@ def command(
     mbtag select en.mbt pool.txt
     mbtag select en.mbt pool.conllu --tokens 2000 -o next.conllu
     """
-    from mbtag.models import load_model
     from mbtag.workbench.concordance import visible
-    from mbtag.workbench.select import select
+    from mbtag.workbench.select import select_from_files
 
-    inputs = [model, *(text or ["-"])]
     if output == "-" and as_json:
         raise UsageError("give either --json or -o -")
-    if output and output != "-":
-        options.check_output(output, inputs)
-    top = top or (None if tokens else 20)
-    chosen = list(select(load_model(model), text, top=top, tokens=tokens, **reading))
-    if output is not None:
-        if len(formats := sorted({one.format for one in chosen})) > 1:
-            raise UsageError(f"one file cannot hold {' and '.join(formats)}; convert them first")
-        with options.open_output(output, inputs) as file:
-            file.writelines(one.text for one in chosen)
+    rows = select_from_files(model, text, output=output, **settings)
     if as_json:
-        print_json([one.row for one in chosen])
+        print_json(rows)
     elif output != "-":
-        rows = [
-            {
-                "place": visible("{file}:{line}".format(**row)),
-                "tokens": row["tokens"],
-                "unknown": row["unknown"],
-                "score": row["score"],
-            }
-            for row, _, _ in chosen
+        figures = [
+            {"place": visible("{file}:{line}".format(**row))}
+            | {name: row[name] for name in ("tokens", "unknown", "score")}
+            for row in rows
         ]
         # The text stays out of the table, where one long sentence would widen every row.
-        texts = ["text", "----", *(visible(one.row["text"]) for one in chosen)]
-        for line, sentence in zip(table(rows).split("\n"), texts, strict=True):
+        texts = ["text", "----", *(visible(row["text"]) for row in rows)]
+        for line, sentence in zip(table(figures).split("\n"), texts, strict=True):
             click.echo(f"{line}  {sentence}")

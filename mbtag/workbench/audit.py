@@ -1,52 +1,70 @@
 """Find the likely annotation errors in a corpus."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mbtag.api.evaluate import Trial
+from mbtag.api.train import choose_recipe
 from mbtag.base.arrays import F32, I32, I64, Array
 from mbtag.base.errors import DataError, UsageError
+from mbtag.base.files import PathLike
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Index
 from mbtag.metrics.scores import Prediction
 from mbtag.tagging.forest.recipe import ForestRecipe
 from mbtag.tagging.protocol import Ranking
 from mbtag.tagging.recipes import Recipe
-from mbtag.workbench.concordance import Quote
+from mbtag.workbench.concordance import Quote, visible
 from mbtag.workbench.dataset import Dataset
+from mbtag.workbench.outputs import check_outputs, write_file
 
 NO_TOKEN = -1
 
 _RIVALS = 8  # a present tag that ranks lower counts as having no chance
 
 
-class Findings:
-    """The tokens of a corpus that a forest would tag otherwise, had it not seen them."""
+def audit(
+    corpus: Sequence[PathLike], recipe: str | None, *, page: str | None = None, **reading: Any
+) -> "Findings":
+    """What `mbtag audit` does. `reading` has the keywords of `Dataset.read`."""
+    check_outputs({"report": page}, corpus, recipe, reading)
+    chosen = choose_recipe(recipe)
+    findings = Findings(Dataset.read(corpus, **reading), chosen)
+    if page:
+        from mbtag.workbench.pages import audit_page
 
-    def __init__(self, study: Dataset, recipe: Recipe) -> None:
-        recipe, study = study.suited(recipe), study.as_learnt()
+        write_file(page, audit_page(findings, corpus))
+    return findings
+
+
+class Findings:
+    """The tokens of a corpus that a tagger would tag otherwise, had it not seen them."""
+
+    def __init__(self, dataset: Dataset, recipe: Recipe) -> None:
+        recipe, dataset = dataset.suited(recipe), dataset.as_learnt()
         if not isinstance(recipe, ForestRecipe):
             raise UsageError("audit needs a forest recipe; leave out --recipe")
-        if study.corpus.sentences.n_sentences < 2 and study.corpus.sentences.n_tokens < 1000:
+        if dataset.corpus.sentences.n_sentences < 2 and dataset.corpus.sentences.n_tokens < 1000:
             message = "one sentence has nothing to be checked against; give more of the corpus"
-            raise DataError(message, study.corpus.sources[0])
-        training = study.jackknife(recipe)
-        self._corpus, self._names = study.corpus, training.tagger.tags
+            raise DataError(message, dataset.corpus.sources[0])
+        training = dataset.jackknife(recipe)
+        self._corpus, self._names = dataset.corpus, training.tagger.tags
         held_out = training.held_out(_RIVALS)
-        self._tags = study.gold.mapped(Index.of(self._names).find(study.gold.types))
-        self._audit = Audit(study.corpus.sentences, self._tags, held_out)
-        self.suspects = self._audit.suspects()
+        self._tags = dataset.gold.mapped(Index.of(self._names).find(dataset.gold.types))
+        self._disagreements = _Disagreements(dataset.corpus.sentences, self._tags, held_out)
+        self.suspects = self._disagreements.suspects()
         answers = Column(held_out.tags[:, 0].copy(), self._names)
         prediction = Prediction(answers, None, held_out.probabilities[:, 0])
-        self.trial = Trial(study.corpus, study.field, prediction)
+        self.trial = Trial(dataset.corpus, dataset.field, prediction)
 
     def rows(self, top: int | None = None) -> list[dict[str, Any]]:
         """The likeliest errors, each with what the rest of the corpus says."""
         tokens, proposed, confidence, _, scores = (array[:top] for array in self.suspects)
         present, names, evidence = self._tags[tokens], self._names.tolist(), self._evidence(top)
-        precedents = self._audit.precedents(tokens, proposed).tolist()
+        precedents = self._disagreements.precedents(tokens, proposed).tolist()
         return [
             Quote.of(self._corpus, token).as_row()
             | {
@@ -61,11 +79,11 @@ class Findings:
 
     def notes(self) -> list[str]:
         """The evidence on every suspect, in words."""
-        return list(map(in_words, self._evidence(None)))
+        return list(map(_in_words, self._evidence(None)))
 
     def _evidence(self, top: int | None) -> list[dict[str, Any]]:
         tokens, proposed, _, probability, _ = (array[:top] for array in self.suspects)
-        of_word, between = self._audit.of_word, self._audit.between_same_tags
+        of_word, between = self._disagreements.of_word, self._disagreements.between_same_tags
         columns = {
             "word_elsewhere": of_word.total(tokens),
             "word_as_present": of_word.count(tokens, self._tags[tokens]),
@@ -81,7 +99,15 @@ class Findings:
         return None if token == NO_TOKEN else Quote.of(self._corpus, token, 5).as_row()
 
 
-def in_words(evidence: dict[str, Any]) -> str:
+def as_text(row: dict[str, Any]) -> str:
+    heading = "{file}:{line}: {word}: {present} -> {proposed} ({confidence:.0%})"
+    lines = [heading.format(**row), f"    {row['context']}", f"    {_in_words(row['evidence'])}"]
+    if precedent := row["evidence"]["precedent"]:
+        lines.append("    Compare {file}:{line}: {context}".format(**precedent))
+    return "\n".join(map(visible, lines))
+
+
+def _in_words(evidence: dict[str, Any]) -> str:
     """The evidence of a row, in two sentences."""
     word = "The word occurs nowhere else."
     if evidence["word_elsewhere"]:
@@ -134,7 +160,7 @@ class Occurrences:
         return self._sorted.searchsorted(keys), self._sorted.searchsorted(keys, side="right")
 
 
-class Audit:
+class _Disagreements:
     """`held_out` ranks each token's tags by a tagger that has not seen its sentence."""
 
     def __init__(self, sentences: Sentences, tags: I32, held_out: Ranking) -> None:
@@ -169,8 +195,13 @@ class Audit:
             + 0.2 * np.log1p(self.of_word.total(tokens))
         )
         order = np.argsort(-scores, kind="stable")
-        fields = tokens, ranked[tokens, 0], confidence, present, scores
-        return Suspects(*(field[order] for field in fields))
+        return Suspects(
+            tokens=tokens[order],
+            proposed=ranked[tokens[order], 0],
+            confidence=confidence[order],
+            present_probability=present[order],
+            scores=scores[order],
+        )
 
     @cached_property
     def between_same_tags(self) -> Occurrences:

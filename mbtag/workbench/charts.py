@@ -1,4 +1,8 @@
-"""Line charts as data, for the web page and for image files."""
+"""Line charts, each described once, as data.
+
+`report.plots` lays one out for the web page, which must need no extra. `drawing` hands one to
+matplotlib, which also writes PNG and PDF.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -54,7 +58,9 @@ def calibration_curve(confidence: F32, correct: Flags) -> Chart:
 
 def frequency_curve(frequencies: I64, correct: Flags) -> Chart:
     line = _binned(np.log2(frequencies).astype(np.int64), frequencies, correct)
-    return Chart("Rare and common words", "tokens of the word here", "accuracy", [line], True)
+    return Chart(
+        "Rare and common words", "tokens of the word here", "accuracy", [line], x_counts=True
+    )
 
 
 def _binned(bins: I64, values: Array, correct: Flags) -> Line:

@@ -1,17 +1,25 @@
 """Cross-validate a recipe, at several sizes of training data."""
 
+from collections.abc import Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mbtag.api.evaluate import Trial
+from mbtag.api.train import choose_recipe
+from mbtag.base.files import PathLike
 from mbtag.base.progress import progress
 from mbtag.base.symbols import Column
-from mbtag.metrics.crossvalidation import MEASURES, Split, split, summarize
+from mbtag.metrics.crossvalidation import MEASURES, Split, split, summarize, summary_rows
 from mbtag.metrics.scores import Prediction, score
 from mbtag.tagging.recipes import Recipe
+from mbtag.workbench.charts import learning_curve
 from mbtag.workbench.dataset import Dataset
+from mbtag.workbench.drawing import Canvas
+from mbtag.workbench.outputs import check_outputs, write_file
+
+_BAR = 30  # characters for the largest error rate
 
 
 class Validation(NamedTuple):
@@ -19,8 +27,37 @@ class Validation(NamedTuple):
     trial: Trial  # each tagged sentence, with the answers of the model that had not seen it
 
 
+def cv(
+    corpus: Sequence[PathLike],
+    recipe: str | None,
+    *,
+    folds: int,
+    sizes: int,
+    shuffle: bool,
+    seed: int,
+    page: str | None = None,
+    draw: str | None = None,
+    **reading: Any,
+) -> dict[str, Any]:
+    """What `mbtag cv` does. `reading` has the keywords of `Dataset.read`."""
+    check_outputs({"report": page, "drawing": draw}, corpus, recipe, reading)
+    chosen = choose_recipe(recipe)
+    canvas = Canvas(draw) if draw else None
+    dataset = Dataset.read(corpus, **reading)
+    validation = cross_validate(
+        dataset, chosen, folds=folds, sizes=sizes, shuffle=shuffle, seed=seed
+    )
+    if page:
+        from mbtag.workbench.pages import validation_page
+
+        write_file(page, validation_page(validation, corpus))
+    if canvas:
+        write_file(canvas.path, canvas.chart(learning_curve(validation.report["curve"])))
+    return validation.report
+
+
 def cross_validate(
-    study: Dataset,
+    dataset: Dataset,
     recipe: Recipe,
     *,
     folds: int = 10,
@@ -29,30 +66,31 @@ def cross_validate(
     seed: int = 0,
 ) -> Validation:
     """The curve has `sizes` points, each with twice the training data of the one before."""
-    splits = split(study.corpus.sentences, study.gold, folds, seed if shuffle else None)
+    splits = split(dataset.corpus.sentences, dataset.gold, folds, seed if shuffle else None)
     sizes = min(sizes, min(len(one.train) for one in splits).bit_length())
     runs = [part for one in splits for part in one.halvings(sizes, seed)]
     predictions, rows = [], []
     for i, run in enumerate(progress(runs, "cross-validating")):
-        prediction = study.predict(recipe, run)
-        rows.append(_scores(study, run, prediction))
+        prediction = dataset.predict(recipe, run)
+        rows.append(_scores(dataset, run, prediction))
         if i % sizes == 0:
             predictions.append(prediction)
     curve = [_point(rows[halved::sizes]) for halved in reversed(range(sizes))]
-    trial = _pooled(study, splits, predictions)
+    trial = _pooled(dataset, splits, predictions)
+    method = f"{folds}-fold-shuffled" if shuffle else f"{folds}-fold"
     report = {
         **summarize(rows[::sizes]),
         "folds": [{"fold": number, **row} for number, row in enumerate(rows[::sizes], 1)],
         "curve": curve,
-        "signature": trial.report(f"{folds}-fold{'-shuffled' * shuffle}")["signature"],
+        "signature": trial.report(method)["signature"],
     }
     return Validation(report, trial)
 
 
-def _scores(study: Dataset, run: Split, prediction: Prediction) -> dict[str, Any]:
-    test = study.take(run.test)
+def _scores(dataset: Dataset, run: Split, prediction: Prediction) -> dict[str, Any]:
+    test = dataset.take(run.test)
     scores = score(test.gold, prediction, test.offsets)
-    row = {"training_tokens": int(np.diff(study.offsets)[run.train].sum())}
+    row = {"training_tokens": int(np.diff(dataset.offsets)[run.train].sum())}
     return row | {name: scores[name] for name in ("tokens", *MEASURES) if name in scores}
 
 
@@ -61,13 +99,31 @@ def _point(rows: list[dict[str, Any]]) -> dict[str, Any]:
     return {"training_tokens": size, **summarize(rows)}
 
 
-def _pooled(study: Dataset, splits: list[Split], predictions: list[Prediction]) -> Trial:
+def _pooled(dataset: Dataset, splits: list[Split], predictions: list[Prediction]) -> Trial:
     tested = np.concatenate([one.test for one in splits])
-    order = np.argsort(study.corpus.sentences.tokens_of(tested))
+    order = np.argsort(dataset.corpus.sentences.tokens_of(tested))
     tags, known, confidence = zip(*predictions, strict=True)
     pooled = Prediction(
         Column.concatenate(tags).take(order),
         np.concatenate(known)[order],
         np.concatenate(confidence)[order],
     )
-    return Trial(study.take(np.sort(tested)).corpus, study.field, pooled)
+    return Trial(dataset.take(np.sort(tested)).corpus, dataset.field, pooled)
+
+
+def as_tables(report: dict[str, Any]) -> dict[str, Any]:
+    """The report for people, with the errors of the learning curve as bars."""
+    main = "span_f1" if "span_f1" in report["curve"][0] else "accuracy"
+    worst = max(1 - point[main]["mean"] for point in report["curve"]) or 1
+    curve = [
+        {
+            "training_tokens": point["training_tokens"],
+            main: point[main]["mean"],
+            "sd": point[main]["sd"],
+            "errors": "#" * round(_BAR * (1 - point[main]["mean"]) / worst),
+        }
+        for point in report["curve"]
+    ]
+    tables = {"signature": report["signature"], "folds": report["folds"]}
+    tables["over_the_folds"] = summary_rows(report)
+    return tables | ({"learning_curve": curve} if len(curve) > 1 else {})

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,7 +13,12 @@ from mbtag.base.errors import UsageError
 from mbtag.base.extras import require_extra
 from mbtag.workbench.charts import Chart
 from mbtag.workbench.concordance import visible
-from mbtag.workbench.inspect import Branch, Neighbourhood
+
+if TYPE_CHECKING:
+    from mbtag.workbench.inspect import Branch
+    from mbtag.workbench.neighbourhood import Neighbourhood
+
+MAX_NODES = 500  # of a tree or a graph that a person can take in
 
 _FORMATS = {"svg": {"Date": None}, "png": {}, "pdf": {"CreationDate": None}}  # with no timestamp
 # A dollar sign in a word is not mathematics, and in SVG the viewer's fonts know more scripts.
@@ -26,6 +31,7 @@ class Canvas:
     """Made before the work that it will show, so that a wrong name or install fails early."""
 
     def __init__(self, path: str) -> None:
+        self.path = path
         self._format = Path(path).suffix[1:].lower()
         if self._format not in _FORMATS:
             raise UsageError(f"cannot draw to {path}: end the name in .svg, .png or .pdf")
@@ -44,7 +50,7 @@ class Canvas:
             axes.legend()
         return image.getvalue()
 
-    def tree(self, root: Branch) -> bytes:
+    def tree(self, root: "Branch") -> bytes:
         """From left to right, a node on each row, so that long tags have room."""
         rows = list(root.outline())
         labels = [(_label(branch.condition), _label(branch.summary())) for _, branch in rows]
@@ -65,7 +71,7 @@ class Canvas:
             axes.set_axis_off()
         return image.getvalue()
 
-    def graph(self, found: Neighbourhood) -> bytes:
+    def graph(self, found: "Neighbourhood") -> bytes:
         """The word itself is linked to all the others, so it is the title and not a node."""
         import networkx
 

@@ -1,25 +1,82 @@
-"""The parts of a model that are small enough to look at: a tree's top, a word's neighbours."""
+"""Show what is in a model: its sizes, its recipe, the top of a tree, or one word."""
 
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mbtag.base.errors import DataError, UsageError
-from mbtag.base.symbols import Column, Index, Symbols
-from mbtag.corpus.lists.edges import read_edges
-from mbtag.graphs.graph import Graph
-from mbtag.graphs.whispers import chinese_whispers
+from mbtag.base.overwriting import check_output
+from mbtag.base.symbols import Symbols
 from mbtag.memory.forest import ABOVE, BASE, TREE
 from mbtag.memory.trie import ROOT, Trie
+from mbtag.models import is_model, load_model, load_stored
 from mbtag.tagging.conditions import Condition, in_words
 from mbtag.tagging.forest.tagger import ForestTagger
 from mbtag.tagging.pattern.tagger import PatternTagger
-
-MAX_NODES = 500
+from mbtag.workbench.concordance import visible
+from mbtag.workbench.drawing import MAX_NODES, Canvas
+from mbtag.workbench.outputs import write_file
 
 _TAGS_SHOWN = 3
-_LINKS_PER_WORD = 3  # more would hide the clusters
+
+
+class Inspection(NamedTuple):
+    report: dict[str, Any]
+    text: str | None = None  # for people, where the report would not do
+
+
+def inspect(
+    path: str,
+    *,
+    word: str | None,
+    recipe: bool,
+    tree: str | None,
+    depth: int,
+    top: int | None,
+    draw: str | None,
+) -> Inspection:
+    """What `mbtag inspect` does. With `word`, the file may also be an edge list."""
+    if draw and word is None and tree is None:
+        tree = ""
+    if [word is not None, tree is not None, recipe].count(True) > 1:
+        raise UsageError("give only one of --word, --tree and --recipe")
+    if recipe:
+        stored = getattr(load_model(path).outputs[0].tagger, "recipe", None)
+        if stored is None:
+            raise UsageError(f"{path} was not made by `mbtag train`, so it has no recipe")
+        return Inspection({"recipe": stored.to_text()}, stored.to_text().rstrip("\n"))
+    if tree is not None:
+        canvas = _canvas(draw, path)
+        root = tree_top(load_model(path).outputs[0].tagger, tree, depth, top or 3)
+        if canvas:
+            write_file(canvas.path, canvas.tree(root))
+        lines = [f"{'  ' * n}{one.condition}: {one.summary()}" for n, one in root.outline()]
+        return Inspection(root.as_json(), "\n".join(map(visible, lines)))
+    if word is None:
+        return Inspection(load_stored(path).describe())
+    if path == "-" or (Path(path).is_file() and not is_model(path)):
+        from mbtag.workbench.neighbourhood import neighbourhood
+
+        canvas = _canvas(draw, path)
+        found = neighbourhood(path, word, top or 30)
+        if canvas:
+            write_file(canvas.path, canvas.graph(found))
+        return Inspection(found.as_json())
+    if draw:
+        raise UsageError(
+            "a word's neighbours are drawn from an edge list; make one with "
+            "`mbtag graph build TEXT -o graph.tsv` and inspect that"
+        )
+    return Inspection(load_model(path).describe_word(word))
+
+
+def _canvas(draw: str | None, source: str) -> Canvas | None:
+    if not draw:
+        return None
+    check_output(draw, [source], "drawing")
+    return Canvas(draw)
 
 
 class Branch(NamedTuple):
@@ -127,44 +184,3 @@ def _of_forest(tagger: ForestTagger, wanted: list[str]) -> _Tree:
 
 def _spelling(strings: Symbols, value: int) -> str:
     return strings.at(value) if 0 <= value < strings.size else "?"
-
-
-class Neighbourhood(NamedTuple):
-    """A word's nearest neighbours, and the links among them. Clusters suggest its senses."""
-
-    word: str
-    words: list[str]
-    weights: list[float]
-    clusters: list[int]
-    edges: list[tuple[int, int, float]]
-
-    @staticmethod
-    def of(words: Symbols, graph: Graph, word: str, size: int) -> "Neighbourhood":
-        spellings = Column.of([word, word.lower()]).normalized().types
-        nodes = [node for node in Index.of(words).find(spellings).tolist() if node >= 0]
-        if not nodes or not graph.degrees()[nodes[0]]:
-            raise DataError(f"the graph links {word!r} to nothing; try a commoner word")
-        near, weights = (array[:size] for array in graph.neighbours(nodes[0]))
-        among = graph.among(near).strongest(_LINKS_PER_WORD).undirected()
-        arcs = zip(*(a.tolist() for a in (among.sources(), *among[1:])), strict=True)
-        edges = [arc for arc in arcs if arc[0] < arc[1]]
-        clusters = chinese_whispers(among).tolist()
-        return Neighbourhood(word, words.take(near).tolist(), weights.tolist(), clusters, edges)
-
-    def as_json(self) -> dict[str, Any]:
-        rows = zip(self.words, self.weights, self.clusters, strict=True)
-        return {
-            "word": self.word,
-            "neighbours": [{"word": w, "weight": x, "cluster": c + 1} for w, x, c in rows],
-            "links": [
-                {"word": self.words[one], "other": self.words[other], "weight": weight}
-                for one, other, weight in self.edges
-            ],
-        }
-
-
-def neighbourhood(path: str, word: str, size: int) -> Neighbourhood:
-    if size > MAX_NODES:
-        raise UsageError(f"--top may be {MAX_NODES} at most")
-    words, *edges = read_edges(path)
-    return Neighbourhood.of(words, Graph.of_edges(words.size, *edges), word, size)

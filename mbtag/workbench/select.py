@@ -15,14 +15,17 @@ import numpy as np
 from mbtag.base.arrays import F64, I64, Flags, I64x2, offsets_of
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.files import PathLike, name_of
+from mbtag.base.overwriting import check_output
 from mbtag.base.sentences import Sentences
 from mbtag.corpus.batches import Chunk
+from mbtag.corpus.output.sinks import open_output
 from mbtag.corpus.output.sorting import excerpt
 from mbtag.corpus.reading import ChunkJob, map_jobs
 from mbtag.corpus.request import Request
 from mbtag.metrics.scores import predict
-from mbtag.models import Model
+from mbtag.models import Model, load_model
 
+_DEFAULT_TOP = 20
 _OVERHEAD = 3  # tokens' worth of effort that any sentence costs, so that scraps do not win
 _DECAY = 0.3  # what is left of an unknown word's worth once it has been chosen
 _KNOWN_SHARE = 0.1  # one more example of a known word says little about its other tokens
@@ -40,6 +43,30 @@ class _Part(NamedTuple):
     format: str
     spans: I64x2  # [sentence] where in the chunk its first and its last word start
     lines: I64  # [sentence]
+
+
+def select_from_files(
+    model: str,
+    paths: Sequence[str],
+    *,
+    top: int | None,
+    tokens: int | None,
+    output: str | None,
+    **reading: Any,
+) -> list[dict[str, Any]]:
+    """What `mbtag select` does. The sentences go to `output`, and a row on each is returned."""
+    inputs = [model, *(paths or ["-"])]
+    if output and output != "-":
+        check_output(output, inputs)
+    if top is None and tokens is None:
+        top = _DEFAULT_TOP
+    chosen = list(select(load_model(model), paths, top=top, tokens=tokens, **reading))
+    if output is not None:
+        if len(formats := sorted({one.format for one in chosen})) > 1:
+            raise UsageError(f"one file cannot hold {' and '.join(formats)}; convert them first")
+        with open_output(output, inputs) as file:
+            file.writelines(one.text for one in chosen)
+    return [one.row for one in chosen]
 
 
 def select(

@@ -1,17 +1,19 @@
 """Tune a recipe on a training corpus, and check the result on a part that the search never saw."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from time import monotonic
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from mbtag.api.train import choose_recipe
 from mbtag.base.arrays import I64
 from mbtag.base.errors import DataError
+from mbtag.base.files import PathLike
 from mbtag.base.notations import are_chunk_tags
-from mbtag.base.progress import progress
+from mbtag.base.progress import notify, progress
 from mbtag.base.symbols import MISSING, Index
 from mbtag.metrics.crossvalidation import Split, split
 from mbtag.metrics.significance import Tally, paired_bootstrap
@@ -20,6 +22,11 @@ from mbtag.tagging.forest.recipe import ForestRecipe
 from mbtag.tagging.recipes import Recipe
 from mbtag.workbench.dataset import Dataset
 from mbtag.workbench.hill_climbing import Attempt, climb
+from mbtag.workbench.outputs import check_outputs, write_file
+
+# Without either limit. Neither depends on the clock, so every machine finds the same recipe.
+_TRIALS = 30
+_MAX_TOKENS = 100_000
 
 _PARTS = 5  # one of them is kept back for the check
 _STRETCHES = 4  # it is taken from this many places in the corpus
@@ -34,30 +41,55 @@ class Tuned(NamedTuple):
     report: dict[str, Any]
 
 
+def tune_corpus(
+    corpus: Sequence[PathLike],
+    recipe: str | None,
+    *,
+    seconds: float | None,
+    trials: int | None,
+    seed: int,
+    output: str | None,
+    quiet: bool,
+    **reading: Any,
+) -> dict[str, Any]:
+    """What `mbtag tune` does. `reading` has the keywords of `Dataset.read`."""
+    check_outputs({"recipe": output}, corpus, recipe, reading)
+    start, dataset = choose_recipe(recipe), Dataset.read(corpus, **reading)
+    if seconds is None and trials is None:
+        best, report = tune(dataset, start, trials=_TRIALS, max_tokens=_MAX_TOKENS, seed=seed)
+    else:
+        best, report = tune(dataset, start, seconds=seconds, trials=trials, seed=seed)
+    if not quiet:
+        _notify_of(report)
+    if output:
+        write_file(output, best.to_text())
+    return report | {"recipe": best.to_text()}
+
+
 def tune(
-    study: Dataset,
+    dataset: Dataset,
     start: Recipe,
     *,
     seconds: float | None = None,
     trials: int | None = None,
-    most_tokens: int | None = None,
+    max_tokens: int | None = None,
     seed: int = 0,
 ) -> Tuned:
     """Search until either limit is reached. Without `seconds` the result is repeatable.
 
-    A corpus that has over `most_tokens` to search on is sampled.
+    A corpus that has over `max_tokens` to search on is sampled.
     """
-    began, start, parts = monotonic(), study.suited(start), _keep_back(study)
-    if most_tokens is not None:
-        parts = _sample(study, parts, most_tokens, seed)
+    began, start, parts = monotonic(), dataset.suited(start), _keep_back(dataset)
+    if max_tokens is not None:
+        parts = _sample(dataset, parts, max_tokens, seed)
     if seconds is not None:
-        parts = _affordable(study, start, parts, seconds / _MIN_ATTEMPTS, seed)
-    searched = study.take(parts.train).as_learnt()
+        parts = _affordable(dataset, start, parts, seconds / _MIN_ATTEMPTS, seed)
+    searched = dataset.take(parts.train).as_learnt()
     loss = _brier_score if isinstance(start, ForestRecipe) else _error_rate
     search, deadline = climb(start, partial(loss, searched), seed), began + (seconds or math.inf)
     attempts = list(progress(_within(search, deadline, trials), "tuning"))
     best = attempts[-1].best
-    check = _check(study, parts, start, best, seed)
+    check = _check(dataset, parts, start, best, seed)
     improved = check["difference"] > 0
     report = {
         "improved": improved,
@@ -70,19 +102,19 @@ def tune(
     return Tuned(best if improved else start, report)
 
 
-def _keep_back(study: Dataset) -> Split:
+def _keep_back(dataset: Dataset) -> Split:
     try:
-        folds = split(study.corpus.sentences, study.gold, _PARTS * _STRETCHES)
+        folds = split(dataset.corpus.sentences, dataset.gold, _PARTS * _STRETCHES)
     except DataError:
         message = f"tuning needs {_PARTS * _STRETCHES} different tagged sentences or more"
-        raise DataError(f"{message}; are their ends marked?", study.corpus.sources[0]) from None
+        raise DataError(f"{message}; are their ends marked?", dataset.corpus.sources[0]) from None
     test = np.concatenate([fold.test for fold in folds[_PARTS - 1 :: _PARTS]])
     return Split(np.setdiff1d(folds[-1].train, test), np.sort(test))
 
 
-def _sample(study: Dataset, parts: Split, n_tokens: float, seed: int) -> Split:
+def _sample(dataset: Dataset, parts: Split, n_tokens: float, seed: int) -> Split:
     """The same share of each part, so that about `n_tokens` are left to train on."""
-    share = n_tokens / np.diff(study.offsets)[parts.train].sum()
+    share = n_tokens / np.diff(dataset.offsets)[parts.train].sum()
 
     def some(sentences: I64) -> I64:
         count = max(int(len(sentences) * share), _PARTS)
@@ -91,15 +123,15 @@ def _sample(study: Dataset, parts: Split, n_tokens: float, seed: int) -> Split:
     return Split(some(parts.train), some(parts.test))
 
 
-def _affordable(study: Dataset, recipe: Recipe, parts: Split, seconds: float, seed: int) -> Split:
+def _affordable(dataset: Dataset, recipe: Recipe, parts: Split, seconds: float, seed: int) -> Split:
     """As much of each part as lets one training run take about `seconds`."""
-    lengths = np.diff(study.offsets)
-    sample = partial(_sample, study, parts, seed=seed)
+    lengths = np.diff(dataset.offsets)
+    sample = partial(_sample, dataset, parts, seed=seed)
     n_tokens = _PROBE_TOKENS
-    study.predict(recipe, sample(0))  # so that loading the kernels is not timed
+    dataset.predict(recipe, sample(0))  # so that loading the kernels is not timed
     while n_tokens < lengths[parts.train].sum():
         began = monotonic()
-        study.predict(recipe, sample(n_tokens))
+        dataset.predict(recipe, sample(n_tokens))
         room = seconds / max(monotonic() - began, 1e-3)
         if room < 4:
             return sample(n_tokens * max(room, 0.25))
@@ -117,30 +149,32 @@ def _within(attempts: Iterator[Attempt], deadline: float, trials: int | None) ->
             return
 
 
-def _brier_score(study: Dataset, recipe: Any) -> float:
+def _brier_score(dataset: Dataset, recipe: Any) -> float:
     """It moves with every token's probabilities, and so is less noisy than a count of errors."""
-    training = study.jackknife(recipe)
+    training = dataset.jackknife(recipe)
     tags, probabilities = training.held_out(_RIVALS)
-    gold = study.gold.mapped(Index.of(training.tagger.tags).find(study.gold.types))
+    gold = dataset.gold.mapped(Index.of(training.tagger.tags).find(dataset.gold.types))
     of_gold = (probabilities * (tags == gold[:, np.newaxis])).sum(axis=1, dtype=float)
     return float((1 - 2 * of_gold + (probabilities**2).sum(axis=1))[gold != MISSING].mean())
 
 
-def _error_rate(study: Dataset, recipe: Recipe) -> float:
+def _error_rate(dataset: Dataset, recipe: Recipe) -> float:
     wrong = scored = 0
-    for fold in split(study.corpus.sentences, study.gold, _PARTS):
-        aligned = Aligned.of(study.take(fold.test).gold, study.predict(recipe, fold).tags)
+    for fold in split(dataset.corpus.sentences, dataset.gold, _PARTS):
+        aligned = Aligned.of(dataset.take(fold.test).gold, dataset.predict(recipe, fold).tags)
         wrong, scored = wrong + int(aligned.wrong.sum()), scored + int(aligned.scored.sum())
         if scored >= _ENOUGH_TEST_TOKENS:
             break
     return wrong / scored
 
 
-def _check(study: Dataset, parts: Split, start: Recipe, best: Recipe, seed: int) -> dict[str, Any]:
-    test, spans = study.take(parts.test), are_chunk_tags(study.gold.types)
+def _check(
+    dataset: Dataset, parts: Split, start: Recipe, best: Recipe, seed: int
+) -> dict[str, Any]:
+    test, spans = dataset.take(parts.test), are_chunk_tags(dataset.gold.types)
 
     def tally(recipe: Recipe) -> Tally:
-        aligned = Aligned.of(test.gold, study.predict(recipe, parts).tags)
+        aligned = Aligned.of(test.gold, dataset.predict(recipe, parts).tags)
         return (Tally.of_span_f1 if spans else Tally.of_accuracy)(aligned, test.offsets)
 
     before = tally(start)
@@ -152,3 +186,17 @@ def _check(study: Dataset, parts: Split, start: Recipe, best: Recipe, seed: int)
         "after": float(after.score()),
         **paired_bootstrap(before, after, seed=seed)._asdict(),
     }
+
+
+def _notify_of(report: dict[str, Any]) -> None:
+    kept = [attempt["change"] for attempt in report["attempts"][1:] if attempt["kept"]]
+    notify("tried {trials} changes in {seconds} s, on {search_tokens:,} tokens".format(**report))
+    for change in kept:
+        notify(f"  helped: {change}")
+    if kept:
+        notify(
+            "{measure} on {tokens:,} other tokens went from {before:.4f} to {after:.4f} "
+            "(95% interval of the gain: {low:+.4f} to {high:+.4f})".format(**report["check"])
+        )
+    if not report["improved"]:
+        notify("found nothing better, so the recipe is unchanged")
