@@ -1,25 +1,29 @@
-"""`mbtag.discover`."""
+"""Find structure in raw text: `mbtag.discover`, and the command of that name."""
 
 import math
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from mbtag.api.tagger import Tagger, load
 from mbtag.base.dask import on_cluster
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.files import PathLike
-from mbtag.base.sentences import Labeller
-from mbtag.corpus.in_memory import Text, in_batches, paths_or_sentences, sentences_of
+from mbtag.base.overwriting import check_output
+from mbtag.base.progress import notify
+from mbtag.base.sentences import Labeller, Sentences
+from mbtag.corpus.in_memory import Sentence, Text, in_batches, paths_or_sentences, sentences_of
 from mbtag.corpus.lists.counts import WordCounts, count_list_among, read_counts
 from mbtag.corpus.reading import read_batches
 from mbtag.corpus.request import Request
-from mbtag.discovery.cascade import built_on, procedure_of, takes
+from mbtag.corpus.sources import read_text
+from mbtag.discovery import PROCEDURES, discoverer_of
+from mbtag.discovery.discoverer import COUNTS, Discoverer, Option
 from mbtag.discovery.text import RawText
 from mbtag.models import Model
 
-# The command's options that the procedures know by other names.
-_SETTINGS = {"classes": "n_classes", "senses": "most_senses"}
+__all__ = ["PROCEDURES", "Discoverer", "Option", "discover", "discover_all", "discoverer_of"]
 
 
 def discover(
@@ -27,7 +31,6 @@ def discover(
     text: Text = (),
     *,
     using: Tagger | PathLike | Sequence[Tagger | PathLike] = (),
-    counts: PathLike | Mapping[str, float] | None = None,
     seed: int = 0,
     scheduler: str | None = None,
     format: str | None = None,
@@ -36,43 +39,111 @@ def discover(
 ) -> Tagger:
     """Find structure in raw text: a path, several paths, or sentences as lists of words.
 
-    The kinds and the options are those of `mbtag discover`, as in `classes=45`.
+    The kinds and the options are those of `mbtag discover`, as in `classes=45`. In place of a
+    file, `counts` may be a dict from word to count, and `words` a list.
     """
-    procedure = procedure_of(kind)
-    for name in [*settings, *["counts"] * (counts is not None)]:
-        if not takes(kind, _SETTINGS.get(name, name)):
-            raise UsageError(f"discovering {kind} has no option {name!r}")
-    settings = {_SETTINGS.get(name, name): value for name, value in settings.items()}
-    earlier = [discovered(model) for model in _several(using)]
-    settings |= built_on(kind, earlier)
+    discoverer = discoverer_of(kind)
+    settings = _checked_settings(kind, discoverer.options, settings)
+    if isinstance(using, str | os.PathLike | Tagger):
+        using = [using]
+    earlier = [_discovered(model) for model in using]
     paths, sentences = paths_or_sentences(text)
-    if counts is None and format is None and takes(kind, "counts"):
-        counts = count_list_among(paths, encoding)
-        paths = paths if counts is None else []
-    if counts is not None:
-        listed = _word_counts(counts, encoding)
-        if not paths and sentences == ():
-            return Tagger(Model.of(procedure(listed, seed=seed, **settings)))
-        settings["counts"] = listed
     request = Request(format, encoding)
+
+    if "words" in settings:
+        settings["words"] = _words(settings["words"], encoding)
+    if "counts" in settings:
+        settings["counts"] = _counts(settings["counts"], encoding)
+    elif COUNTS in discoverer.options and format is None and count_list_among(paths, encoding):
+        settings["counts"], paths = read_counts(paths[0], encoding), []
+
     with on_cluster(scheduler):
-        batches = (
-            read_batches(paths, request) if paths else map(sentences_of, in_batches(sentences))
-        )
+        if "counts" in settings and not paths and sentences == ():
+            counts = settings.pop("counts")
+            return Tagger(Model.of(discoverer.run(counts, seed, earlier, settings)))
+        splitter = None
+        if "split" in settings:
+            from mbtag.api.split import LanguageSplitter
+
+            splitter = LanguageSplitter(paths, request, Path(settings.pop("split")))
+        batches = splitter.batches() if splitter else _batches(paths, sentences, request)
         raw = RawText.read(batches, earlier)
-        labeller = procedure(raw, seed=seed, **settings)
-    return Tagger(Model.of(labeller, tokens=raw.whole.n_tokens, sentences=raw.whole.n_sentences))
+        labeller = discoverer.run(raw, seed, earlier, settings)
+        if splitter:
+            splitter.write(labeller)
+    return Tagger(_model(labeller, raw))
 
 
-def discovered(model: Tagger | PathLike) -> Labeller:
+def discover_all(
+    text: Text,
+    output: PathLike,
+    *,
+    seed: int = 0,
+    scheduler: str | None = None,
+    format: str | None = None,
+    encoding: str | None = None,
+) -> dict[str, str]:
+    """Write a model of each kind into the folder `output`. Returns the path for each kind."""
+    folder = Path(output)
+    if folder.exists() and not folder.is_dir():
+        raise UsageError(f"{output} is a file; `discover all` needs a folder to write into")
+    if output == "-":
+        raise UsageError("`discover all` writes several models; after -o, name a folder")
+    paths, sentences = paths_or_sentences(text)
+    raw = RawText.read(_batches(paths, sentences, Request(format, encoding)))
+    folder.mkdir(parents=True, exist_ok=True)
+    outputs = {kind: str(folder / f"{kind}.mbt") for kind in PROCEDURES}
+    for path in outputs.values():
+        check_output(path, map(os.fspath, paths), "model")
+    # All are learnt before any is written, so that a failure leaves no mix of old and new models.
+    labellers: list[Labeller] = []
+    with on_cluster(scheduler):
+        for kind in PROCEDURES:
+            labellers.append(discoverer_of(kind).run(raw, seed, labellers, {}))
+            notify(f"learnt {kind} ({len(labellers)} of {len(PROCEDURES)})")
+    for labeller in labellers:
+        _model(labeller, raw).save(outputs[labeller.kind])
+    return outputs
+
+
+def _checked_settings(
+    kind: str, options: Sequence[Option], settings: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The settings without those that are None, which ask for the default."""
+    by_name = {option.name: option for option in options}
+    given = {name: value for name, value in settings.items() if value is not None}
+    for name, value in given.items():
+        if name not in by_name:
+            raise UsageError(f"discovering {kind} has no option {name!r}")
+        by_name[name].check(value)
+    return given
+
+
+def _batches(
+    paths: Sequence[PathLike], sentences: Iterable[Sentence], request: Request
+) -> Iterable[Sentences]:
+    return read_batches(paths, request) if paths else map(sentences_of, in_batches(sentences))
+
+
+def _model(labeller: Labeller, text: RawText) -> Model:
+    return Model.of(labeller, tokens=text.whole.n_tokens, sentences=text.whole.n_sentences)
+
+
+def _discovered(model: Tagger | PathLike) -> Labeller:
     """What a discovered model holds, for another to build on."""
-    loaded = _loaded(model).model
+    loaded = (model if isinstance(model, Tagger) else load(model)).model
     if loaded.is_supervised:
         raise UsageError(f"--using takes a model from `mbtag discover`, and {model} is not one")
     return loaded.labeller
 
 
-def _word_counts(counts: PathLike | Mapping[str, float], encoding: str | None) -> WordCounts:
+def _words(words: PathLike | Collection[str], encoding: str | None) -> Collection[str]:
+    if not isinstance(words, str | os.PathLike):
+        return words
+    return [line.strip() for line in read_text(words, encoding).splitlines() if line.strip()]
+
+
+def _counts(counts: PathLike | Mapping[str, float], encoding: str | None) -> WordCounts:
     if not isinstance(counts, Mapping):
         return read_counts(counts, encoding)
     for word, count in counts.items():
@@ -81,12 +152,3 @@ def _word_counts(counts: PathLike | Mapping[str, float], encoding: str | None) -
     if not any(counts.values()):
         raise DataError("expected words with counts, found none")
     return WordCounts.of(counts.items())
-
-
-def _loaded(model: Tagger | PathLike) -> Tagger:
-    return model if isinstance(model, Tagger) else load(model)
-
-
-def _several(items: Any) -> list[Any]:
-    is_one = isinstance(items, str | os.PathLike) or not isinstance(items, Iterable)
-    return [items] if is_one else list(items)

@@ -1,15 +1,14 @@
 """Word graphs from text, and clusters from edge lists. The options are those of `mbtag graph`."""
 
-import json
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from mbtag.base.arrays import U8
-from mbtag.base.cells import text_of
+from mbtag.base.arrays import I32, U8
+from mbtag.base.cells import formatted, text_of
 from mbtag.base.files import PathLike
-from mbtag.base.symbols import Column, Symbols
+from mbtag.base.symbols import Column
 from mbtag.corpus.lists.edges import Edges, edge_lines, read_edges
 from mbtag.corpus.reading import read_batches
 from mbtag.corpus.request import Request
@@ -19,41 +18,68 @@ from mbtag.graphs.graph import Graph
 from mbtag.graphs.whispers import Weighting, chinese_whispers
 
 
+class WordGraph(NamedTuple):
+    edges: Edges  # each word's strongest first
+
+    def rows(self) -> list[dict[str, Any]]:
+        sources = Column(self.edges.sources, self.edges.nodes).tolist()
+        targets = Column(self.edges.targets, self.edges.nodes).tolist()
+        weights = self.edges.weights.astype(float).round(4).tolist()
+        return [
+            {"source": source, "target": target, "weight": weight}
+            for source, target, weight in zip(sources, targets, weights, strict=True)
+        ]
+
+    def lines(self) -> Iterable[U8]:
+        """The rows as tab-separated UTF-8, in pieces."""
+        return edge_lines(self.edges)
+
+
+class NodeClusters(NamedTuple):
+    nodes: Column  # from the largest cluster down
+    clusters: I32  # [node] numbered from 1
+
+    def rows(self) -> list[dict[str, Any]]:
+        pairs = zip(self.nodes.tolist(), self.clusters.tolist(), strict=True)
+        return [{"node": node, "cluster": cluster} for node, cluster in pairs]
+
+    def lines(self) -> Iterable[U8]:
+        """The rows as tab-separated UTF-8, in pieces."""
+        return [text_of([("", self.nodes), ("\t", formatted(self.clusters, "{}\n".format))])]
+
+
 def graph_of_text(
-    paths: Sequence[PathLike], *, relation: str, threshold: float | None, min_count: int,
-    top: int | None, lower: bool, format: str | None, encoding: str | None, as_json: bool,
-) -> Iterable[U8 | bytes]:  # fmt: skip
-    """The edge list as pieces of UTF-8, with each word's strongest edges first."""
+    paths: Sequence[PathLike],
+    *,
+    relation: str,
+    threshold: float | None,
+    min_count: int,
+    top: int | None,
+    lower: bool,
+    format: str | None,
+    encoding: str | None,
+) -> WordGraph:
     text = RawText.read(read_batches(paths, Request(format, encoding)))
-    text = text.lowered() if lower else text
+    if lower:
+        text = text.lowered()
     graph = word_graph(text, relation, threshold, min_count, top)
     if relation not in DIRECTED:
         graph = graph.where(graph.sources() < graph.targets)
     order = np.lexsort((graph.targets, -graph.weights, graph.sources()))
-    edges = Edges(text.words, graph.sources(), graph.targets[order], graph.weights[order])
-    if not as_json:
-        return edge_lines(edges)
-    ends = (Column(ids, text.words).tolist() for ids in (edges.sources, edges.targets))
-    weights = edges.weights.astype(float).round(4).tolist()
-    return [_json(("source", "target", "weight"), *ends, weights)]
+    edges = Edges(
+        nodes=text.words,
+        sources=graph.sources(),
+        targets=graph.targets[order],
+        weights=graph.weights[order],
+    )
+    return WordGraph(edges)
 
 
 def clusters_of_edges(
-    path: PathLike, *, weighting: Weighting, iterations: int, seed: int, encoding: str | None,
-    as_json: bool,
-) -> U8 | bytes:  # fmt: skip
-    """Each node and its cluster as UTF-8, from the largest cluster down."""
-    nodes, *edges = read_edges(path, encoding)
-    graph = Graph.of_edges(nodes.size, *edges)
+    path: PathLike, *, weighting: Weighting, iterations: int, seed: int, encoding: str | None
+) -> NodeClusters:
+    edges = read_edges(path, encoding)
+    graph = Graph.of_edges(edges.nodes.size, edges.sources, edges.targets, edges.weights)
     clusters = chinese_whispers(graph, seed, weighting, iterations, undirected=True)
     order = np.argsort(clusters, kind="stable").astype(np.int32)
-    if as_json:
-        numbers = (clusters[order] + 1).tolist()
-        return _json(("node", "cluster"), nodes.take(order).tolist(), numbers)
-    names = Symbols.of(f"{number + 1}\n" for number in range(clusters.max(initial=0) + 1))
-    return text_of([("", Column(order, nodes)), ("\t", Column(clusters[order], names))])
-
-
-def _json(keys: Sequence[str], *columns: list[Any]) -> bytes:
-    rows = [dict(zip(keys, row, strict=True)) for row in zip(*columns, strict=True)]
-    return json.dumps(rows, ensure_ascii=False).encode() + b"\n"
+    return NodeClusters(nodes=Column(order, edges.nodes), clusters=clusters[order] + 1)

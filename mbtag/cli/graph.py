@@ -1,11 +1,13 @@
 """`mbtag graph`: build a word graph as an edge list, and cluster any edge list."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
 from mbtag.cli.shared import options
-from mbtag.corpus.output.sinks import write_pieces
+
+if TYPE_CHECKING:
+    from mbtag.api.graphs import NodeClusters, WordGraph
 
 
 @click.group("graph")
@@ -42,7 +44,7 @@ def command() -> None:
 @options.output_option
 @options.input_options
 @options.json_option
-def build(texts: tuple[str, ...], output: str | None, **settings: Any) -> None:
+def build(texts: tuple[str, ...], output: str | None, as_json: bool, **settings: Any) -> None:
     """Write a graph as lines of word, word and weight.
 
     \b
@@ -51,7 +53,7 @@ def build(texts: tuple[str, ...], output: str | None, **settings: Any) -> None:
     from mbtag.api.graphs import graph_of_text
 
     with options.open_output(output, texts or ["-"]) as file:
-        write_pieces(file, graph_of_text(texts, **settings))
+        _write(file, graph_of_text(texts, **settings), as_json)
 
 
 @command.command()
@@ -68,7 +70,7 @@ def build(texts: tuple[str, ...], output: str | None, **settings: Any) -> None:
 @options.output_option
 @options.encoding_option
 @options.json_option
-def cluster(path: str, output: str | None, **settings: Any) -> None:
+def cluster(path: str, output: str | None, as_json: bool, **settings: Any) -> None:
     """Cluster an edge list by Chinese Whispers.
 
     Each line holds two nodes and perhaps a weight. The output gives each node and its cluster,
@@ -80,4 +82,15 @@ def cluster(path: str, output: str | None, **settings: Any) -> None:
     from mbtag.api.graphs import clusters_of_edges
 
     with options.open_output(output, [path]) as file:
-        write_pieces(file, [clusters_of_edges(path, **settings)])
+        _write(file, clusters_of_edges(path, **settings), as_json)
+
+
+def _write(file: BinaryIO, result: "WordGraph | NodeClusters", as_json: bool) -> None:
+    if as_json:
+        import json
+
+        file.write(json.dumps(result.rows(), ensure_ascii=False).encode() + b"\n")
+    else:
+        for piece in result.lines():
+            file.write(piece.data)
+    file.flush()

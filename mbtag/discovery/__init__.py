@@ -1,12 +1,17 @@
 """Structure discovery: procedures that learn from raw text, with no knowledge of its language.
 
 A procedure is a module or package here, named for its kind, and a row in `PROCEDURES`. It has
-`LABELLER`, the class of its models, and `discover(text: RawText, *, seed, ...)`, which makes one.
+`LABELLER`, the class of its models, and `DISCOVERER`, which says how one is made.
 """
 
-from typing import NamedTuple
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
 
+from mbtag.base.errors import UsageError
 from mbtag.base.notations import Notation
+
+if TYPE_CHECKING:
+    from mbtag.discovery.discoverer import Discoverer
 
 
 class Procedure(NamedTuple):
@@ -16,12 +21,19 @@ class Procedure(NamedTuple):
 
 # In the order in which `discover all` runs them.
 PROCEDURES = {
-    "languages": Procedure("language", "sentences"),
-    "pos": Procedure("pos", "classes"),
-    "senses": Procedure("sense", "senses"),
-    "classes": Procedure("class", "classes"),
-    "phrases": Procedure("mwu", "chunks"),
-    "compounds": Procedure("compound", "cuts"),
-    "morphs": Procedure("morphs", "cuts"),
-    "brackets": Procedure("bracket", "brackets"),
+    "languages": Procedure(layer="language", notation="sentences"),
+    "pos": Procedure(layer="pos", notation="classes"),
+    "senses": Procedure(layer="sense", notation="senses"),
+    "classes": Procedure(layer="class", notation="classes"),
+    "phrases": Procedure(layer="mwu", notation="chunks"),
+    "compounds": Procedure(layer="compound", notation="cuts"),
+    "morphs": Procedure(layer="morphs", notation="cuts"),
+    "brackets": Procedure(layer="bracket", notation="brackets"),
 }
+
+
+def discoverer_of(kind: str) -> "Discoverer":
+    """A kind is imported only when it is used, so that other commands start quickly."""
+    if kind not in PROCEDURES:
+        raise UsageError(f"unknown kind {kind!r}; the kinds are {', '.join(PROCEDURES)}")
+    return import_module(f"mbtag.discovery.{kind}").DISCOVERER

@@ -16,6 +16,7 @@ from mbtag.base.errors import require
 from mbtag.base.jit.kernels import kernel
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, Index, Symbols, distinct
+from mbtag.discovery.discoverer import COUNTS, Discoverer, Option
 from mbtag.discovery.spelling import (
     Counted,
     Cuts,
@@ -189,9 +190,6 @@ class Morphs:
         check_threshold(self.threshold)
 
 
-LABELLER = Morphs
-
-
 def discover(
     text: Counted, *, seed: int = 0, counts: Counted | None = None, threshold: float | None = None
 ) -> Morphs:
@@ -244,3 +242,26 @@ def _walk(arcs: Arcs, codes: I32, starts: I64, ends: I64, backward: bool, path: 
             if node == NO_NODE:
                 break
             path[letter] = node
+
+
+LABELLER = Morphs
+DISCOVERER = Discoverer(
+    discover=discover,
+    help="""Learn to cut words into morphs, as in re+work+ing.
+
+    \b
+    mbtag discover morphs text.txt -o morphs.mbt
+    mbtag discover morphs --counts words.tsv -o morphs.mbt
+    mbtag inspect morphs.mbt --word reworking
+    """,
+    summary=lambda model: f"the morphs of {model.words.size:,} words",
+    options=(
+        COUNTS,
+        Option(
+            name="threshold",
+            type="number",
+            help="The score that a cut must exceed. By default it follows from the "
+            "scores of all cuts.",
+        ),
+    ),
+)

@@ -42,7 +42,7 @@ def lines():
 @pytest.fixture(scope="module")
 def models(lines):
     text = RawText.of(lines)
-    return {"senses": senses.discover(text), "classes": classes.discover(text, n_classes=3)}
+    return {"senses": senses.discover(text), "classes": classes.discover(text, classes=3)}
 
 
 def labels(model, sentences):

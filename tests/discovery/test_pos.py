@@ -47,7 +47,7 @@ def made_up(n_sentences, seed=0):
 
 @pytest.fixture(scope="module")
 def tagger():
-    return discover(RawText.of(made_up(3000)[0]), n_classes=6)
+    return discover(RawText.of(made_up(3000)[0]), classes=6)
 
 
 def tags_of(tagger, sentence):
@@ -99,7 +99,7 @@ def test_viterbi_finds_the_likeliest_path(tagger, words):
 )
 def test_any_text_gives_a_sound_model_with_the_classes_asked_for(sentences, n_classes):
     text = RawText.of(sentences)
-    found = discover(text, n_classes=n_classes)
+    found = discover(text, classes=n_classes)
     found.check()
     if n_classes:
         assert min(n_classes, text.lowered().words.size) <= found.n_classes <= n_classes
@@ -127,7 +127,7 @@ def test_tags_are_projected_onto_words_that_the_corpus_lacks():
 def test_other_languages(shared, corpus, least):
     request = Request(labels=(Field.named("upos"),))
     sentences = read_corpus([shared / f"corpora/{corpus}-train.conllu.gz"], request).sentences
-    found = discover(RawText.read([sentences]), n_classes=45).label(sentences)
+    found = discover(RawText.read([sentences]), classes=45).label(sentences)
     assert len(np.unique(found.ids)) == 45
     assert score_clusters(sentences.columns["upos"], found)["many_to_one"] > least
 

@@ -70,8 +70,30 @@ def test_senses_are_mapped_for_each_word():
 
 def test_a_new_procedure_needs_no_command_of_its_own(monkeypatch, tmp_path):
     monkeypatch.setitem(PROCEDURES, "idioms", Procedure("idiom", "chunks"))
-    module = SimpleNamespace(discover=phrases.discover)
+    module = SimpleNamespace(DISCOVERER=phrases.DISCOVERER)
     monkeypatch.setitem(sys.modules, "mbtag.discovery.idioms", module)
     result = CliRunner().invoke(command, ["idioms", str(TEXT), "-o", str(tmp_path / "m")])
     assert result.exit_code == 0, result.output
     assert set(mbtag.load(tmp_path / "m").tag(WORDS)) <= {"O", "B-MWU", "I-MWU"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "setting"),
+    [("pos", {"classes": 0}), ("phrases", {"longest": 99}), ("brackets", {"branching": "up"})],
+)
+def test_python_refuses_the_values_that_the_command_refuses(kind, setting):
+    with pytest.raises(mbtag.UsageError, match="must be"):
+        mbtag.discover(kind, TEXT, **setting)
+
+
+def test_python_splits_languages_as_the_command_does(tmp_path):
+    mbtag.discover("languages", TEXT, split=tmp_path / "python")
+    arguments = ["languages", str(TEXT), "-o", str(tmp_path / "m"), "--split", str(tmp_path / "c")]
+    assert CliRunner().invoke(command, arguments).exit_code == 0
+    assert (tmp_path / "python/L1.conllu").read_bytes() == (tmp_path / "c/L1.conllu").read_bytes()
+
+
+def test_a_run_with_a_list_replaces_its_own_model(tmp_path):
+    (tmp_path / "counts").write_text("walk\t3\nwalks\t2\n")
+    arguments = ["morphs", "--counts", str(tmp_path / "counts"), "-o", str(tmp_path / "m")]
+    assert [CliRunner().invoke(command, arguments).exit_code for _ in range(2)] == [0, 0]

@@ -31,7 +31,7 @@ _SHOWN_PAIRS = 50
 
 
 def induce(text: RawText, seed: int, tagger: pos.PosTagger | None) -> Brackets:
-    tagger = tagger or pos.discover(text, seed=seed, n_classes=_N_CLASSES)
+    tagger = tagger or pos.discover(text, seed=seed, classes=_N_CLASSES)
     step = text.whole.n_tokens // _SAMPLED_TOKENS + 1
     sample = RawText.read([text.whole.take(np.arange(0, text.whole.n_sentences, step))])
     lowered = sample.lowered()

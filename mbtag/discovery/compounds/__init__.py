@@ -11,6 +11,7 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, distinct
 from mbtag.discovery.compounds.paraphrases import Paraphrases, find_paraphrases
 from mbtag.discovery.compounds.splitter import Splitter, learn
+from mbtag.discovery.discoverer import COUNTS, Discoverer, Option
 from mbtag.discovery.spelling import Counted, Runs, check_threshold, count_runs, with_cuts
 from mbtag.discovery.text import RawText
 
@@ -85,9 +86,6 @@ class Compounds:
         require(are_within(self.paraphrases.compounds, self.splitter.parts.size), "paraphrases")
 
 
-LABELLER = Compounds
-
-
 def discover(
     text: Counted, *, seed: int = 0, counts: Counted | None = None, threshold: float | None = None
 ) -> Compounds:
@@ -106,3 +104,33 @@ def discover(
     if isinstance(text, RawText):
         return Compounds(splitter, find_paraphrases(splitter, text))
     return Compounds(splitter, Paraphrases.none())
+
+
+def _summary(model: Compounds) -> str:
+    links = ", ".join(model.splitter.links) or "none"
+    return f"{len(model.paraphrases.counts):,} paraphrases and the links: {links}"
+
+
+LABELLER = Compounds
+DISCOVERER = Discoverer(
+    discover=discover,
+    help="""Learn to split compounds, as in view+point.
+
+    Their paraphrases, such as `point of view`, are found too.
+
+    \b
+    mbtag discover compounds text.txt -o compounds.mbt
+    mbtag discover compounds --counts words.tsv -o compounds.mbt
+    mbtag inspect compounds.mbt --word viewpoint
+    """,
+    summary=_summary,
+    options=(
+        COUNTS,
+        Option(
+            name="threshold",
+            type="number",
+            help="The score that a split must exceed. By default 0.1 to 5, as the "
+            "vocabulary grows.",
+        ),
+    ),
+)

@@ -4,10 +4,9 @@ Clusters of the sentence co-occurrence graph are the seeds (`separation`). What 
 classifier of sentences by their words and letter n-grams (`identifier`).
 """
 
+from mbtag.discovery.discoverer import Discoverer, Option
 from mbtag.discovery.languages.identifier import LanguageIdentifier
 from mbtag.discovery.text import RawText
-
-LABELLER = LanguageIdentifier
 
 
 def discover(text: RawText, *, seed: int = 0) -> LanguageIdentifier:
@@ -15,3 +14,30 @@ def discover(text: RawText, *, seed: int = 0) -> LanguageIdentifier:
     from mbtag.discovery.languages.separation import separate
 
     return separate(text, seed)
+
+
+def _summary(model: LanguageIdentifier) -> str:
+    return "1 language" if model.names.size == 1 else f"{model.names.size} languages"
+
+
+LABELLER = LanguageIdentifier
+DISCOVERER = Discoverer(
+    discover=discover,
+    help="""Separate the languages of a mixed corpus.
+
+    They are named L1, L2... from the largest down. A sentence that fits none gets `_`.
+
+    \b
+    mbtag discover languages crawl.txt -o languages.mbt --split by-language
+    mbtag inspect languages.mbt
+    """,
+    summary=_summary,
+    options=(
+        Option(
+            name="split",
+            type="folder",
+            help="Also write each language's sentences, unchanged, to a file in this new"
+            " or empty folder.",
+        ),
+    ),
+)

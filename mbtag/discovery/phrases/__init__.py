@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from mbtag.base.arrays import F32, F64, I32, I64, Array, I32x2, are_within
-from mbtag.base.errors import UsageError, require
+from mbtag.base.errors import require
 from mbtag.base.jit.kernels import kernel
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Index, Symbols
+from mbtag.discovery.discoverer import Discoverer, Option
 from mbtag.discovery.spelling import are_weights, check_threshold
 from mbtag.features.attributes import find_lowered
 from mbtag.memory.trie import NO_NODE, ROOT, Arcs, build, child
@@ -95,9 +96,6 @@ class Phrases:
         check_threshold(self.threshold)
 
 
-LABELLER = Phrases
-
-
 def discover(
     text: "RawText",
     *,
@@ -111,8 +109,6 @@ def discover(
     from mbtag.graphs.cooccurrence import ONE_PERCENT
 
     check_threshold(threshold)
-    if not 2 <= longest <= MAX_WORDS:
-        raise UsageError(f"the longest phrase has 2 to {MAX_WORDS} words, found {longest}")
     if min_count is None:
         # Twice is evidence in a small text, and five times is in one of several million tokens.
         min_count = min(max(round(math.log10(text.whole.n_tokens)) - 2, 2), 5)
@@ -149,3 +145,38 @@ def _mark(arcs: Arcs, gains: F64, offsets: I64, words: I32, totals: F64, labels:
             for token in range(first + 1, first + length):
                 labels[token] = _INSIDE
             first += length
+
+
+LABELLER = Phrases
+DISCOVERER = Discoverer(
+    discover=discover,
+    help="""Rank collocations, and mark them as B-MWU and I-MWU.
+
+    \b
+    mbtag discover phrases text.txt -o phrases.mbt
+    mbtag inspect phrases.mbt --json
+    """,
+    summary=lambda model: f"{len(model.scores):,} phrases",
+    options=(
+        Option(
+            name="min_count",
+            type="integer",
+            help="How often a phrase must occur. By default 2 to 5, as the text grows.",
+            minimum=2,
+        ),
+        Option(
+            name="longest",
+            type="integer",
+            help="The most words in a phrase.",
+            default=LONGEST,
+            minimum=2,
+            maximum=MAX_WORDS,
+        ),
+        Option(
+            name="threshold",
+            type="number",
+            help="The score from which `tag` marks a phrase. By default 6.63, and more "
+            "in a large text.",
+        ),
+    ),
+)

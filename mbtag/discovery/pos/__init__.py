@@ -8,23 +8,19 @@
 from collections.abc import Callable, Iterable
 from itertools import chain
 
-from mbtag.base.errors import UsageError
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column
+from mbtag.discovery.discoverer import Discoverer, Option
 from mbtag.discovery.pos.tagger import MAX_CLASSES, PosTagger
 from mbtag.discovery.text import RawText
 from mbtag.features.vocabulary import WordList
 
-LABELLER = PosTagger
 
-
-def discover(text: RawText, *, seed: int = 0, n_classes: int | None = None) -> PosTagger:
-    """Induce `n_classes` classes, or as many as the text supports, and make a tagger of them."""
+def discover(text: RawText, *, seed: int = 0, classes: int | None = None) -> PosTagger:
+    """Induce that many `classes`, or as many as the text supports, and make a tagger of them."""
     from mbtag.discovery.pos.induction import induce_tagger
 
-    if n_classes is not None and not 1 <= n_classes <= MAX_CLASSES:
-        raise UsageError(f"expected from 1 to {MAX_CLASSES:,} classes, found {n_classes}")
-    return induce_tagger(text, seed, n_classes)
+    return induce_tagger(text, seed, classes)
 
 
 def word_lists_from_text(
@@ -41,3 +37,25 @@ def word_lists_from_text(
 
     batches = (Sentences(batch.offsets, batch.words) for batch in chain([corpus], read_batches()))
     return induce_word_lists(RawText.read(batches), corpus.n_tokens, tags, seed)
+
+
+LABELLER = PosTagger
+DISCOVERER = Discoverer(
+    discover=discover,
+    help="""Induce parts of speech, and a tagger for them.
+
+    \b
+    mbtag discover pos text.txt -o classes.mbt --classes 45
+    mbtag inspect classes.mbt
+    mbtag train train.conllu --clusters classes.mbt -o tagger.mbt
+    """,
+    summary=lambda model: f"{model.n_classes} classes",
+    options=(
+        Option(
+            name="classes",
+            type="integer",
+            help="How many classes to make. By default as many as the text supports.",
+            maximum=MAX_CLASSES,
+        ),
+    ),
+)

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from mbtag.base.arrays import F32, I32, I32x2, are_within, owners_of
-from mbtag.base.errors import UsageError, require
+from mbtag.base.errors import require
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols
+from mbtag.discovery.discoverer import WORDS, Discoverer, Option
 from mbtag.discovery.meaning.contexts import MAX_CANDIDATES, Disambiguator
 
 if TYPE_CHECKING:
@@ -83,19 +84,42 @@ class Senses:
         require(are_within(self.cues, self.chooser.words.size, MISSING), "neighbours of senses")
 
 
-LABELLER = Senses
-
-
 def discover(
     text: "RawText",
     *,
     seed: int = 0,
-    most_senses: int = MAX_SENSES,
+    senses: int = MAX_SENSES,
     words: Collection[str] | None = None,
 ) -> Senses:
-    """Induce the senses of `words`, or else of all content words."""
+    """Induce at most that many `senses` for each of `words`, or else for all content words."""
     from mbtag.discovery.senses.induction import induce
 
-    if not 1 <= most_senses <= MAX_CANDIDATES:
-        raise UsageError(f"a word has from 1 to {MAX_CANDIDATES} senses, found {most_senses}")
-    return Senses(*induce(text, seed, most_senses, words))
+    return Senses(*induce(text, seed, senses, words))
+
+
+def _summary(model: Senses) -> str:
+    n_words = len(model.chooser.candidates.offsets) - 1
+    return f"{len(model.shares):,} senses of {n_words:,} words"
+
+
+LABELLER = Senses
+DISCOVERER = Discoverer(
+    discover=discover,
+    help="""Induce the senses of content words.
+
+    \b
+    mbtag discover senses text.txt -o senses.mbt
+    mbtag inspect senses.mbt --word line
+    """,
+    summary=_summary,
+    options=(
+        WORDS,
+        Option(
+            name="senses",
+            type="integer",
+            help="The most senses for one word. Rarer words get fewer.",
+            default=MAX_SENSES,
+            maximum=MAX_CANDIDATES,
+        ),
+    ),
+)

@@ -45,7 +45,7 @@ class _Clustering(NamedTuple):
 
 
 def induce(
-    text: RawText, seed: int, most_senses: int, named: Collection[str] | None
+    text: RawText, seed: int, max_senses: int, named: Collection[str] | None
 ) -> tuple[Disambiguator, F32, I32x2]:
     lexicon = VectorWords.of(text, named)
     whole, words = lexicon.text.whole, lexicon.text.words
@@ -56,7 +56,7 @@ def induce(
     samples = _samples(whole.words.mapped(families), seed)
 
     def cluster(some: slice) -> list[_Clustering]:
-        return [_cluster(space, whole, tokens, most_senses, seed) for tokens in samples[some]]
+        return [_cluster(space, whole, tokens, max_senses, seed) for tokens in samples[some]]
 
     found: list[_Clustering] = []
     for first in progress(range(0, len(samples), 400), "clustering"):

@@ -1,0 +1,79 @@
+"""`discover languages --split`: write each language's sentences, unchanged, to its own file."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import BinaryIO
+
+from mbtag.base.arrays import I32
+from mbtag.base.errors import UsageError
+from mbtag.base.files import PathLike, replacing
+from mbtag.base.parallel import in_order
+from mbtag.base.sentences import Labeller, Sentences
+from mbtag.corpus.batches import Batch
+from mbtag.corpus.formats import FORMATS
+from mbtag.corpus.formats.writers import WRITERS
+from mbtag.corpus.output.sorting import sort_sentences
+from mbtag.corpus.reading import ChunkJob, map_jobs
+from mbtag.corpus.request import Request
+from mbtag.discovery.languages.identifier import LanguageIdentifier
+
+
+class LanguageSplitter:
+    """Keeps the input in memory between learning and writing, since a pipe cannot be read again."""
+
+    def __init__(self, paths: Sequence[PathLike], request: Request, folder: Path) -> None:
+        if not paths:
+            raise UsageError("--split takes files apart; give the text as paths")
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise UsageError(f"{folder} already holds files; give --split a new or empty folder")
+        self._folder = folder
+        self._chunks = list(map_jobs(_splittable, paths, request._replace(spacing=True)))
+
+    def batches(self) -> Iterator[Sentences]:
+        return in_order(
+            lambda chunk: chunk.scan().sentences._replace(columns={}), iter(self._chunks)
+        )
+
+    def write(self, identifier: Labeller) -> None:
+        assert isinstance(identifier, LanguageIdentifier)
+        self._folder.mkdir(parents=True, exist_ok=True)
+        names = [*identifier.names.tolist(), "undecided"]
+        files: dict[str, BinaryIO] = {}
+        with ExitStack() as stack:
+            for ending, texts in in_order(lambda c: _sorted(c, identifier), iter(self._chunks)):
+                for language, text in texts.items():
+                    name = names[language] + ending
+                    if name not in files:
+                        files[name] = stack.enter_context(replacing(self._folder / name))
+                    files[name].write(text)
+
+
+def _splittable(chunk: ChunkJob) -> ChunkJob:
+    if chunk.format not in ("text", "tagged", "columns", "conllu", "raw"):
+        raise UsageError(
+            f"--split cannot take the {chunk.format} format apart; "
+            "leave it out, and mark each sentence's language with `mbtag tag`"
+        )
+    return chunk
+
+
+def _sorted(chunk: ChunkJob, identifier: LanguageIdentifier) -> tuple[str, dict[int, bytes]]:
+    """The ending for the files, and the chunk's text in each language."""
+    batch = chunk.scan()
+    ending = (*FORMATS[chunk.format], ".txt")[0]
+    if not batch.sentences.n_tokens:
+        return ending, {}
+    languages = identifier.identify(batch.sentences)
+    if chunk.format == "raw":
+        return ending, _sorted_prose(batch, languages)
+    return ending, sort_sentences(batch, chunk.reader, languages)
+
+
+def _sorted_prose(batch: Batch, languages: I32) -> dict[int, bytes]:
+    """A sentence on each line, spaced as it was."""
+    lines = filter(None, WRITERS["raw"](batch, []).tobytes().split(b"\n"))
+    texts: dict[int, list[bytes]] = {}
+    for language, line in zip(languages.tolist(), lines, strict=True):
+        texts.setdefault(language, []).append(line + b"\n")
+    return {language: b"".join(own) for language, own in texts.items()}
