@@ -7,19 +7,13 @@ import numpy as np
 import pytest
 
 from mbtag.base.arrays import offsets_of
-from mbtag.memory.forest import (
-    BUCKET_STARTS,
-    N_BUCKETS,
-    VOTE_UNIT,
-    CandidateVotes,
-    Matcher,
-    MinCounts,
-    VoteTable,
-    grow,
-    plan_levels,
-)
-from mbtag.memory.forest.decoding import PassWeights, add_votes, rerank, top_candidates
-from mbtag.memory.forest.fitting import Weights, fit
+from mbtag.memory.forest.candidates import rerank
+from mbtag.memory.forest.decoding import PassWeights, add_votes, top_candidates
+from mbtag.memory.forest.fitting import CandidateVotes, Weights, fit
+from mbtag.memory.forest.matching import Matcher
+from mbtag.memory.forest.smoothing import VOTE_UNIT, MinCounts
+from mbtag.memory.forest.trees import grow, plan_levels
+from mbtag.memory.forest.vote_table import BUCKET_STARTS, N_BUCKETS, VoteTable
 from mbtag.tagging.protocol import Ranking
 
 PATHS = [(0,), (0, 1), (0, 1, 2), (0, 2), (2,)]

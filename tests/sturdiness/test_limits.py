@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from mbtag.memory.forest import VoteTable
+from mbtag.memory.forest.vote_table import VoteTable
 from mbtag.models import load_model
 
 MODELS = Path(__file__).with_name("models")

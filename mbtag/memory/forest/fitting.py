@@ -5,16 +5,28 @@ each with weights of its own. The search is AdaGrad, for a bounded number of ste
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from mbtag.base.arrays import F32, I32, I64, F32x2
+from mbtag.base.arrays import (
+    F32,
+    I32,
+    I64,
+    Array,
+    F32x2,
+    I32x2,
+    U8x2,
+    offsets_of,
+    ranges,
+)
 from mbtag.base.errors import require
 from mbtag.base.jit.intrinsics import loose_sum, prefetch, unsigned
 from mbtag.base.jit.kernels import kernel
 from mbtag.base.parallel import parallel_map
-from mbtag.memory.forest import N_BUCKETS, VOTE_UNIT, CandidateVotes
+from mbtag.memory.forest.smoothing import VOTE_UNIT
+from mbtag.memory.forest.vote_table import N_BUCKETS, VoteTable, unpack
 
 _START = 0.05  # the weight of a vote before fitting, to which the penalties draw it back
 # For a bucket's departure from its level, for a level's weight, and for a bias:
@@ -23,6 +35,63 @@ _RATES = (0.01, 0.015, 0.2)
 _MAX_STEPS = 100_000
 _MAX_EPOCHS = 20
 _BATCH = 16
+
+
+class CandidateVotes(NamedTuple):
+    """Every vote for the candidates of some cases, as fitting and explaining need them."""
+
+    offsets: I64  # [case + 1] its range of candidates
+    classes: I32  # [candidate]
+    votes: U8x2  # [candidate, level]
+    buckets: U8x2  # [case, level]
+
+    @staticmethod
+    def gather(ballots: VoteTable, nodes: I32x2, offsets: I64, classes: I32) -> "CandidateVotes":
+        n_levels, n_cases = nodes.shape
+        votes = np.zeros((len(classes), n_levels), np.uint8)
+        evidence = CandidateVotes(offsets, classes, votes, np.empty((n_cases, n_levels), np.uint8))
+        _gather(ballots, nodes, evidence, np.full(ballots.rows.shape[1], -1, np.int32))
+        return evidence
+
+    @staticmethod
+    def concatenate(parts: Sequence["CandidateVotes"]) -> "CandidateVotes":
+        offsets, *arrays = zip(*parts, strict=True)
+        sizes = np.concatenate([np.diff(one) for one in offsets])
+        return CandidateVotes(offsets_of(sizes), *map(np.concatenate, arrays))
+
+    def take(
+        self, cases: Array, rows: I64 | None = None, sizes: Array | None = None
+    ) -> "CandidateVotes":
+        """Some cases, with all their candidates, or with `sizes` of them, which are `rows`."""
+        if rows is None or sizes is None:
+            sizes = np.diff(self.offsets)[cases]
+            rows = ranges(self.offsets[cases], sizes)
+        votes, buckets = self.votes.take(rows, axis=0), self.buckets.take(cases, axis=0)
+        return CandidateVotes(offsets_of(sizes), self.classes[rows], votes, buckets)
+
+
+@kernel
+def _gather(ballots: VoteTable, nodes: I32x2, evidence: CandidateVotes, places: I32) -> None:
+    """`places` is scratch by class, all -1, and the votes are all 0."""
+    offsets, classes, votes, buckets = evidence
+    for case in range(len(buckets)):
+        start, end = offsets[case], offsets[case + 1]
+        for row in range(start, end):
+            places[classes[row]] = row - start
+        for level in range(len(nodes)):
+            prefetch(ballots.nodes, nodes[level, min(case + 1, len(buckets) - 1)])
+            ballot = ballots.nodes[unsigned(nodes[level, case])]
+            is_wide, first, width, buckets[case, level] = unpack(ballot)
+            if is_wide:
+                for row in range(start, end):
+                    votes[row, level] = ballots.rows[first, classes[row]]
+            else:
+                for entry in range(first, first + width):
+                    place = places[ballots.trie.classes[entry]]
+                    if place >= 0:
+                        votes[start + place, level] = ballots.votes[entry]
+        for row in range(start, end):
+            places[classes[row]] = -1
 
 
 class Weights(NamedTuple):

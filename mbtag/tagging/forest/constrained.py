@@ -11,7 +11,7 @@ from mbtag.base.arrays import F32, I32, I64, Flags, owners_of
 from mbtag.base.jit.kernels import kernel
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING
-from mbtag.memory.forest.decoding import MAX_PASSES, Candidates
+from mbtag.memory.forest.candidates import MAX_PASSES, Candidates
 from mbtag.tagging.forest.tagger import ForestTagger
 
 # The first pass has a very low cutoff, since it cannot tell what fits. Among those that do fit,

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from mbtag.memory.forest import BASE, N_BUCKETS, Forest
 from mbtag.memory.forest.fitting import Weights
+from mbtag.memory.forest.trees import BASE, Forest
+from mbtag.memory.forest.vote_table import N_BUCKETS
 from mbtag.memory.trie import ROOT
 from mbtag.tagging.forest.layout import FeatureLayout
 

@@ -9,9 +9,11 @@ from mbtag.base.arrays import F64, I32, I32x2, offsets_of
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column
 from mbtag.features.vocabulary import Vocabulary
-from mbtag.memory.forest import BASE, N_BUCKETS, VOTE_UNIT, CandidateVotes, Forest
 from mbtag.memory.forest.decoding import FAVOUR
-from mbtag.memory.forest.fitting import Weights
+from mbtag.memory.forest.fitting import CandidateVotes, Weights
+from mbtag.memory.forest.smoothing import VOTE_UNIT
+from mbtag.memory.forest.trees import BASE, Forest
+from mbtag.memory.forest.vote_table import N_BUCKETS
 from mbtag.memory.trie import ROOT
 from mbtag.tagging.conditions import Condition, StoredCases, word_lists_in
 from mbtag.tagging.forest.layout import GROUPS, n_bases, words_in

@@ -12,8 +12,8 @@ from mbtag.base.jit.kernels import kernel
 from mbtag.base.symbols import Symbols
 from mbtag.features.vocabulary import NOTHING, PADDING, Vocabulary
 from mbtag.features.window import WORDS, Feature, Window, Windowing
-from mbtag.memory.forest import ABOVE, FEATURE, TOP, plan_levels
-from mbtag.memory.forest.decoding import Candidates
+from mbtag.memory.forest.candidates import Candidates
+from mbtag.memory.forest.trees import ABOVE, FEATURE, TOP, plan_levels
 from mbtag.tagging.forest.recipe import DECISIONS, ForestRecipe
 
 # Words fall into groups by frequency, each with its own weights. Their names directly follow

@@ -8,7 +8,7 @@ import numpy as np
 from mbtag.base.arrays import I32, I32x2
 from mbtag.base.parallel import slices
 from mbtag.base.symbols import MISSING, Index, Symbols
-from mbtag.memory.forest.decoding import Candidates
+from mbtag.memory.forest.candidates import Candidates
 
 _MAX_BYTES = 16 << 20  # memory stays flat, and most of any text is among its first words
 _MIN_WORDS = 200  # in a smaller batch, the look-up would cost more than it saves

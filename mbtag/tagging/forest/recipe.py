@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 from mbtag.base.errors import UsageError
 from mbtag.features.attributes import Attribute
 from mbtag.features.window import Feature
-from mbtag.memory.forest.decoding import MAX_PASSES
+from mbtag.memory.forest.candidates import MAX_PASSES
 from mbtag.tagging.recipes import Recipe, as_fields, check_ranges
 
 # What earlier passes made of a token.

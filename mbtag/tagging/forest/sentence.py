@@ -20,15 +20,15 @@ from mbtag.features.forms import MAX_EXTRA_BYTES
 from mbtag.features.letters import character_table
 from mbtag.features.vocabulary import PADDING
 from mbtag.features.window import Window, fill_cases, lay_out
-from mbtag.memory.forest import BLOCK, Matcher, VoteTable, match_into
+from mbtag.memory.forest.candidates import Candidates, rerank
 from mbtag.memory.forest.decoding import (
-    Candidates,
     PassWeights,
     add_votes_into,
-    rerank,
     room_to_count,
     top_candidates_into,
 )
+from mbtag.memory.forest.matching import BLOCK, Matcher, match_into
+from mbtag.memory.forest.vote_table import VoteTable
 from mbtag.memory.trie import Trie
 from mbtag.tagging.forest.layout import N_BASES, note_decisions
 from mbtag.tagging.forest.tagger import ForestTagger

@@ -13,9 +13,12 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, Symbols
 from mbtag.features.vocabulary import PADDING, Vocabulary
 from mbtag.features.window import Windowing
-from mbtag.memory.forest import N_BUCKETS, Forest, Matcher, VoteTable
-from mbtag.memory.forest.decoding import Candidates, PassWeights, add_votes, rerank, top_candidates
+from mbtag.memory.forest.candidates import Candidates, rerank
+from mbtag.memory.forest.decoding import PassWeights, add_votes, top_candidates
 from mbtag.memory.forest.fitting import Weights
+from mbtag.memory.forest.matching import Matcher
+from mbtag.memory.forest.trees import Forest
+from mbtag.memory.forest.vote_table import N_BUCKETS, VoteTable
 from mbtag.tagging.bio import Grammar, Scheme
 from mbtag.tagging.forest.layout import (
     GROUPS,

@@ -15,9 +15,13 @@ from mbtag.base.progress import progress
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column
 from mbtag.features.vocabulary import WordList
-from mbtag.memory.forest import CandidateVotes, Forest, Matcher, MinCounts, VoteTable, grow
-from mbtag.memory.forest.decoding import Candidates, PassWeights, rerank, top_candidates
-from mbtag.memory.forest.fitting import Weights, fit
+from mbtag.memory.forest.candidates import Candidates, rerank
+from mbtag.memory.forest.decoding import PassWeights, top_candidates
+from mbtag.memory.forest.fitting import CandidateVotes, Weights, fit
+from mbtag.memory.forest.matching import Matcher
+from mbtag.memory.forest.smoothing import MinCounts
+from mbtag.memory.forest.trees import Forest, grow
+from mbtag.memory.forest.vote_table import VoteTable
 from mbtag.tagging.bio import scheme_of
 from mbtag.tagging.forest.folds import Fold, deal
 from mbtag.tagging.forest.layout import GROUPS, FeatureLayout, coarse_tags, groups_in, n_bases
