@@ -26,14 +26,14 @@ def random_cases(n_cases, n_classes, seed):
     return cases, ((cases[0] * 17 + random.geometric(0.1, n_cases)) % n_classes).astype(np.int32)
 
 
-def slow_votes(cases, classes, query, path, fewest):
+def slow_votes(cases, classes, query, path, min_counts):
     """A node's votes by class, and its number of cases."""
     shares = {label: count / len(classes) for label, count in Counter(classes.tolist()).items()}
     for depth in range(1, len(path) + 1):
         features = list(path[:depth])
         counts = Counter(classes[(query[features] == cases[features].T).all(axis=1)].tolist())
         n, k = counts.total(), 2 * len(counts)
-        needed = fewest.cases if len(shares) > 1 else max(fewest)
+        needed = min_counts.cases if len(shares) > 1 else max(min_counts)
         if n < (needed if depth > 1 else 1):
             return {}, 0
         votes = {label: math.log(1 + c / (k * shares[label])) for label, c in counts.items()}
@@ -41,10 +41,10 @@ def slow_votes(cases, classes, query, path, fewest):
     return votes, n
 
 
-def evidence_on_all_classes(ballots, nodes, n_classes):
+def evidence_on_all_classes(vote_table, nodes, n_classes):
     n_cases = nodes.shape[1]
     labels = np.tile(np.arange(n_classes, dtype=np.int32), n_cases)
-    return CandidateVotes.gather(ballots, nodes, offsets_of([n_classes] * n_cases), labels)
+    return CandidateVotes.gather(vote_table, nodes, offsets_of([n_classes] * n_cases), labels)
 
 
 def ones(n):
@@ -52,24 +52,24 @@ def ones(n):
 
 
 @pytest.mark.parametrize(
-    ("n_classes", "fewest"),
+    ("n_classes", "min_counts"),
     [(3, MinCounts(1)), (40, MinCounts(2)), (150, MinCounts(1, 4)), (1, MinCounts(1, 4))],
 )
 @pytest.mark.parametrize("n_left_out", [0, 100])
-def test_votes_follow_the_formula_with_and_without_a_fold(n_classes, fewest, n_left_out):
+def test_votes_follow_the_formula_with_and_without_a_fold(n_classes, min_counts, n_left_out):
     cases, classes = random_cases(400, n_classes, seed=1)
-    forest = grow(LEVELS, [(cases, classes)], n_classes, fewest)
-    matcher, ballots = Matcher.of(forest), VoteTable.of(forest.trie, forest.votes, n_classes)
+    forest = grow(LEVELS, [(cases, classes)], n_classes, min_counts)
+    matcher, vote_table = Matcher.of(forest), VoteTable.of(forest.trie, forest.votes, n_classes)
     if n_left_out:
         fold = matcher.match(cases[:, :n_left_out].copy(), ones(n_left_out))
-        ballots = ballots.without(LEVELS, fold, classes[:n_left_out], fewest)
+        vote_table = vote_table.without(LEVELS, fold, classes[:n_left_out], min_counts)
     queries = random_cases(30, n_classes, seed=2)[0] - np.int32(1)
-    evidence = evidence_on_all_classes(ballots, matcher.match(queries, ones(30)), n_classes)
+    evidence = evidence_on_all_classes(vote_table, matcher.match(queries, ones(30)), n_classes)
     found = evidence.votes.reshape(30, n_classes, len(PATHS)) * VOTE_UNIT
     kept = cases[:, n_left_out:], classes[n_left_out:]
     for case, query in enumerate(queries.T):
         for level, path in enumerate(PATHS):
-            votes, n = slow_votes(*kept, query, path, fewest)
+            votes, n = slow_votes(*kept, query, path, min_counts)
             expected = [votes.get(label, 0) for label in range(n_classes)]
             assert found[case, :, level] == pytest.approx(expected, abs=0.51 * VOTE_UNIT)
             if votes:
@@ -81,30 +81,33 @@ def softmax(scores):
 
 
 @pytest.mark.parametrize("n_classes", [5, 150])
-def test_an_election_is_a_softmax_of_the_weighted_votes(n_classes):
+def test_decoding_is_a_softmax_of_the_weighted_votes(n_classes):
     cases, classes = random_cases(600, n_classes, seed=3)
     forest = grow(LEVELS, [(cases, classes)], n_classes, MinCounts(1))
-    ballots, random = VoteTable.of(forest.trie, forest.votes, n_classes), np.random.RandomState(4)
+    vote_table, random = (
+        VoteTable.of(forest.trie, forest.votes, n_classes),
+        np.random.RandomState(4),
+    )
     nodes = Matcher.of(forest).match(cases[:, :50].copy(), ones(50))
     groups = random.randint(2, size=50).astype(np.int32)
     shapes = (2, len(PATHS) * N_BUCKETS), (2, n_classes)
     fitted = [Weights(*(random.rand(*s).astype(np.float32) for s in shapes)) for _ in range(3)]
-    evidence = evidence_on_all_classes(ballots, nodes, n_classes)
+    evidence = evidence_on_all_classes(vote_table, nodes, n_classes)
     scores = [weights.scores(evidence, groups).reshape(50, n_classes) for weights in fitted]
 
-    rules = PassWeights.of(fitted, 0, 0, len(PATHS), 0.1)
-    candidates = top_candidates(ballots, rules, nodes, groups, 4, 1)
+    pass_weights = PassWeights.of(fitted, 0, 0, len(PATHS), 0.1)
+    candidates = top_candidates(vote_table, pass_weights, nodes, groups, 4, 1)
     running = candidates.running.copy()
-    add_votes(ballots, rules, nodes, np.arange(50), groups, candidates)
+    add_votes(vote_table, pass_weights, nodes, np.arange(50), groups, candidates)
     rerank(candidates, np.arange(50), 2, 0.5)
     labels, probabilities = candidates.table(4)
     for case in range(50):
         first = softmax(scores[0][case])
-        nominees = [c for c in np.argsort(-first)[:4] if first[c] >= 0.1 * first.max()]
-        last = softmax(scores[2][case, nominees]) * first[nominees].sum()
-        assert running[case] == len(nominees)
-        assert labels[case, : len(nominees)].tolist() == [nominees[i] for i in np.argsort(-last)]
-        assert probabilities[case, : len(nominees)] == pytest.approx(-np.sort(-last), abs=0.02)
+        shortlist = [c for c in np.argsort(-first)[:4] if first[c] >= 0.1 * first.max()]
+        last = softmax(scores[2][case, shortlist]) * first[nominees].sum()
+        assert running[case] == len(shortlist)
+        assert labels[case, : len(shortlist)].tolist() == [nominees[i] for i in np.argsort(-last)]
+        assert probabilities[case, : len(shortlist)] == pytest.approx(-np.sort(-last), abs=0.02)
         assert candidates.running[case] == (last >= 0.5 * last.max()).sum()
 
 

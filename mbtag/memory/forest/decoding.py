@@ -30,7 +30,7 @@ from mbtag.memory.trie import ROOT, Trie
 _UNIT = 2.0**-18  # of the integer weights, per stored unit of a vote
 
 _NEGLIGIBLE = 3.0  # how far below the cutoff, in log probability, a class stops counting
-FAVOUR = 30.0  # enough to put any other class out of the running
+ALLOWED_BONUS = 30.0  # enough to put any other class out of the running
 
 
 class PassWeights(NamedTuple):
@@ -60,71 +60,88 @@ class PassWeights(NamedTuple):
 
 
 def top_candidates(
-    ballots: VoteTable,
-    rules: PassWeights,
+    vote_table: VoteTable,
+    pass_weights: PassWeights,
     nodes: I32x2,
     groups: I32,
-    most: int,
-    fewest: int,
+    max_running: int,
+    min_listed: int,
     allowed: tuple[Trie, I32] | None = None,
 ) -> Candidates:
-    """Score all classes. Up to `most` stay in the running, and at least `fewest` are listed.
+    """Score all classes. Up to `max_running` stay in the running, and at least `min_listed` are listed.
 
     `allowed` gives each case a node in some trie. Unless that is the root, only its classes run.
     """
-    n_cases, n_classes = len(groups), rules.biases.shape[1]
-    width = min(max(most, fewest), n_classes)
+    n_cases, n_classes = len(groups), pass_weights.biases.shape[1]
+    width = min(max(max_running, min_listed), n_classes)
     candidates = Candidates.allocate(np.arange(n_cases + 1) * width)
-    limits, places = allowed or (ballots.trie, np.zeros(n_cases, np.int32))
+    limits, places = allowed or (vote_table.trie, np.zeros(n_cases, np.int32))
     totals = np.empty(n_classes, np.float32)
     top_candidates_into(
-        ballots, rules, nodes, groups, most, fewest, limits, places, totals, candidates
+        vote_table,
+        pass_weights,
+        nodes,
+        groups,
+        max_running,
+        min_listed,
+        limits,
+        places,
+        totals,
+        candidates,
     )
     return candidates
 
 
 @kernel
 def top_candidates_into(
-    ballots: VoteTable, rules: PassWeights, nodes: I32x2, groups: I32, most: int, fewest: int,
+    vote_table: VoteTable, pass_weights: PassWeights, nodes: I32x2, groups: I32, max_running: int, min_listed: int,
     limits: Trie, places: I32, totals: F32, candidates: Candidates,
 ) -> None:  # fmt: skip
     offsets, running, classes, probabilities, scores = candidates
-    width, margin = min(max(most, fewest), len(totals)), _NEGLIGIBLE - math.log(rules.cutoff)
+    width, margin = (
+        min(max(max_running, min_listed), len(totals)),
+        _NEGLIGIBLE - math.log(pass_weights.cutoff),
+    )
     for case in range(len(groups)):
         group, first = groups[case], offsets[case]
-        _total_votes(ballots, rules, nodes, case, group, totals)
+        _total_votes(vote_table, pass_weights, nodes, case, group, totals)
         if places[case] != ROOT:
             for entry in range(limits.entries[places[case]], limits.entries[places[case] + 1]):
-                totals[limits.classes[entry]] += FAVOUR
+                totals[limits.classes[entry]] += ALLOWED_BONUS
         shortlist = classes[first : first + width], probabilities[first : first + width]
-        n_listed = _shortlist(totals, margin, fewest > 1, *shortlist)
-        n_running, least = 1, rules.cutoff * probabilities[first]
-        while n_running < min(most, n_listed) and probabilities[first + n_running] >= least:
+        n_listed = _shortlist(totals, margin, min_listed > 1, *shortlist)
+        n_running, least = 1, pass_weights.cutoff * probabilities[first]
+        while n_running < min(max_running, n_listed) and probabilities[first + n_running] >= least:
             n_running += 1
         running[case] = n_running
-        offsets[case + 1] = first + max(n_running, min(fewest, n_listed))
+        offsets[case + 1] = first + max(n_running, min(min_listed, n_listed))
         for row in range(first, offsets[case + 1]):
             for number in range(MAX_PASSES):
-                scores[row, number] = rules.biases[group * MAX_PASSES + number, classes[row]]
+                scores[row, number] = pass_weights.biases[group * MAX_PASSES + number, classes[row]]
 
 
 def _total_votes(
-    ballots: VoteTable, rules: PassWeights, nodes: I32x2, case: int, group: int, totals: F32
+    vote_table: VoteTable,
+    pass_weights: PassWeights,
+    nodes: I32x2,
+    case: int,
+    group: int,
+    totals: F32,
 ) -> None:
-    trie, n_levels, biases = ballots.trie, len(nodes), rules.biases[group * MAX_PASSES]
+    trie, n_levels, biases = vote_table.trie, len(nodes), pass_weights.biases[group * MAX_PASSES]
     for label in range(len(totals)):
         totals[label] = biases[label]
     for level in range(n_levels):
-        is_wide, first, width, bucket = unpack(ballots.nodes[unsigned(nodes[level, case])])
-        weight = rules.first_weights[(group * n_levels + level) * N_BUCKETS + bucket]
+        is_wide, first, width, bucket = unpack(vote_table.nodes[unsigned(nodes[level, case])])
+        weight = pass_weights.first_weights[(group * n_levels + level) * N_BUCKETS + bucket]
         if is_wide and weight != 0:
-            row = ballots.rows[first]
+            row = vote_table.rows[first]
             for label in range(len(totals)):
                 totals[label] += weight * np.float32(row[label])
         elif not is_wide:
             for entry in range(first, first + width):
                 i = unsigned(entry)
-                totals[trie.classes[i]] += weight * np.float32(ballots.votes[i])
+                totals[trie.classes[i]] += weight * np.float32(vote_table.votes[i])
 
 
 def _shortlist(totals: F32, margin: float, fill: bool, classes: I32, shares: F32) -> int:
@@ -153,8 +170,8 @@ def _shortlist(totals: F32, margin: float, fill: bool, classes: I32, shares: F32
 
 
 def add_votes(
-    ballots: VoteTable,
-    rules: PassWeights,
+    vote_table: VoteTable,
+    pass_weights: PassWeights,
     nodes: I32x2,
     cases: I64,
     groups: I32,
@@ -162,32 +179,43 @@ def add_votes(
 ) -> None:
     """Add the votes of `nodes[level, i]` to the candidates of `cases[i]`, of `groups[i]`."""
     add_votes_into(
-        ballots, rules, nodes, cases, groups, room_to_count(ballots, len(nodes)), candidates
+        vote_table,
+        pass_weights,
+        nodes,
+        cases,
+        groups,
+        vote_scratch(vote_table, len(nodes)),
+        candidates,
     )
 
 
-def room_to_count(ballots: VoteTable, n_levels: int) -> I64x2:
+def vote_scratch(vote_table: VoteTable, n_levels: int) -> I64x2:
     """Scratch for a case's wide voters, its narrow voters and its totals by class."""
-    return np.empty((3, max(n_levels + 1, ballots.rows.shape[1])), np.int64)
+    return np.empty((3, max(n_levels + 1, vote_table.rows.shape[1])), np.int64)
 
 
 @kernel
 def add_votes_into(
-    ballots: VoteTable, rules: PassWeights, nodes: I32x2, cases: I64, groups: I32, room: I64x2,
+    vote_table: VoteTable, pass_weights: PassWeights, nodes: I32x2, cases: I64, groups: I32, room: I64x2,
     candidates: Candidates,
 ) -> None:  # fmt: skip
-    n_levels, votes, classes, rows = len(nodes), ballots.votes, ballots.trie.classes, ballots.rows
+    n_levels, votes, classes, rows = (
+        len(nodes),
+        vote_table.votes,
+        vote_table.trie.classes,
+        vote_table.rows,
+    )
     wide, narrow, totals = room[0], room[1], room[2]
     for i in range(len(cases)):
         own, coming = nodes[:, i], nodes[:, min(i + 1, len(cases) - 1)]
-        weights = rules.later_weights[groups[i] * n_levels * N_BUCKETS :]
+        weights = pass_weights.later_weights[groups[i] * n_levels * N_BUCKETS :]
         # Sorting the voters without a branch saves a misprediction for each.
         n_wide = n_narrow = 0
         for level in range(n_levels):
-            prefetch(ballots.nodes, coming[level])
-            ballot = ballots.nodes[unsigned(own[level])] + level * N_BUCKETS
-            wide[unsigned(n_wide)] = narrow[unsigned(n_narrow)] = ballot
-            is_wide, place, width, _ = unpack(ballot)
+            prefetch(vote_table.nodes, coming[level])
+            code = vote_table.nodes[unsigned(own[level])] + level * N_BUCKETS
+            wide[unsigned(n_wide)] = narrow[unsigned(n_narrow)] = code
+            is_wide, place, width, _ = unpack(code)
             prefetch(rows, place if is_wide else 0)
             prefetch(votes, place)
             prefetch(classes, place)

@@ -46,11 +46,11 @@ class CandidateVotes(NamedTuple):
     buckets: U8x2  # [case, level]
 
     @staticmethod
-    def gather(ballots: VoteTable, nodes: I32x2, offsets: I64, classes: I32) -> "CandidateVotes":
+    def gather(vote_table: VoteTable, nodes: I32x2, offsets: I64, classes: I32) -> "CandidateVotes":
         n_levels, n_cases = nodes.shape
         votes = np.zeros((len(classes), n_levels), np.uint8)
         evidence = CandidateVotes(offsets, classes, votes, np.empty((n_cases, n_levels), np.uint8))
-        _gather(ballots, nodes, evidence, np.full(ballots.rows.shape[1], -1, np.int32))
+        _gather(vote_table, nodes, evidence, np.full(vote_table.rows.shape[1], -1, np.int32))
         return evidence
 
     @staticmethod
@@ -71,7 +71,7 @@ class CandidateVotes(NamedTuple):
 
 
 @kernel
-def _gather(ballots: VoteTable, nodes: I32x2, evidence: CandidateVotes, places: I32) -> None:
+def _gather(vote_table: VoteTable, nodes: I32x2, evidence: CandidateVotes, places: I32) -> None:
     """`places` is scratch by class, all -1, and the votes are all 0."""
     offsets, classes, votes, buckets = evidence
     for case in range(len(buckets)):
@@ -79,17 +79,17 @@ def _gather(ballots: VoteTable, nodes: I32x2, evidence: CandidateVotes, places: 
         for row in range(start, end):
             places[classes[row]] = row - start
         for level in range(len(nodes)):
-            prefetch(ballots.nodes, nodes[level, min(case + 1, len(buckets) - 1)])
-            ballot = ballots.nodes[unsigned(nodes[level, case])]
-            is_wide, first, width, buckets[case, level] = unpack(ballot)
+            prefetch(vote_table.nodes, nodes[level, min(case + 1, len(buckets) - 1)])
+            code = vote_table.nodes[unsigned(nodes[level, case])]
+            is_wide, first, width, buckets[case, level] = unpack(code)
             if is_wide:
                 for row in range(start, end):
-                    votes[row, level] = ballots.rows[first, classes[row]]
+                    votes[row, level] = vote_table.rows[first, classes[row]]
             else:
                 for entry in range(first, first + width):
-                    place = places[ballots.trie.classes[entry]]
+                    place = places[vote_table.trie.classes[entry]]
                     if place >= 0:
-                        votes[start + place, level] = ballots.votes[entry]
+                        votes[start + place, level] = vote_table.votes[entry]
         for row in range(start, end):
             places[classes[row]] = -1
 

@@ -30,15 +30,15 @@ class MinCounts(NamedTuple):
     if_pure: int = 1  # where all cases at its parent have one class, so that it adds little
 
 
-def compute_votes(trie: Trie, fewest: MinCounts) -> U8:
+def compute_votes(trie: Trie, min_counts: MinCounts) -> U8:
     """The vote of each entry of the joined trees, in VOTE_UNITs."""
     votes = np.zeros(len(trie.counts), np.uint8)
-    _weigh(trie, trie.counts, fewest, np.empty(len(votes), np.float32), votes)
+    _weigh(trie, trie.counts, min_counts, np.empty(len(votes), np.float32), votes)
     return votes
 
 
 @kernel
-def _weigh(trie: Trie, counts: I32, fewest: MinCounts, shares: F32, votes: U8) -> None:
+def _weigh(trie: Trie, counts: I32, min_counts: MinCounts, shares: F32, votes: U8) -> None:
     """Fill in each entry's smoothed share of its node, and its vote."""
     parents, entries, classes = trie.parents, trie.entries, trie.classes
     for node in range(1, len(parents)):
@@ -50,7 +50,7 @@ def _weigh(trie: Trie, counts: I32, fewest: MinCounts, shares: F32, votes: U8) -
         if parent == ROOT:
             for entry in range(start, end):
                 shares[entry] = counts[entry] / total
-        elif parents[parent] == ROOT or _is_kept(trie, counts, parent, total, fewest):
+        elif parents[parent] == ROOT or _is_kept(trie, counts, parent, total, min_counts):
             above, last = widen(entries[parent]), widen(entries[parent + 1])
             for entry in range(start, end):
                 above = find_entry(trie, above, last, classes[unsigned(entry)])
@@ -61,9 +61,9 @@ def _weigh(trie: Trie, counts: I32, fewest: MinCounts, shares: F32, votes: U8) -
                     votes[entry] = min(vote + 0.5, 255)
 
 
-def _is_kept(trie: Trie, counts: I32, parent: int, total: int, fewest: MinCounts) -> bool:
-    if total < fewest.cases or total >= fewest.if_pure:
-        return total >= fewest.cases
+def _is_kept(trie: Trie, counts: I32, parent: int, total: int, min_counts: MinCounts) -> bool:
+    if total < min_counts.cases or total >= min_counts.if_pure:
+        return total >= min_counts.cases
     n_classes = 0
     for entry in range(trie.entries[parent], trie.entries[parent + 1]):
         n_classes += counts[entry] > 0

@@ -48,7 +48,7 @@ def plan_levels(trees: Sequence[Tree]) -> I32x2:
 
 
 def grow(
-    levels: I32x2, bases: Sequence[tuple[I32x2, I32]], n_classes: int, fewest: MinCounts
+    levels: I32x2, bases: Sequence[tuple[I32x2, I32]], n_classes: int, min_counts: MinCounts
 ) -> Forest:
     """Grow the trees from their bases of (cases, classes)."""
 
@@ -65,9 +65,11 @@ def grow(
             raise DataError("the corpus has too many distinct words for this many trees")
         sizes = [len(frontier.bounds) - 1 for frontier in frontiers.values()]
         trie.values[:] = trie.values * len(levels) + np.repeat([0, *own], sizes)
-        needed = np.where(np.diff(trie.entries)[trie.parents] > 1, fewest.cases, max(fewest))
+        needed = np.where(
+            np.diff(trie.entries)[trie.parents] > 1, min_counts.cases, max(min_counts)
+        )
         return trie.pruned((trie.totals() >= needed) | (trie.parents == ROOT))[0]
 
     n_trees = levels[:, TREE].max(initial=-1) + 1
     trie = join(parallel_map(grow_tree, range(n_trees)))[0]
-    return Forest(trie=trie, levels=levels, votes=compute_votes(trie, fewest))
+    return Forest(trie=trie, levels=levels, votes=compute_votes(trie, min_counts))

@@ -25,7 +25,7 @@ class VoteTable(NamedTuple):
     a place for every class, so that a few candidates can look up their own.
     """
 
-    nodes: I64  # [node] its ballot; see `unpack`
+    nodes: I64  # [node] its code; see `unpack`
     trie: Trie
     votes: U8
     rows: U8x2  # [wide node, class]
@@ -35,31 +35,33 @@ class VoteTable(NamedTuple):
         widest = max(_NARROW, n_classes // 32)
         n_wide = np.count_nonzero(trie.entries[1:] - trie.entries[:-1] > widest)
         rows = np.zeros((n_wide, n_classes), np.uint8)
-        ballots = VoteTable(np.empty(trie.n_nodes, np.int64), trie, votes, rows)
-        _index_nodes(ballots, widest)
-        return ballots
+        vote_table = VoteTable(np.empty(trie.n_nodes, np.int64), trie, votes, rows)
+        _index_nodes(vote_table, widest)
+        return vote_table
 
-    def without(self, levels: I32x2, nodes: I32x2, classes: I32, fewest: MinCounts) -> "VoteTable":
-        """The ballots as they would be without the cases that matched `nodes[level, case]`."""
+    def without(
+        self, levels: I32x2, nodes: I32x2, classes: I32, min_counts: MinCounts
+    ) -> "VoteTable":
+        """The vote_table as they would be without the cases that matched `nodes[level, case]`."""
         trie = self.trie._replace(counts=self.trie.counts.copy())
         # A case was also counted at the root of each tree, above the tree's first level.
         roots = np.maximum(trie.parents[nodes[levels[:, ABOVE] == TOP]], ROOT)
         for matched in (roots, nodes):
             _forget(trie, matched, classes)
-        return VoteTable.of(trie, compute_votes(trie, fewest), self.rows.shape[1])
+        return VoteTable.of(trie, compute_votes(trie, min_counts), self.rows.shape[1])
 
 
-def unpack(ballot: int) -> tuple[bool, int, int, int]:
+def unpack(code: int) -> tuple[bool, int, int, int]:
     """Whether a node is wide, its row or else its first entry, its width if not, and its bucket.
 
     The bucket is in the low bits, with room to add a level x N_BUCKETS to it.
     """
-    return ballot < 0, (ballot >> 32) & 0x7FFFFFFF, (ballot >> 20) & 0xFFF, ballot & 0xFFFFF
+    return code < 0, (code >> 32) & 0x7FFFFFFF, (code >> 20) & 0xFFF, code & 0xFFFFF
 
 
 @kernel
-def _index_nodes(ballots: VoteTable, widest: int) -> None:
-    trie, n_wide = ballots.trie, 0
+def _index_nodes(vote_table: VoteTable, widest: int) -> None:
+    trie, n_wide = vote_table.trie, 0
     for node in range(len(trie.parents)):
         start, end = widen(trie.entries[node]), widen(trie.entries[node + 1])
         total = bucket = 0
@@ -68,11 +70,11 @@ def _index_nodes(ballots: VoteTable, widest: int) -> None:
         for least in BUCKET_STARTS:
             bucket += total >= least
         if end - start <= widest:
-            ballots.nodes[node] = (start << 32) | ((end - start) << 20) | bucket
+            vote_table.nodes[node] = (start << 32) | ((end - start) << 20) | bucket
         else:
             for entry in range(start, end):
-                ballots.rows[n_wide, trie.classes[entry]] = ballots.votes[entry]
-            ballots.nodes[node] = (-1 << 63) | (n_wide << 32) | bucket
+                vote_table.rows[n_wide, trie.classes[entry]] = vote_table.votes[entry]
+            vote_table.nodes[node] = (-1 << 63) | (n_wide << 32) | bucket
             n_wide += 1
 
 

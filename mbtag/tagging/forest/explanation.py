@@ -9,7 +9,7 @@ from mbtag.base.arrays import F64, I32, I32x2, offsets_of
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column
 from mbtag.features.vocabulary import Vocabulary
-from mbtag.memory.forest.decoding import FAVOUR
+from mbtag.memory.forest.decoding import ALLOWED_BONUS
 from mbtag.memory.forest.fitting import CandidateVotes, Weights
 from mbtag.memory.forest.smoothing import VOTE_UNIT
 from mbtag.memory.forest.trees import BASE, Forest
@@ -76,7 +76,7 @@ class Replay:
         tagger, batch, weights = self._tagger, self._batch, self._tagger.weights[number]
         (entry,) = tagger.listed.nodes(words_in(batch.window.table)[batch.types[self._token]])
         listed = tagger.listed.trie.distribution(entry) if entry != ROOT and not number else {}
-        bonuses = FAVOUR * np.isin(tags, list(listed))
+        bonuses = ALLOWED_BONUS * np.isin(tags, list(listed))
         votes = [vote for own in range(number + 1) for vote in self._votes(own, tags, weights)]
         return Contest(
             number, tags, weights.biases[self._group, tags].astype(float), bonuses, votes
@@ -92,7 +92,7 @@ class Replay:
         stage, forest = tagger.stages[number], tagger.forests[number]
         features = [tagger.layout.features[feature] for feature in stage.features]
         values = dict(zip(features, cases[:, 0].tolist(), strict=True))
-        evidence = CandidateVotes.gather(stage.ballots, nodes, offsets_of([len(tags)]), tags)
+        evidence = CandidateVotes.gather(stage.vote_table, nodes, offsets_of([len(tags)]), tags)
         start = sum(len(earlier.levels) for earlier in tagger.forests[:number])
         for level in np.flatnonzero(nodes[:, 0] != ROOT).tolist():
             row = (start + level) * N_BUCKETS + int(evidence.buckets[0, level])

@@ -24,8 +24,8 @@ from mbtag.memory.forest.candidates import Candidates, rerank
 from mbtag.memory.forest.decoding import (
     PassWeights,
     add_votes_into,
-    room_to_count,
     top_candidates_into,
+    vote_scratch,
 )
 from mbtag.memory.forest.matching import BLOCK, Matcher, match_into
 from mbtag.memory.forest.vote_table import VoteTable
@@ -41,8 +41,8 @@ _MAX_BYTES = 4000
 class _Stage(NamedTuple):
     features: I32
     matcher: Matcher
-    ballots: VoteTable
-    rules: PassWeights
+    vote_table: VoteTable
+    pass_weights: PassWeights
 
 
 class _Stages(NamedTuple):
@@ -193,7 +193,7 @@ def _room_for_work(tagger: ForestTagger) -> _Work:
         np.zeros((max(len(stage.features) for stage in tagger.stages), n), np.int32),
         np.zeros((n_levels, n), np.int32),
         np.zeros((3, 2 * BLOCK), np.int32),
-        room_to_count(tagger.stages[0].ballots, n_levels),
+        vote_scratch(tagger.stages[0].vote_table, n_levels),
         np.zeros(n_tags, np.float32),
     )
 
@@ -205,19 +205,21 @@ def _tag(model: _Model, stages: _Stages, words: _Words, work: _Work) -> int:
     n_tokens = work.sentence[1] = _describe_sentence(model, words, window.table)
     lay_out(window, work.sentence, work.types, model.reach)
     for number in range(model.n_passes):
-        features, matcher, ballots, rules = stages[number]
+        features, matcher, vote_table, pass_weights = stages[number]
         n = _list_cases(model, work, n_tokens, number == 0)
         tokens, cases, nodes = work.tokens[:n], work.cases[:, :n], work.nodes[: len(matcher.levels)]
         fill_cases(window, features, work.positions[:n], cases)
         match_into(matcher, cases, work.n_bases, nodes, work.paths)
         if number == 0:
             top_candidates_into(
-                ballots, rules, nodes, work.groups[:n], model.most_candidates, 1, model.listed,
+                vote_table, pass_weights, nodes, work.groups[:n], model.most_candidates, 1, model.listed,
                 work.places, work.totals, candidates,
             )  # fmt: skip
-        add_votes_into(ballots, rules, nodes, tokens, work.groups, work.voters, candidates)
+        add_votes_into(
+            vote_table, pass_weights, nodes, tokens, work.groups, work.voters, candidates
+        )
         if number > 0:
-            rerank(candidates, tokens, rules.number, rules.cutoff)
+            rerank(candidates, tokens, pass_weights.number, pass_weights.cutoff)
         note_decisions(window.tape, window.positions, candidates, tokens, model.tag_values)
     types = Symbols(words.words.data, words.words.offsets[: n_tokens + 1])
     recalled = work.recalled[:n_tokens]

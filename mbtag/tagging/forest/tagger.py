@@ -46,8 +46,8 @@ class Stage(NamedTuple):
 
     features: list[int]  # as numbered in the window
     matcher: Matcher
-    ballots: VoteTable
-    rules: PassWeights
+    vote_table: VoteTable
+    pass_weights: PassWeights
 
 
 @dataclass(frozen=True)
@@ -147,29 +147,29 @@ class ForestTagger:
         return self.lexicon.has(ids) | self.listed.has(ids)
 
     def _profile(self, words: Symbols, n_best: int) -> Profiles:
-        features, matcher, ballots, rules = self.stages[0]
+        features, matcher, vote_table, pass_weights = self.stages[0]
         table = self.windowing.attributes.table(self.typography.respelled(words, self._has_entries))
         groups = groups_in(table)
         cases = self.windowing.window_on_types(table).cases(features)
         nodes = matcher.match(cases, n_bases(groups))
         allowed = self.listed.trie, self.listed.nodes(words_in(table))
         found = top_candidates(
-            ballots, rules, nodes, groups, self.recipe.candidates, n_best, allowed
+            vote_table, pass_weights, nodes, groups, self.recipe.candidates, n_best, allowed
         )
         types = found.open_cases()
-        add_votes(ballots, rules, nodes.take(types, axis=1), types, groups[types], found)
+        add_votes(vote_table, pass_weights, nodes.take(types, axis=1), types, groups[types], found)
         return Profiles(table, found)
 
     def later_pass(self, stage: Stage, batch: TokenBatch, candidates: Candidates) -> None:
         """Let a pass vote on the tokens that are still open."""
-        features, matcher, ballots, rules = stage
+        features, matcher, vote_table, pass_weights = stage
         tokens = candidates.open_cases()
         for part in slices(len(tokens), _STEP):
             some = tokens[part]
             groups = batch.groups[some]
             nodes = matcher.match(batch.window.cases(features, some), n_bases(groups))
-            add_votes(ballots, rules, nodes, some, groups, candidates)
-        rerank(candidates, tokens, rules.number, rules.cutoff)
+            add_votes(vote_table, pass_weights, nodes, some, groups, candidates)
+        rerank(candidates, tokens, pass_weights.number, pass_weights.cutoff)
         batch.note_decisions(candidates, tokens, self.tag_values)
 
     def tags_of(self, candidates: Candidates, offsets: I64) -> I32:

@@ -139,13 +139,13 @@ class _Jury:
 
     def __init__(self, forest: Forest, features: list[int], fewest: MinCounts, n_tags: int) -> None:
         self.matcher, self.features = Matcher.of(forest), features
-        self._ballots = VoteTable.of(forest.trie, forest.votes, n_tags)
+        self._vote_table = VoteTable.of(forest.trie, forest.votes, n_tags)
         self._fewest = fewest
 
     def without(self, fold: Fold, counted: I64) -> VoteTable:
         cases = fold.batch.window.cases(self.features, counted)
         nodes = self.matcher.match(cases, 1 + fold.rare[counted].astype(np.int32))
-        return self._ballots.without(
+        return self._vote_table.without(
             self.matcher.levels, nodes, fold.answers[counted], self._fewest
         )
 
@@ -156,7 +156,7 @@ class _Trial:
     candidates: Candidates
     _open: I64  # the tokens that are not settled
     _evidence: CandidateVotes  # for those tokens, from all passes so far
-    _first: tuple[VoteTable, I32x2]  # the first pass's ballots, and the nodes of each word type
+    _first: tuple[VoteTable, I32x2]  # the first pass's vote_table, and the nodes of each word type
 
     def __init__(self, fold: Fold, tag_values: I32x2) -> None:
         self.fold, self._tag_values = fold, tag_values
@@ -187,11 +187,11 @@ class _Trial:
     def _nominate(
         self, weights: Weights, cutoff: float, most: int, fewest: int
     ) -> tuple[Candidates, CandidateVotes]:
-        ballots, nodes = self._first
-        rules = PassWeights.of([weights], 0, 0, len(nodes), cutoff)
-        found = top_candidates(ballots, rules, nodes, self._type_groups, most, fewest)
+        vote_table, nodes = self._first
+        pass_weights = PassWeights.of([weights], 0, 0, len(nodes), cutoff)
+        found = top_candidates(vote_table, pass_weights, nodes, self._type_groups, most, fewest)
         classes = found.classes[: found.offsets[-1]]
-        return found, CandidateVotes.gather(ballots, nodes, found.offsets, classes)
+        return found, CandidateVotes.gather(vote_table, nodes, found.offsets, classes)
 
     def hear(self, jury: _Jury) -> None:
         """Add a later pass's votes to the evidence."""
