@@ -8,11 +8,11 @@ import numpy as np
 from mbtag.base.arrays import F32, I32, I64, Flags
 from mbtag.base.sentences import Labeller, Sentences
 from mbtag.base.symbols import MISSING, Column
-from mbtag.tagging.forest.constrained import elect_fitting
-from mbtag.tagging.forest.tagger import ForestTagger
-from mbtag.tagging.protocol import SupervisedTagger
+from mbtag.tagging.protocol import Ranking, SupervisedTagger
 
-_N_TRIED = 16
+N_TRIED = 16  # how far down a ranking to look for a tag that fits
+
+Fit = Callable[[I64, I32], Flags]  # for pairs of a token and a tag, whether the tag is acceptable
 
 
 @runtime_checkable
@@ -24,22 +24,19 @@ class Chooser(Labeller, Protocol):
         """For each token, whether its word is in the training corpus."""
 
 
-def first_fitting(
-    tagger: SupervisedTagger, sentences: Sentences, fit: Callable[[I64, I32], Flags]
-) -> tuple[I32, F32]:
-    """Each token's likeliest tag that passes `fit(tokens, tags)`, or MISSING; its probability."""
-    if isinstance(tagger, ForestTagger) and tagger.scheme == "none":
-        tags, probabilities = elect_fitting(tagger, sentences, fit)
-        if not len(tokens := np.flatnonzero(tags == MISSING)):
-            return tags, probabilities
-        rivals, shares = tagger.rank_words(sentences.words.take(tokens), _N_TRIED)
-    else:
-        rivals, shares = tagger.rank(sentences, _N_TRIED)
-        tokens = np.arange(len(rivals))
-        tags, probabilities = np.full(len(tokens), MISSING, np.int32), np.zeros_like(shares[:, 0])
-    fitting = rivals != MISSING
-    fitting[fitting] = fit(tokens.repeat(fitting.sum(axis=1)), rivals[fitting])
+def first_fitting(tagger: SupervisedTagger, sentences: Sentences, fit: Fit) -> tuple[I32, F32]:
+    if hasattr(tagger, "first_fitting"):
+        return tagger.first_fitting(sentences, fit)
+    return first_fitting_in(tagger.rank(sentences, N_TRIED), np.arange(sentences.n_tokens), fit)
+
+
+def first_fitting_in(ranking: Ranking, tokens: I64, fit: Fit) -> tuple[I32, F32]:
+    """The first tag that fits in the ranking of each of `tokens`, or MISSING; its probability."""
+    fitting = ranking.tags != MISSING
+    fitting[fitting] = fit(tokens.repeat(fitting.sum(axis=1)), ranking.tags[fitting])
     rows = np.flatnonzero(fitting.any(axis=1))
-    best = rows, fitting[rows].argmax(axis=1)
-    tags[tokens[rows]], probabilities[tokens[rows]] = rivals[best], shares[best]
+    ranks = fitting[rows].argmax(axis=1)
+    tags, probabilities = np.full(len(tokens), MISSING, np.int32), np.zeros(len(tokens), np.float32)
+    tags[rows] = ranking.tags[rows, ranks]
+    probabilities[rows] = ranking.probabilities[rows, ranks]
     return tags, probabilities

@@ -12,8 +12,7 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols
 from mbtag.corpus.reading import read_corpus
 from mbtag.corpus.request import Request
-from mbtag.tagging.chooser import first_fitting
-from mbtag.tagging.forest import constrained, profiles
+from mbtag.tagging.forest import profiles
 from mbtag.tagging.reminders import Reminders
 
 DATA = Path(__file__).parents[2] / "data"
@@ -52,19 +51,20 @@ def test_a_stream_of_new_words_leaves_little_behind(tagger, monkeypatch):
 
 
 def test_if_every_tag_fits_the_forest_gives_its_own(tagger, text):
-    tags, _ = constrained.elect_fitting(tagger, text, lambda _, tags: np.ones(len(tags), bool))
+    tags, _ = tagger.first_fitting(text, lambda _, tags: np.ones(len(tags), bool))
     assert tags.tolist() == replace(tagger, reminders=Reminders()).label(text).ids.tolist()
 
 
-def test_a_tag_that_was_not_nominated_is_found_if_only_it_fits(tagger, text):
+def test_a_tag_that_is_no_candidate_is_found_if_only_it_fits(tagger, text):
     wanted = np.arange(text.n_tokens) % (tagger.tags.size + 1) - 1
 
     def fit(tokens, tags):
         return tags == wanted[tokens]
 
     assert tagger.tags.size <= 16 and MISSING in wanted
-    assert (constrained.elect_fitting(tagger, text, fit)[0] != wanted).any()
-    assert first_fitting(tagger, text, fit)[0].tolist() == wanted.tolist()
+    candidates = tagger.decode(text, 1).table(16)[0]
+    assert ((candidates != wanted[:, np.newaxis]).all(axis=1) & (wanted != MISSING)).any()
+    assert tagger.first_fitting(text, fit)[0].tolist() == wanted.tolist()
 
 
 def test_types_are_respelled_a_few_at_a_time(monkeypatch):

@@ -104,9 +104,9 @@ def test_decoding_is_a_softmax_of_the_weighted_votes(n_classes):
     for case in range(50):
         first = softmax(scores[0][case])
         shortlist = [c for c in np.argsort(-first)[:4] if first[c] >= 0.1 * first.max()]
-        last = softmax(scores[2][case, shortlist]) * first[nominees].sum()
+        last = softmax(scores[2][case, shortlist]) * first[shortlist].sum()
         assert running[case] == len(shortlist)
-        assert labels[case, : len(shortlist)].tolist() == [nominees[i] for i in np.argsort(-last)]
+        assert labels[case, : len(shortlist)].tolist() == [shortlist[i] for i in np.argsort(-last)]
         assert probabilities[case, : len(shortlist)] == pytest.approx(-np.sort(-last), abs=0.02)
         assert candidates.running[case] == (last >= 0.5 * last.max()).sum()
 

@@ -68,7 +68,7 @@ def top_candidates(
     min_listed: int,
     allowed: tuple[Trie, I32] | None = None,
 ) -> Candidates:
-    """Score all classes. Up to `max_running` stay in the running, and at least `min_listed` are listed.
+    """Score all classes. Keep up to `max_running` running, and list `min_listed` or more.
 
     `allowed` gives each case a node in some trie. Unless that is the root, only its classes run.
     """
@@ -94,9 +94,17 @@ def top_candidates(
 
 @kernel
 def top_candidates_into(
-    vote_table: VoteTable, pass_weights: PassWeights, nodes: I32x2, groups: I32, max_running: int, min_listed: int,
-    limits: Trie, places: I32, totals: F32, candidates: Candidates,
-) -> None:  # fmt: skip
+    vote_table: VoteTable,
+    pass_weights: PassWeights,
+    nodes: I32x2,
+    groups: I32,
+    max_running: int,
+    min_listed: int,
+    limits: Trie,
+    places: I32,
+    totals: F32,
+    candidates: Candidates,
+) -> None:
     offsets, running, classes, probabilities, scores = candidates
     width, margin = (
         min(max(max_running, min_listed), len(totals)),
@@ -196,9 +204,14 @@ def vote_scratch(vote_table: VoteTable, n_levels: int) -> I64x2:
 
 @kernel
 def add_votes_into(
-    vote_table: VoteTable, pass_weights: PassWeights, nodes: I32x2, cases: I64, groups: I32, room: I64x2,
+    vote_table: VoteTable,
+    pass_weights: PassWeights,
+    nodes: I32x2,
+    cases: I64,
+    groups: I32,
+    room: I64x2,
     candidates: Candidates,
-) -> None:  # fmt: skip
+) -> None:
     n_levels, votes, classes, rows = (
         len(nodes),
         vote_table.votes,

@@ -3,43 +3,36 @@
 Tags that do not fit drop out right after the first pass, which settles most tokens.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
-from mbtag.base.arrays import F32, I32, I64, Flags, owners_of
+from mbtag.base.arrays import Flags, I32x2, owners_of
 from mbtag.base.jit.kernels import kernel
-from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING
 from mbtag.memory.forest.candidates import MAX_PASSES, Candidates
-from mbtag.tagging.forest.tagger import ForestTagger
+from mbtag.tagging.chooser import Fit
+from mbtag.tagging.forest.passes import TokenBatch, write_decisions
 
 # The first pass has a very low cutoff, since it cannot tell what fits. Among those that do fit,
 # this one serves; on four treebanks it costs 0.03 points at most.
 _CUTOFF = 0.005
 
 
-def elect_fitting(
-    tagger: ForestTagger, sentences: Sentences, fit: Callable[[I64, I32], Flags]
-) -> tuple[I32, F32]:
-    """Each token's likeliest candidate that passes `fit(tokens, tags)`, or MISSING.
-
-    Its probability is a share of that of all the candidates that pass.
-    """
-    batch, candidates = tagger.first_pass(sentences, 1)
-    _keep(candidates, fit(owners_of(candidates.offsets), candidates.classes))
-    for number, stage in enumerate(tagger.stages[1:]):
-        if number:
-            tokens = np.flatnonzero(candidates.running)
-            batch.note_decisions(candidates, tokens, tagger.tag_values)
-        tagger.later_pass(stage, batch, candidates)
-    firsts = candidates.offsets[:-1]
-    return candidates.classes[firsts], candidates.probabilities[firsts]
+def keep_fitting(fit: Fit, tag_values: I32x2, number: int, batch: TokenBatch) -> None:
+    """The step after each pass. A token that no candidate fits is left with MISSING."""
+    candidates = batch.candidates
+    if number == 0:
+        _keep(candidates, fit(owners_of(candidates.offsets), candidates.classes))
+    elif number == 1:
+        # The second pass read the first one's own decisions. The third reads those that fit.
+        write_decisions(batch.window, candidates, np.flatnonzero(candidates.running), tag_values)
 
 
 @kernel
 def _keep(candidates: Candidates, fits: Flags) -> None:
-    """Only the candidates that fit stay in the running. The others' rows are left as rubbish."""
+    """Move each case's candidates with `fits[candidate]` to its front, and drop the others.
+
+    Their probabilities become shares of their sum. The rows after them are no longer valid.
+    """
     offsets, running, classes, probabilities, scores = candidates
     for case in range(len(running)):
         first = end = offsets[case]

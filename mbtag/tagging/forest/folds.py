@@ -17,7 +17,8 @@ from mbtag.base.symbols import MISSING, Column, Symbols, distinct
 from mbtag.features.attributes import LEXICAL_LIST, form_of
 from mbtag.features.vocabulary import Vocabulary, WordList
 from mbtag.features.window import Window
-from mbtag.tagging.forest.layout import GROUPS, FeatureLayout, TokenBatch, groups_of
+from mbtag.tagging.forest.layout import GROUPS, FeatureLayout, groups_of
+from mbtag.tagging.forest.passes import TokenBatch
 from mbtag.tagging.forest.recipe import ForestRecipe
 from mbtag.tagging.lexicon import Lexicon
 
@@ -45,7 +46,9 @@ class _Counts:
         # Tokens without a tag form pairs of their own, which no lexicon counts.
         n_ids = self.tags.types.size + 1
         keys = self.words.ids.astype(np.int64) * n_ids + self.tags.ids + 1
-        pairs, self._pair_of, self._counts = np.unique(keys, False, True, True)
+        pairs, self._pair_of, self._counts = np.unique(
+            keys, return_inverse=True, return_counts=True
+        )
         self._words, self._tags = (pairs // n_ids).astype(np.int32), (pairs % n_ids - 1)
         self._lowers = distinct(form_of(self.words.types, "lower"))
 
@@ -102,7 +105,13 @@ def deal(
         windowing = layout.windowing(whole.with_lists(lists))
         window = windowing.window(part)
         type_window = windowing.window_on_types(window.table)
-        return Fold(tokens, TokenBatch(window), type_window, tags.ids[tokens], rare[tokens])
+        return Fold(
+            tokens=tokens,
+            batch=TokenBatch(window),
+            type_window=type_window,
+            answers=tags.ids[tokens],
+            rare=rare[tokens],
+        )
 
     return parallel_map(lay_out, parts), whole
 

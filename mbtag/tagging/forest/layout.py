@@ -7,12 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import I32, I64, I32x2
-from mbtag.base.jit.intrinsics import unsigned
-from mbtag.base.jit.kernels import kernel
 from mbtag.base.symbols import Symbols
-from mbtag.features.vocabulary import NOTHING, PADDING, Vocabulary
-from mbtag.features.window import WORDS, Feature, Window, Windowing
-from mbtag.memory.forest.candidates import Candidates
+from mbtag.features.vocabulary import PADDING, Vocabulary
+from mbtag.features.window import Feature, Windowing
 from mbtag.memory.forest.trees import ABOVE, FEATURE, TOP, plan_levels
 from mbtag.tagging.forest.recipe import DECISIONS, ForestRecipe
 
@@ -74,33 +71,5 @@ def words_in(table: I32x2) -> I32:
     return table[:-1, 1]
 
 
-class TokenBatch:
-    """Sentences on their way through the passes."""
-
-    def __init__(self, window: Window) -> None:
-        self.window = window
-        self.types = window.tape[WORDS].take(window.positions)
-        self.groups = groups_in(window.table).take(self.types)
-
-    def note_decisions(self, candidates: Candidates, tokens: I64, values: I32x2) -> None:
-        """Show later passes what these tokens are taken for. `values` is [tag] itself, coarse."""
-        note_decisions(self.window.tape, self.window.positions, candidates, tokens, values)
-
-
 def n_bases(groups: I32) -> I32:
     return N_BASES[groups]
-
-
-@kernel
-def note_decisions(
-    tape: I32x2, positions: I32, candidates: Candidates, tokens: I64, values: I32x2
-) -> None:
-    for token in tokens:
-        i = unsigned(token)
-        position, first = unsigned(positions[i]), candidates.offsets[i]
-        is_open = candidates.running[i] > 1
-        best = unsigned(candidates.classes[unsigned(first)])
-        rival = values[unsigned(candidates.classes[unsigned(first + is_open)]), 0]
-        tape[1, position] = values[best, 0]
-        tape[2, position] = rival if is_open else NOTHING
-        tape[3, position] = values[best, 1]

@@ -16,7 +16,7 @@ _WORDS_AT_ONCE = 4096  # the first pass takes a kilobyte for each, which should 
 
 
 class Profiles(NamedTuple):
-    """For each of some word types, its attributes and the tags nominated for it."""
+    """For each of some word types, its attributes and its candidate tags."""
 
     table: I32x2  # as in a Window, with the padding's row last
     candidates: Candidates

@@ -20,37 +20,29 @@ from mbtag.features.forms import MAX_EXTRA_BYTES
 from mbtag.features.letters import character_table
 from mbtag.features.vocabulary import PADDING
 from mbtag.features.window import Window, fill_cases, lay_out
-from mbtag.memory.forest.candidates import Candidates, rerank
+from mbtag.memory.forest.candidates import Candidates
 from mbtag.memory.forest.decoding import (
-    PassWeights,
     add_votes_into,
     top_candidates_into,
     vote_scratch,
 )
-from mbtag.memory.forest.matching import BLOCK, Matcher, match_into
-from mbtag.memory.forest.vote_table import VoteTable
+from mbtag.memory.forest.matching import BLOCK, match_into
 from mbtag.memory.trie import Trie
-from mbtag.tagging.forest.layout import N_BASES, note_decisions
-from mbtag.tagging.forest.tagger import ForestTagger
+from mbtag.tagging.forest.layout import N_BASES
+from mbtag.tagging.forest.passes import finish_pass
+from mbtag.tagging.forest.tagger import ForestTagger, Stage
 from mbtag.tagging.reminders import Table, promote, recall_into
 
 _MAX_TOKENS = 100  # in a longer sentence the calls no longer matter
 _MAX_BYTES = 4000
 
 
-class _Stage(NamedTuple):
-    features: I32
-    matcher: Matcher
-    vote_table: VoteTable
-    pass_weights: PassWeights
-
-
 class _Stages(NamedTuple):
     """A loop over these inlines each kernel once. The last may be fillers."""
 
-    first: _Stage
-    second: _Stage
-    third: _Stage
+    first: Stage
+    second: Stage
+    third: Stage
 
 
 class _Model(NamedTuple):
@@ -145,7 +137,7 @@ class SentenceTagger:
 
     def _new_desk(self) -> _Desk:
         tagger = self._tagger
-        stages = [_Stage(np.array(stage.features, np.int32), *stage[1:]) for stage in tagger.stages]
+        stages = tagger.stages
         model = _Model(
             tagger.windowing.attributes.plan,
             character_table(np.empty(0, np.uint8)),
@@ -212,15 +204,21 @@ def _tag(model: _Model, stages: _Stages, words: _Words, work: _Work) -> int:
         match_into(matcher, cases, work.n_bases, nodes, work.paths)
         if number == 0:
             top_candidates_into(
-                vote_table, pass_weights, nodes, work.groups[:n], model.most_candidates, 1, model.listed,
-                work.places, work.totals, candidates,
-            )  # fmt: skip
+                vote_table,
+                pass_weights,
+                nodes,
+                work.groups[:n],
+                model.most_candidates,
+                1,
+                model.listed,
+                work.places,
+                work.totals,
+                candidates,
+            )
         add_votes_into(
             vote_table, pass_weights, nodes, tokens, work.groups, work.voters, candidates
         )
-        if number > 0:
-            rerank(candidates, tokens, pass_weights.number, pass_weights.cutoff)
-        note_decisions(window.tape, window.positions, candidates, tokens, model.tag_values)
+        finish_pass(window, candidates, tokens, number, pass_weights.cutoff, model.tag_values)
     types = Symbols(words.words.data, words.words.offsets[: n_tokens + 1])
     recalled = work.recalled[:n_tokens]
     recall_into(model.reminders, types, work.types, work.sentence, words.hashes, recalled)

@@ -1,33 +1,36 @@
 """A trained forest, and how it tags."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from mbtag.base.arrays import I32, I64, Flags, I32x2, are_within, offsets_of
+from mbtag.base.arrays import F32, I32, I64, Flags, I32x2, are_within, offsets_of
 from mbtag.base.errors import require
 from mbtag.base.parallel import slices
 from mbtag.base.sentences import Sentences
-from mbtag.base.symbols import Column, Symbols
+from mbtag.base.symbols import MISSING, Column, Symbols
 from mbtag.features.vocabulary import PADDING, Vocabulary
-from mbtag.features.window import Windowing
-from mbtag.memory.forest.candidates import Candidates, rerank
+from mbtag.features.window import Window, Windowing
+from mbtag.memory.forest.candidates import Candidates
 from mbtag.memory.forest.decoding import PassWeights, add_votes, top_candidates
 from mbtag.memory.forest.fitting import Weights
 from mbtag.memory.forest.matching import Matcher
 from mbtag.memory.forest.trees import Forest
 from mbtag.memory.forest.vote_table import N_BUCKETS, VoteTable
 from mbtag.tagging.bio import Grammar, Scheme
+from mbtag.tagging.chooser import N_TRIED, Fit, first_fitting_in
+from mbtag.tagging.forest.constrained import keep_fitting
 from mbtag.tagging.forest.layout import (
     GROUPS,
     FeatureLayout,
-    TokenBatch,
     groups_in,
     n_bases,
     words_in,
 )
+from mbtag.tagging.forest.passes import TokenBatch, run_passes
 from mbtag.tagging.forest.profiles import ProfileCache, Profiles
 from mbtag.tagging.forest.recipe import ForestRecipe
 from mbtag.tagging.lexicon import Lexicon
@@ -44,10 +47,22 @@ _GRAMMAR_WIDTH = 4  # the candidates among which a valid sequence of chunk tags 
 class Stage(NamedTuple):
     """A pass, ready to run."""
 
-    features: list[int]  # as numbered in the window
+    features: I32  # as numbered in the window
     matcher: Matcher
     vote_table: VoteTable
     pass_weights: PassWeights
+
+    def match(self, window: Window, tokens: I64 | None, groups: I32) -> I32x2:
+        """`nodes[level, i]` for `tokens[i]`, which is in `groups[i]`; None is all tokens."""
+        return self.matcher.match(window.cases(self.features.tolist(), tokens), n_bases(groups))
+
+    def vote(self, batch: TokenBatch) -> None:
+        """Add this pass's votes to the scores of the batch's open tokens."""
+        for part in slices(len(batch.tokens), _STEP):
+            tokens = batch.tokens[part]
+            groups = batch.groups[tokens]
+            nodes = self.match(batch.window, tokens, groups)
+            add_votes(self.vote_table, self.pass_weights, nodes, tokens, groups, batch.candidates)
 
 
 @dataclass(frozen=True)
@@ -80,10 +95,10 @@ class ForestTagger:
         starts = offsets_of([len(forest.levels) for forest in self.forests]).tolist()
         return [
             Stage(
-                self.layout.passes[n].features,
-                Matcher.of(forest),
-                VoteTable.of(forest.trie, forest.votes, self.tags.size),
-                PassWeights.of(
+                features=np.array(self.layout.passes[n].features, np.int32),
+                matcher=Matcher.of(forest),
+                vote_table=VoteTable.of(forest.trie, forest.votes, self.tags.size),
+                pass_weights=PassWeights.of(
                     self.weights, n, starts[n], starts[n + 1], self.recipe.passes[n].cutoff
                 ),
             )
@@ -113,11 +128,25 @@ class ForestTagger:
         ranking = Ranking(*candidates.table(int(np.diff(candidates.offsets).max(initial=1))))
         return ranking.led_by(self.tags_of(candidates, sentences.offsets), n_best)
 
-    def rank_words(self, words: Column, n_best: int) -> Ranking:
+    def first_fitting(self, sentences: Sentences, fit: Fit) -> tuple[I32, F32]:
+        """Each token's likeliest tag that passes `fit`, or MISSING; and its probability."""
+        if self.scheme != "none":
+            ranking = self.rank(sentences, N_TRIED)
+            return first_fitting_in(ranking, np.arange(sentences.n_tokens), fit)
+        candidates = self.decode(sentences, 1, partial(keep_fitting, fit, self.tag_values))
+        firsts = candidates.offsets[:-1]
+        tags, probabilities = candidates.classes[firsts], candidates.probabilities[firsts]
+        tokens = np.flatnonzero(tags == MISSING)
+        if len(tokens):  # no candidate fits these, so look further down the first pass's ranking
+            ranking = self._rank_words(sentences.words.take(tokens), N_TRIED)
+            tags[tokens], probabilities[tokens] = first_fitting_in(ranking, tokens, fit)
+        return tags, probabilities
+
+    def _rank_words(self, words: Column, n_best: int) -> Ranking:
         """By the first pass alone, which sees no context."""
         ids, types = words.normalized()
-        tables = self._profiles.afresh(types, n_best).candidates.table(n_best)
-        return Ranking(*(table[ids] for table in tables))
+        tags, probabilities = self._profiles.afresh(types, n_best).candidates.table(n_best)
+        return Ranking(tags=tags[ids], probabilities=probabilities[ids])
 
     def knows(self, words: Column) -> Flags:
         words = words.normalized()
@@ -126,51 +155,53 @@ class ForestTagger:
     def _elect(self, sentences: Sentences, n_best: int) -> Candidates:
         if self.scheme != "none":
             n_best = max(n_best, _GRAMMAR_WIDTH)
-        batch, candidates = self.first_pass(sentences, n_best)
-        for stage in self.stages[1:]:
-            self.later_pass(stage, batch, candidates)
+        candidates = self.decode(sentences, n_best)
         recalled = self.reminders.recall(sentences)
         promote(recalled, candidates.offsets, candidates.classes, candidates.probabilities)
         return candidates
 
-    def first_pass(self, sentences: Sentences, n_best: int) -> tuple[TokenBatch, Candidates]:
-        """Lay out the sentences, and give each token the tags nominated for its word."""
+    def decode(
+        self,
+        sentences: Sentences,
+        n_best: int,
+        after_pass: Callable[[int, TokenBatch], None] | None = None,
+    ) -> Candidates:
+        """Run the passes, listing at least `n_best` tags for each token."""
         words = sentences.words.normalized()
-        table, by_type = self._profiles.of(words.types, n_best)
-        batch = TokenBatch(self.windowing.window(sentences._replace(words=words), table))
-        candidates = by_type.take(words.ids)
-        batch.note_decisions(candidates, np.arange(len(words.ids)), self.tag_values)
-        return batch, candidates
+        profiles = self._profiles.of(words.types, n_best)
+        batch = TokenBatch(self.windowing.window(sentences._replace(words=words), profiles.table))
+
+        def score(number: int) -> None:
+            if number == 0:
+                batch.candidates = profiles.candidates.take(words.ids)
+            else:
+                self.stages[number].vote(batch)
+
+        def after(number: int) -> None:
+            if after_pass:
+                after_pass(number, batch)
+
+        run_passes(self.recipe.passes, [batch], self.tag_values, score, after)
+        return batch.candidates
 
     def _has_entries(self, words: Symbols) -> Flags:
         ids = self.vocabulary.index.find(words)
         return self.lexicon.has(ids) | self.listed.has(ids)
 
     def _profile(self, words: Symbols, n_best: int) -> Profiles:
-        features, matcher, vote_table, pass_weights = self.stages[0]
+        """The first pass, which needs to run only once for each word type."""
+        stage = self.stages[0]
+        vote_table, pass_weights = stage.vote_table, stage.pass_weights
         table = self.windowing.attributes.table(self.typography.respelled(words, self._has_entries))
         groups = groups_in(table)
-        cases = self.windowing.window_on_types(table).cases(features)
-        nodes = matcher.match(cases, n_bases(groups))
+        nodes = stage.match(self.windowing.window_on_types(table), None, groups)
         allowed = self.listed.trie, self.listed.nodes(words_in(table))
         found = top_candidates(
             vote_table, pass_weights, nodes, groups, self.recipe.candidates, n_best, allowed
         )
         types = found.open_cases()
         add_votes(vote_table, pass_weights, nodes.take(types, axis=1), types, groups[types], found)
-        return Profiles(table, found)
-
-    def later_pass(self, stage: Stage, batch: TokenBatch, candidates: Candidates) -> None:
-        """Let a pass vote on the tokens that are still open."""
-        features, matcher, vote_table, pass_weights = stage
-        tokens = candidates.open_cases()
-        for part in slices(len(tokens), _STEP):
-            some = tokens[part]
-            groups = batch.groups[some]
-            nodes = matcher.match(batch.window.cases(features, some), n_bases(groups))
-            add_votes(vote_table, pass_weights, nodes, some, groups, candidates)
-        rerank(candidates, tokens, pass_weights.number, pass_weights.cutoff)
-        batch.note_decisions(candidates, tokens, self.tag_values)
+        return Profiles(table=table, candidates=found)
 
     def tags_of(self, candidates: Candidates, offsets: I64) -> I32:
         if self.scheme == "none":

@@ -5,17 +5,18 @@ be fitted on the corpus itself.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from mbtag.base.arrays import I32, I64, F32x2, I32x2, offsets_of, owners_of, ranges
+from mbtag.base.arrays import F32, I32, I64, F32x2, I32x2, offsets_of, owners_of, ranges
 from mbtag.base.parallel import parallel_map
 from mbtag.base.progress import progress
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column
 from mbtag.features.vocabulary import WordList
-from mbtag.memory.forest.candidates import Candidates, rerank
+from mbtag.memory.forest.candidates import Candidates
 from mbtag.memory.forest.decoding import PassWeights, top_candidates
 from mbtag.memory.forest.fitting import CandidateVotes, Weights, fit
 from mbtag.memory.forest.matching import Matcher
@@ -25,14 +26,15 @@ from mbtag.memory.forest.vote_table import VoteTable
 from mbtag.tagging.bio import scheme_of
 from mbtag.tagging.forest.folds import Fold, deal
 from mbtag.tagging.forest.layout import GROUPS, FeatureLayout, coarse_tags, groups_in, n_bases
-from mbtag.tagging.forest.recipe import ForestRecipe
+from mbtag.tagging.forest.passes import run_passes
+from mbtag.tagging.forest.recipe import ALL_WORDS, RARE_WORDS, ForestRecipe
 from mbtag.tagging.forest.tagger import ForestTagger
 from mbtag.tagging.forest.user_lexicon import listed_tags, with_other_cases
 from mbtag.tagging.lexicon import Lexicon
 from mbtag.tagging.protocol import Ranking
 
 _SURE = 0.95  # a token is hard while its own tag is less likely than this
-_RIVALS = 24  # the tags among which the first pass is fitted, since all would take too long
+_FIRST_TAGS = 24  # the tags among which the first pass is fitted, since all would take too long
 _FIRST_SAMPLE = 120_000  # tokens to fit it on
 
 
@@ -42,7 +44,10 @@ def train(*arguments: Any) -> ForestTagger:
 
 
 class Training:
-    """One run. It leaves a `tagger`, and what that would make of each token it had not seen."""
+    """One run. It leaves a `tagger`, and what that would make of each token it had not seen.
+
+    With `keep_cases`, `case_bases[pass, base]` holds the cases and the tokens that they came from.
+    """
 
     def __init__(
         self,
@@ -51,6 +56,7 @@ class Training:
         tags: Column,
         features: Sequence[str],
         word_lists: Mapping[str, WordList],
+        keep_cases: bool = False,
     ) -> None:
         scheme = scheme_of(tags, sentences.offsets)
         if features or scheme != "none":
@@ -65,9 +71,19 @@ class Training:
         vocabulary, tag_ids = vocabulary.including(tags.types)
         vocabulary, coarse_ids = vocabulary.including(coarse_tags(tags.types))
         tag_values = np.stack([tag_ids, coarse_ids], axis=1)
-        self._trials = [_Trial(fold, tag_values) for fold in folds]
+        self._folds = [_HeldOutFold(fold) for fold in folds]
         self._priors = self._log_priors()
-        passes = [self._train_pass(n) for n in progress(range(len(recipe.passes)), "training")]
+        self._forests: list[Forest] = []
+        self._weights: list[Weights] = []
+        self._keep_cases = keep_cases
+        self.case_bases: dict[tuple[int, int], tuple[I32x2, I64]] = {}
+        run_passes(
+            progress(recipe.passes, "training"),
+            [fold.batch for fold in folds],
+            tag_values,
+            score=self._train_pass,
+            after_pass=self._after_pass,
+        )
         lexicon = Lexicon.of(vocabulary.index.find(words.types)[words.ids], tags.ids, self._n_tags)
         self.tagger = ForestTagger(
             recipe=recipe,
@@ -79,54 +95,73 @@ class Training:
             vocabulary=vocabulary,
             lexicon=lexicon,
             listed=listed_tags(word_lists, vocabulary, lexicon, tags.types),
-            forests=tuple(forest for forest, _ in passes),
-            weights=tuple(weights for _, weights in passes),
+            forests=tuple(self._forests),
+            weights=tuple(self._weights),
         )
 
     def held_out(self, n_best: int) -> Ranking:
         """Each token's likeliest tags by the counts of the other folds, as ids in `tagger.tags`."""
-        order = np.argsort(np.concatenate([trial.fold.tokens for trial in self._trials]))
-        tables = zip(*(trial.candidates.table(n_best) for trial in self._trials), strict=True)
-        return Ranking(*(np.concatenate(parts)[order] for parts in tables))
+        order = np.argsort(np.concatenate([held.fold.tokens for held in self._folds]))
+        candidates = Candidates.concatenate([held.batch.candidates for held in self._folds])
+        tags, probabilities = candidates.table(n_best)
+        return Ranking(tags=tags[order], probabilities=probabilities[order])
 
     def _log_priors(self) -> F32x2:
         counts = np.full((len(GROUPS), self._n_tags), 0.5)
-        for trial in self._trials:
-            fold, tagged = trial.fold, trial.counted
-            np.add.at(counts, (fold.batch.groups[tagged], fold.answers[tagged]), 1)
+        for held in self._folds:
+            np.add.at(counts, (held.batch.groups[held.stored], held.fold.answers[held.stored]), 1)
         return np.log(counts / counts.sum(axis=1, keepdims=True)).astype(np.float32)
 
-    def _train_pass(self, number: int) -> tuple[Forest, Weights]:
-        levels, features = self._layout.passes[number]
-        settings, trials = self._recipe.passes[number], self._trials
-        cases = np.hstack([t.fold.batch.window.cases(features, t.counted) for t in trials])
-        answers = np.concatenate([t.fold.answers[t.counted] for t in trials])
-        rare = np.concatenate([t.fold.rare[t.counted] for t in trials])
-        bases = [(cases, answers), (cases.compress(rare, axis=1), answers[rare])]
-        fewest = MinCounts(settings.fewest_cases, settings.fewest_if_pure)
-        forest = grow(levels, bases, self._n_tags, fewest)
-        del cases, bases
-        jury = _Jury(forest, features, fewest, self._n_tags)
+    def _train_pass(self, number: int) -> None:
+        """Grow the pass's trees, fit its weights, and score each fold's candidates with them."""
+        grown = self._grow(number)
         if number == 0:
-            return forest, self._fit_first(jury, settings.cutoff)
-        parallel_map(lambda trial: trial.hear(jury), trials)
-        weights = self._fit([trial.examples() for trial in trials])
-        parallel_map(lambda trial: trial.advance(weights, number, settings.cutoff), trials)
-        return forest, weights
+            weights = self._fit_first_pass(grown)
+            cutoff, max_running = self._recipe.passes[0].cutoff, self._recipe.candidates
+            parallel_map(lambda held: held.score_first(weights, cutoff, max_running), self._folds)
+        else:
+            parallel_map(lambda held: held.gather_votes(grown), self._folds)
+            weights = self._fit([held.examples() for held in self._folds])
+            parallel_map(lambda held: held.score_later(weights, number), self._folds)
+        self._weights.append(weights)
 
-    def _fit_first(self, jury: "_Jury", cutoff: float) -> Weights:
+    def _after_pass(self, number: int) -> None:
+        parallel_map(lambda held: held.prepare_next_pass(number), self._folds)
+
+    def _grow(self, number: int) -> "_GrownPass":
+        levels, features = self._layout.passes[number]
+        settings, folds = self._recipe.passes[number], self._folds
+        cases = np.hstack([held.batch.window.cases(features, held.stored) for held in folds])
+        answers = np.concatenate([held.fold.answers[held.stored] for held in folds])
+        rare = np.concatenate([held.fold.rare[held.stored] for held in folds])
+        if self._keep_cases:
+            tokens = np.concatenate([held.fold.tokens[held.stored] for held in folds])
+            self.case_bases[number, ALL_WORDS] = cases, tokens
+            self.case_bases[number, RARE_WORDS] = cases[:, rare], tokens[rare]
+        bases = [(cases, answers), (cases.compress(rare, axis=1), answers[rare])]
+        min_counts = MinCounts(cases=settings.fewest_cases, if_pure=settings.fewest_if_pure)
+        forest = grow(levels, bases, self._n_tags, min_counts)
+        del cases, bases  # before the tables below are built, to keep the peak of memory low
+        self._forests.append(forest)
+        return _GrownPass(
+            features=features,
+            matcher=Matcher.of(forest),
+            vote_table=VoteTable.of(forest.trie, forest.votes, self._n_tags),
+            min_counts=min_counts,
+        )
+
+    def _fit_first_pass(self, grown: "_GrownPass") -> Weights:
         """Fit on the tags that the starting weights favour, then on those that the result does."""
-        sizes = offsets_of([len(trial.counted) for trial in self._trials])
-        sample = self._trials[: np.searchsorted(sizes, _FIRST_SAMPLE)]
-        weights = Weights.initial(len(jury.matcher.levels), self._priors)
-        parallel_map(lambda trial: trial.meet(jury), self._trials)
-        for _ in range(1 if self._n_tags <= _RIVALS else 2):
-            examples = parallel_map(lambda trial: trial.first_examples(weights), sample)  # noqa: B023
+        sizes = offsets_of([len(held.stored) for held in self._folds])
+        sample = self._folds[: np.searchsorted(sizes, _FIRST_SAMPLE)]
+        weights = Weights.initial(len(grown.matcher.levels), self._priors)
+        parallel_map(lambda held: held.match_types(grown), self._folds)
+        for _ in range(1 if self._n_tags <= _FIRST_TAGS else 2):
+            examples = parallel_map(partial(_HeldOutFold.first_examples, weights=weights), sample)
             weights = self._fit(examples)
-        parallel_map(lambda t: t.start(weights, cutoff, self._recipe.candidates), self._trials)
         return weights
 
-    def _fit(self, examples: list[tuple[CandidateVotes, I64, I32, I32]]) -> Weights:
+    def _fit(self, examples: list["_Examples"]) -> Weights:
         parts, cases, groups, answers = zip(*examples, strict=True)
         starts = offsets_of([len(part.buckets) for part in parts])
         numbers = np.concatenate([own + start for own, start in zip(cases, starts, strict=False)])
@@ -134,101 +169,114 @@ class Training:
         return fit(evidence, numbers, np.concatenate(groups), np.concatenate(answers), self._priors)
 
 
-class _Jury:
-    """One pass's forest, as each fold would find it if it had not been counted."""
+class _GrownPass(NamedTuple):
+    """A pass's trees, grown from all folds, before it has weights."""
 
-    def __init__(self, forest: Forest, features: list[int], fewest: MinCounts, n_tags: int) -> None:
-        self.matcher, self.features = Matcher.of(forest), features
-        self._vote_table = VoteTable.of(forest.trie, forest.votes, n_tags)
-        self._fewest = fewest
-
-    def without(self, fold: Fold, counted: I64) -> VoteTable:
-        cases = fold.batch.window.cases(self.features, counted)
-        nodes = self.matcher.match(cases, 1 + fold.rare[counted].astype(np.int32))
-        return self._vote_table.without(
-            self.matcher.levels, nodes, fold.answers[counted], self._fewest
-        )
+    features: list[int]
+    matcher: Matcher
+    vote_table: VoteTable
+    min_counts: MinCounts
 
 
-class _Trial:
-    """A fold on its way through the passes. It keeps every vote, for later passes to weigh."""
+class _Examples(NamedTuple):
+    """What one fold gives to fit weights on."""
 
-    candidates: Candidates
-    _open: I64  # the tokens that are not settled
-    _evidence: CandidateVotes  # for those tokens, from all passes so far
-    _first: tuple[VoteTable, I32x2]  # the first pass's vote_table, and the nodes of each word type
+    evidence: CandidateVotes
+    cases: I64  # [example] its case in the evidence
+    groups: I32  # [example]
+    answers: I32  # [example]
 
-    def __init__(self, fold: Fold, tag_values: I32x2) -> None:
-        self.fold, self._tag_values = fold, tag_values
+
+class _HeldOutFold:
+    """A fold, scored by the counts of the others. It keeps every vote for later passes to weigh."""
+
+    _evidence: CandidateVotes  # for the open tokens, from all passes so far
+    _scores: F32  # [candidate in the evidence] in the current pass
+    _first: tuple[VoteTable, I32x2]  # the first pass's votes, and the nodes of each word type
+
+    def __init__(self, fold: Fold) -> None:
+        self.fold, self.batch = fold, fold.batch
         self._type_groups = groups_in(fold.batch.window.table)
-        self.counted = np.flatnonzero(fold.answers != MISSING)  # what the next pass remembers
+        self.stored = np.flatnonzero(fold.answers != MISSING)  # its tokens in the next case base
 
-    def meet(self, jury: _Jury) -> None:
-        cases = self.fold.type_window.cases(jury.features)
-        nodes = jury.matcher.match(cases, n_bases(self._type_groups))
-        self._first = jury.without(self.fold, self.counted), nodes
+    def _votes_of_others(self, grown: _GrownPass) -> VoteTable:
+        """The pass's votes, with this fold's cases subtracted from the counts."""
+        cases = self.batch.window.cases(grown.features, self.stored)
+        in_bases = np.where(self.fold.rare[self.stored], np.int32(2), np.int32(1))
+        nodes = grown.matcher.match(cases, in_bases)
+        answers = self.fold.answers[self.stored]
+        return grown.vote_table.without(grown.matcher.levels, nodes, answers, grown.min_counts)
 
-    def first_examples(self, weights: Weights) -> tuple[CandidateVotes, I64, I32, I32]:
-        evidence = self._nominate(weights, 1.0, 1, _RIVALS)[1]
-        types, answers = self.fold.batch.types[self.counted], self.fold.answers[self.counted]
-        rivals = evidence.classes.reshape(len(evidence.buckets), -1)
-        found = (rivals[types] == answers[:, np.newaxis]).any(axis=1)
-        types = types[found]
-        return evidence, types, self._type_groups[types], answers[found]
+    def match_types(self, grown: _GrownPass) -> None:
+        """Match each word type in the first pass's trees."""
+        cases = self.fold.type_window.cases(grown.features)
+        nodes = grown.matcher.match(cases, n_bases(self._type_groups))
+        self._first = self._votes_of_others(grown), nodes
 
-    def start(self, weights: Weights, cutoff: float, most: int) -> None:
-        by_type, evidence = self._nominate(weights, cutoff, most, 1)
-        self.candidates = by_type.take(self.fold.batch.types)
-        self._open = np.arange(len(self.fold.tokens))
-        self._settle()
-        self._evidence = evidence.take(self.fold.batch.types[self._open])
-        del self._first
-
-    def _nominate(
-        self, weights: Weights, cutoff: float, most: int, fewest: int
+    def _top_candidates(
+        self, weights: Weights, cutoff: float, max_running: int, min_listed: int
     ) -> tuple[Candidates, CandidateVotes]:
+        """The first pass's candidates for each word type, and the votes for them."""
         vote_table, nodes = self._first
         pass_weights = PassWeights.of([weights], 0, 0, len(nodes), cutoff)
-        found = top_candidates(vote_table, pass_weights, nodes, self._type_groups, most, fewest)
+        found = top_candidates(
+            vote_table, pass_weights, nodes, self._type_groups, max_running, min_listed
+        )
         classes = found.classes[: found.offsets[-1]]
         return found, CandidateVotes.gather(vote_table, nodes, found.offsets, classes)
 
-    def hear(self, jury: _Jury) -> None:
-        """Add a later pass's votes to the evidence."""
-        batch, old = self.fold.batch, self._evidence
-        cases = batch.window.cases(jury.features, self._open)
-        nodes = jury.matcher.match(cases, n_bases(batch.groups[self._open]))
-        new = CandidateVotes.gather(
-            jury.without(self.fold, self.counted), nodes, old.offsets, old.classes
+    def first_examples(self, weights: Weights) -> _Examples:
+        """The tokens whose own tag is among the likeliest for their word."""
+        _, evidence = self._top_candidates(weights, 1.0, max_running=1, min_listed=_FIRST_TAGS)
+        types, answers = self.batch.types[self.stored], self.fold.answers[self.stored]
+        likeliest = evidence.classes.reshape(len(evidence.buckets), -1)
+        found = (likeliest[types] == answers[:, np.newaxis]).any(axis=1)
+        types = types[found]
+        return _Examples(
+            evidence=evidence, cases=types, groups=self._type_groups[types], answers=answers[found]
         )
+
+    def score_first(self, weights: Weights, cutoff: float, max_running: int) -> None:
+        by_type, evidence = self._top_candidates(weights, cutoff, max_running, min_listed=1)
+        batch = self.batch
+        batch.candidates = by_type.take(batch.types)
+        self._evidence = evidence.take(batch.types[batch.candidates.open_cases()])
+        del self._first
+
+    def gather_votes(self, grown: _GrownPass) -> None:
+        """Add a later pass's votes to the evidence."""
+        batch, old = self.batch, self._evidence
+        cases = batch.window.cases(grown.features, batch.tokens)
+        nodes = grown.matcher.match(cases, n_bases(batch.groups[batch.tokens]))
+        new = CandidateVotes.gather(self._votes_of_others(grown), nodes, old.offsets, old.classes)
         votes, buckets = np.hstack([old.votes, new.votes]), np.hstack([old.buckets, new.buckets])
         self._evidence = old._replace(votes=votes, buckets=buckets)
 
-    def examples(self) -> tuple[CandidateVotes, I64, I32, I32]:
+    def examples(self) -> _Examples:
         """The open tokens whose own tag is still in the running."""
-        owners, answers = owners_of(self._evidence.offsets), self.fold.answers[self._open]
-        cases = owners[self._evidence.classes == answers[owners]]
-        return self._evidence, cases, self.fold.batch.groups[self._open[cases]], answers[cases]
+        evidence, tokens = self._evidence, self.batch.tokens
+        owners, answers = owners_of(evidence.offsets), self.fold.answers[tokens]
+        cases = owners[evidence.classes == answers[owners]]
+        groups = self.batch.groups[tokens[cases]]
+        return _Examples(evidence=evidence, cases=cases, groups=groups, answers=answers[cases])
 
-    def advance(self, weights: Weights, number: int, cutoff: float) -> None:
-        candidates, heard = self.candidates, self._open
-        rows = ranges(candidates.offsets[heard], candidates.running[heard])
-        scores = weights.scores(self._evidence, self.fold.batch.groups[heard])
-        candidates.scores[rows, number] = scores
-        rerank(candidates, heard, number, cutoff)
-        self._settle()
-        # Put the evidence in the order in which `rerank` put the candidates.
-        ranked = np.lexsort((-scores, owners_of(self._evidence.offsets)))
-        cases = np.flatnonzero(candidates.running[heard] > 1)
-        sizes = candidates.running[self._open]
-        kept = ranked[ranges(self._evidence.offsets[cases], sizes)]
-        self._evidence = self._evidence.take(cases, kept, sizes)
+    def score_later(self, weights: Weights, number: int) -> None:
+        candidates, tokens = self.batch.candidates, self.batch.tokens
+        rows = ranges(candidates.offsets[tokens], candidates.running[tokens])
+        self._scores = weights.scores(self._evidence, self.batch.groups[tokens])
+        candidates.scores[rows, number] = self._scores
 
-    def _settle(self) -> None:
-        self.fold.batch.note_decisions(self.candidates, self._open, self._tag_values)
-        self._open = self.candidates.open_cases()
+    def prepare_next_pass(self, number: int) -> None:
+        """Choose the tokens to store next, and keep the evidence of those that are still open."""
+        candidates, answers = self.batch.candidates, self.fold.answers
         # As in IB2, later passes remember only what went wrong, or nearly did. They keep the
         # rare words as well, which stand in for unknown ones.
-        answers = self.fold.answers
-        is_hard = self.candidates.probabilities_of(answers) < _SURE
-        self.counted = np.flatnonzero((is_hard | self.fold.rare) & (answers != MISSING))
+        is_hard = candidates.probabilities_of(answers) < _SURE
+        self.stored = np.flatnonzero((is_hard | self.fold.rare) & (answers != MISSING))
+        if number > 0:
+            # Put the evidence in the order in which `rerank` put the candidates.
+            ranked = np.lexsort((-self._scores, owners_of(self._evidence.offsets)))
+            running = candidates.running[self.batch.tokens]
+            cases = np.flatnonzero(running > 1)
+            kept = ranked[ranges(self._evidence.offsets[cases], running[cases])]
+            self._evidence = self._evidence.take(cases, kept, running[cases])
