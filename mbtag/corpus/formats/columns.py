@@ -10,14 +10,14 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.splice import Edit, splice
 from mbtag.base.symbols import Column, Symbols
 from mbtag.corpus.batches import Additions, Batch, Chunk, without
-from mbtag.corpus.delimited import quote, split_line, unquote
-from mbtag.corpus.formats.tabular import (
+from mbtag.corpus.column_layout import (
     has_header,
     has_quoted_cells,
     is_csv,
     misfit,
     n_after_features,
 )
+from mbtag.corpus.delimited import quote, split_line, unquote
 from mbtag.corpus.formulas import as_text, from_text
 from mbtag.corpus.request import Field, Request
 from mbtag.corpus.sample import FileStart, are_quoted, look_like_tags, usual_width

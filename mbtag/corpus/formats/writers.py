@@ -9,7 +9,7 @@ from mbtag.base.cells import either, text_of
 from mbtag.base.errors import UsageError
 from mbtag.base.symbols import Column, Symbols
 from mbtag.corpus.batches import Additions, Batch
-from mbtag.corpus.formats.conllu.writer import as_conllu
+from mbtag.corpus.formats.conllu import as_conllu
 from mbtag.corpus.formats.raw import sentence_ids
 from mbtag.corpus.formats.vertical import escaped
 from mbtag.corpus.sample import is_boundary

@@ -11,7 +11,7 @@ from mbtag.base.errors import UsageError
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column
 from mbtag.corpus.batches import LONGEST_TOKEN, NEWLINE, RETURN, SPACE, Additions, Batch, Chunk
-from mbtag.corpus.formats.conllu.writer import as_conllu
+from mbtag.corpus.formats.conllu import as_conllu
 from mbtag.corpus.request import Request
 from mbtag.corpus.sample import FileStart
 from mbtag.corpus.spacing import Tokeniser, Tokens
@@ -70,7 +70,7 @@ def reader(sample: FileStart, request: Request) -> Raw:
         )
     if tokeniser := request.tokeniser and request.tokeniser():
         return Raw(tokeniser)
-    from mbtag.corpus.formats.raw.unicode_breaks import unicode_tokeniser
+    from mbtag.corpus.unicode_breaks import unicode_tokeniser
 
     return Raw(unicode_tokeniser())
 
