@@ -1,7 +1,8 @@
 """Apply several models to files, and write all their layers together."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, Symbols
 from mbtag.corpus.output import nested_xml
 from mbtag.corpus.output.layers import Layer, write_columns, write_json_lines
+from mbtag.corpus.output.sinks import open_output, write_pieces
 from mbtag.corpus.reading import ChunkJob, map_jobs
 from mbtag.corpus.request import Field, Request
 from mbtag.discovery import PROCEDURES
@@ -23,7 +25,39 @@ from mbtag.metrics.tags import Aligned
 from mbtag.models import Model, is_model, load_model
 
 
-class _Planned(NamedTuple):
+class _LayerWriter(NamedTuple):
+    write: Callable[[Sentences, Sequence[Layer]], U8]
+    head: bytes = b""
+    tail: bytes = b""
+
+
+def annotate(
+    paths: Sequence[str],
+    output: str | None = None,
+    *,
+    to: str | None = None,
+    header: bool = False,
+    format: str | None = None,
+    encoding: str | None = None,
+) -> None:
+    """Write the layers of the models among `paths` for the files that follow them."""
+    models = [paths[0], *takewhile(_names_models, paths[1:])]
+    files = paths[len(models) :]
+    if late := list(filter(_names_models, files)):
+        raise UsageError(f"{late[0]} comes after {files[0]}, which is no model; name models first")
+    endings = Path(output or "").name.lower().split(".")[1:][-2:]
+    to = to or next((name for name in _WRITERS if name in endings), "columns")
+    if header and to != "columns":
+        raise UsageError(f"--header is for columns; {to} names its layers anyway")
+    inputs = [str(file) for model in models for file in _model_files(Path(model))]
+    with open_output(output, [*inputs, *(files or ["-"])]) as file:
+        annotator = Annotator(models)
+        if header:
+            file.write(("\t".join(["word", *annotator.names]) + "\n").encode())
+        write_pieces(file, annotator.write(files, _WRITERS[to], format, encoding))
+
+
+class _PlannedLayer(NamedTuple):
     """A layer that a model will make."""
 
     name: str
@@ -36,13 +70,13 @@ class Annotator:
     """Models in order. A folder stands for the models in it, discovered ones first."""
 
     def __init__(self, paths: Sequence[PathLike]) -> None:
-        self._planned: list[_Planned] = []
+        self._planned: list[_PlannedLayer] = []
         self._inputs: dict[str, Field] = {}
         self._tags: set[str] = set()
         # Each model, with the earlier layer, by number, that stands for each feature it reads.
         self._steps: list[tuple[Model, dict[str, int]]] = []
         for given in map(Path, paths):
-            for path in model_files(given):
+            for path in _model_files(given):
                 self._add(load_model(path).suited_to("text"), path, path == given)
 
     @property
@@ -61,23 +95,23 @@ class Annotator:
     def write(
         self,
         paths: Sequence[PathLike],
-        to: str = "columns",
-        format: str | None = None,
-        encoding: str | None = None,
+        writer: _LayerWriter,
+        format: str | None,
+        encoding: str | None,
     ) -> Iterator[U8 | bytes]:
         """The annotated files as pieces of UTF-8, each as soon as it is ready."""
-        write = {"columns": write_columns, "jsonl": write_json_lines, "xml": _write_xml}[to]
-        request = Request(format, encoding, (), tuple(self._inputs.values()), self._tags)
+        features = tuple(self._inputs.values())
+        request = Request(format, encoding, features=features, known_tags=self._tags)
         learnt = (model.load_tokeniser for model, _ in self._steps if model.tokeniser is not None)
         request = request._replace(tokeniser=next(learnt, None))
 
-        def annotate(job: ChunkJob) -> U8 | bytes:
+        def write(job: ChunkJob) -> U8 | bytes:
             sentences = job.scan().sentences
-            return write(sentences, self.layers(sentences)) if sentences.n_tokens else b""
+            return writer.write(sentences, self.layers(sentences)) if sentences.n_tokens else b""
 
-        yield nested_xml.HEAD if to == "xml" else b""
-        yield from map_jobs(annotate, paths, request)
-        yield nested_xml.TAIL if to == "xml" else b""
+        yield writer.head
+        yield from map_jobs(write, paths, request)
+        yield writer.tail
 
     def _add(self, model: Model, path: Path, named: bool) -> None:
         sources = self._sources(model.features)
@@ -94,7 +128,7 @@ class Annotator:
             if procedure := PROCEDURES.get(output.labeller.kind):
                 name = procedure.layer
             self._planned.append(
-                _Planned(self._free_name(name), output.notation, output.field, named)
+                _PlannedLayer(self._free_name(name), output.notation, output.field, named)
             )
 
     def _sources(self, features: Sequence[Field]) -> dict[str, int]:
@@ -119,11 +153,11 @@ class Annotator:
         return next(spelling for spelling in spellings if spelling not in taken)
 
 
-def names_models(path: str) -> bool:
+def _names_models(path: str) -> bool:
     return Path(path).is_dir() or is_model(path)
 
 
-def model_files(path: Path) -> list[Path]:
+def _model_files(path: Path) -> list[Path]:
     """The file itself, or the `.mbt` files of a folder."""
     if not path.is_dir():
         return [path]
@@ -153,3 +187,10 @@ def _elements(layer: Layer, sentences: Sentences) -> nested_xml.Elements:
             attributes = [Layer("layer", "tags", source), Layer("type", "tags", typed)]
     tags = nested_xml.start_tags(name, attributes, len(firsts))
     return nested_xml.Elements(firsts, lasts, tags, f"</{name}>")
+
+
+_WRITERS = {
+    "jsonl": _LayerWriter(write_json_lines),
+    "xml": _LayerWriter(_write_xml, head=nested_xml.HEAD, tail=nested_xml.TAIL),
+    "columns": _LayerWriter(write_columns),
+}

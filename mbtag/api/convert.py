@@ -1,82 +1,63 @@
-"""Move a corpus from one format to another, a chunk at a time."""
+"""Write a corpus in another format."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
-from mbtag.base.arrays import U8
 from mbtag.base.errors import UsageError
 from mbtag.base.files import PathLike
-from mbtag.base.symbols import Column
-from mbtag.corpus.batches import Batch
-from mbtag.corpus.formats.columns import Columns
-from mbtag.corpus.formats.conllu import likely_place, read_place
-from mbtag.corpus.formats.writers import WRITERS
-from mbtag.corpus.reading import ChunkJob, map_jobs
-from mbtag.corpus.request import Field, Request
-from mbtag.models import Model
+from mbtag.base.progress import progress
+from mbtag.corpus.conversion import convert_files
+from mbtag.corpus.formats import WRITABLE_FORMATS
+from mbtag.corpus.output.sinks import open_output, write_pieces
+from mbtag.corpus.request import Request
+
+if TYPE_CHECKING:
+    from mbtag.api.tagger import Tagger
+
+__all__ = ["WRITABLE_FORMATS", "convert"]
 
 
 def convert(
-    paths: Sequence[PathLike],
+    files: PathLike | Iterable[PathLike],
     to: str,
+    output: PathLike | None = None,
     *,
-    columns: Sequence[str] | None = None,
-    into: Sequence[str] = (),
-    model: Model | None = None,
+    column: str | int | Sequence[str | int] | None = None,
+    into: str | Sequence[str] | None = None,
+    model: "Tagger | PathLike | None" = None,
     format: str | None = None,
     encoding: str | None = None,
-) -> Iterator[U8 | bytes]:
-    """The files in another format, as pieces of UTF-8. The options are those of the command."""
-    if to not in WRITERS:
-        raise UsageError(f"unknown format {to!r}; convert writes {', '.join(WRITERS)}")
-    if into and to != "conllu":
-        raise UsageError("--into names fields of CoNLL-U, so it needs --to conllu")
-    if columns and to == "raw":
-        raise UsageError("raw text holds no columns; leave out --column")
-    fields = tuple(map(Field.named, columns or ()))
-    request = Request(format, encoding, fields, spacing=to in ("conllu", "raw"))
-    request = request._replace(tokeniser=model.load_tokeniser if model else None)
-    places = [Field.named(name) for name in into]
-    if len({place.conllu for place in places} - {""}) < len(places):
-        raise UsageError("--into needs different fields of CoNLL-U, such as upos,xpos,misc:Chunk")
-    # The first chunk with tokens settles the places, so that a column stays in one field.
-    guessed: dict[int, list[Field]] = {}
+) -> str | None:
+    """Write one or several files in the format `to`. The options are those of `mbtag convert`.
 
-    def scan(job: ChunkJob) -> tuple[ChunkJob, Batch, list[Column]]:
-        batch = job.scan()
-        if columns is None and to != "raw":
-            return job, batch, _all_columns(job, batch)
-        return job, batch, [batch.sentences.columns[field.name] for field in fields]
+    The text is written to `output`, whole or not at all. With no `output`, it is returned.
+    `column` names the columns to keep beside the word, and `into` their fields in CoNLL-U.
+    `model` gives the tokeniser for raw text.
+    """
+    paths = [files] if isinstance(files, str | os.PathLike) else list(files)
+    if not paths:
+        raise UsageError("expected files to convert, found none")
+    inputs = [os.fspath(path) for path in paths]
+    request = Request(format=format, encoding=encoding)
+    if isinstance(model, str | os.PathLike):
+        from mbtag.models import load_model
 
-    for job, batch, values in map_jobs(scan, paths, request):
-        if job.format == to == "conllu" and columns is None and not into:
-            yield job.chunk.text + job.reader.ending(job.chunk.text[-256:])
-        elif batch.sentences.n_tokens:
-            if job.format == "conllu" and not into:
-                targets = list(fields or map(Field.named, ["upos"] * len(values)))
-            else:
-                targets = places or guessed.setdefault(len(values), _likely_places(values))
-            if len(targets) != len(values):
-                raise UsageError(
-                    f"--into names {len(targets)} fields, and {job.chunk.source} gives "
-                    f"{len(values)} columns; choose some with --column"
-                )
-            yield WRITERS[to](batch, list(zip(targets, values, strict=True)))
+        inputs.insert(0, os.fspath(model))
+        request = request._replace(tokeniser=load_model(model).load_tokeniser)
+    elif model is not None:
+        request = request._replace(tokeniser=model.model.load_tokeniser)
+    columns = None if column is None else _names(column)
+    fields = _names(into) if into else []
+    pieces = convert_files(paths, request, to, columns, fields)
+    if output is None:
+        return b"".join(map(bytes, pieces)).decode()
+    with open_output(os.fspath(output), inputs) as file:
+        write_pieces(file, pieces if output == "-" else progress(pieces, "converting"))
+    return None
 
 
-def _all_columns(job: ChunkJob, batch: Batch) -> list[Column]:
-    """UPOS of CoNLL-U, and all but the word of other formats."""
-    if job.format == "conllu":
-        return [read_place(batch, "upos")]
-    if job.format == "raw":
-        return []
-    spans = zip(batch.starts[1:], batch.ends[1:], strict=True)
-    found = [batch.chunk.column(starts, ends) for starts, ends in spans]
-    return list(map(job.reader.values, found)) if isinstance(job.reader, Columns) else found
-
-
-def _likely_places(columns: Sequence[Column]) -> list[Field]:
-    places: list[str] = []
-    for number, column in enumerate(columns, 2):
-        place = likely_place(column.types)
-        places.append(f"Column{number}" if place in places else place)
-    return [Field(place, 0, place) for place in places]
+def _names(columns: str | int | Sequence[str | int]) -> list[str]:
+    if isinstance(columns, str | int):
+        return [] if columns == "none" else [name.strip() for name in str(columns).split(",")]
+    return list(map(str, columns))

@@ -5,15 +5,11 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO
 
-from mbtag.base.arrays import I32
 from mbtag.base.errors import UsageError
 from mbtag.base.files import PathLike, replacing
 from mbtag.base.parallel import in_order
 from mbtag.base.sentences import Labeller, Sentences
-from mbtag.corpus.batches import Batch
 from mbtag.corpus.formats import FORMATS
-from mbtag.corpus.formats.writers import WRITERS
-from mbtag.corpus.output.sorting import sort_sentences
 from mbtag.corpus.reading import ChunkJob, map_jobs
 from mbtag.corpus.request import Request
 from mbtag.discovery.languages.identifier import LanguageIdentifier
@@ -50,7 +46,7 @@ class LanguageSplitter:
 
 
 def _splittable(chunk: ChunkJob) -> ChunkJob:
-    if chunk.format not in ("text", "tagged", "columns", "conllu", "raw"):
+    if not FORMATS[chunk.format].can_split:
         raise UsageError(
             f"--split cannot take the {chunk.format} format apart; "
             "leave it out, and mark each sentence's language with `mbtag tag`"
@@ -61,19 +57,7 @@ def _splittable(chunk: ChunkJob) -> ChunkJob:
 def _sorted(chunk: ChunkJob, identifier: LanguageIdentifier) -> tuple[str, dict[int, bytes]]:
     """The ending for the files, and the chunk's text in each language."""
     batch = chunk.scan()
-    ending = (*FORMATS[chunk.format], ".txt")[0]
+    ending = FORMATS[chunk.format].usual_ending
     if not batch.sentences.n_tokens:
         return ending, {}
-    languages = identifier.identify(batch.sentences)
-    if chunk.format == "raw":
-        return ending, _sorted_prose(batch, languages)
-    return ending, sort_sentences(batch, chunk.reader, languages)
-
-
-def _sorted_prose(batch: Batch, languages: I32) -> dict[int, bytes]:
-    """A sentence on each line, spaced as it was."""
-    lines = filter(None, WRITERS["raw"](batch, []).tobytes().split(b"\n"))
-    texts: dict[int, list[bytes]] = {}
-    for language, line in zip(languages.tolist(), lines, strict=True):
-        texts.setdefault(language, []).append(line + b"\n")
-    return {language: b"".join(own) for language, own in texts.items()}
+    return ending, chunk.reader.sort_sentences(batch, identifier.identify(batch.sentences))

@@ -1,13 +1,10 @@
 """`mbtag annotate`."""
 
-from itertools import takewhile
-from pathlib import Path
+from typing import Any
 
 import click
 
-from mbtag.base.errors import UsageError
 from mbtag.cli.shared import options
-from mbtag.corpus.output.sinks import write_pieces
 
 
 @click.command("annotate")
@@ -20,14 +17,7 @@ from mbtag.corpus.output.sinks import write_pieces
 @click.option("--header", is_flag=True, help="Begin columns with a line of their names.")
 @options.input_options
 @options.output_option
-def command(
-    paths: tuple[str, ...],
-    to: str | None,
-    header: bool,
-    format: str | None,
-    encoding: str | None,
-    output: str | None,
-) -> None:
+def command(paths: tuple[str, ...], **settings: Any) -> None:
     """Apply several models, and write all layers together.
 
     A MODEL is a file from `train` or `discover`, or a folder of them as `discover all` leaves it.
@@ -39,19 +29,6 @@ def command(
     mbtag annotate models/ pos.mbt chunk.mbt text.txt --to xml
     mbtag annotate pos.mbt senses.mbt text.txt -o text.jsonl
     """
-    from mbtag.api.annotate import Annotator, model_files, names_models
+    from mbtag.api.annotate import annotate
 
-    models = [paths[0], *takewhile(names_models, paths[1:])]
-    files = paths[len(models) :]
-    if late := list(filter(names_models, files)):
-        raise UsageError(f"{late[0]} comes after {files[0]}, which is no model; name models first")
-    endings = Path(output or "").name.lower().split(".")[1:][-2:]
-    to = to or next((name for name in ("jsonl", "xml") if name in endings), "columns")
-    if header and to != "columns":
-        raise UsageError(f"--header is for columns; {to} names its layers anyway")
-    inputs = [str(file) for model in models for file in model_files(Path(model))]
-    with options.open_output(output, [*inputs, *(files or ["-"])]) as file:
-        annotator = Annotator(models)
-        if header:
-            file.write(("\t".join(["word", *annotator.names]) + "\n").encode())
-        write_pieces(file, annotator.write(files, to, format, encoding))
+    annotate(paths, **settings)

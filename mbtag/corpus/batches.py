@@ -1,14 +1,15 @@
-"""The pieces in which files are read, and what a format must do with them."""
+"""The pieces in which files are read."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from mbtag.base.arrays import I64, U8, I64x2
+from mbtag.base.arrays import I64, U8, Flags, I64x2
 from mbtag.base.errors import DataError
+from mbtag.base.jit.intrinsics import unsigned
 from mbtag.base.sentences import Sentences
-from mbtag.base.symbols import MISSING, Column, intern
+from mbtag.base.symbols import MISSING, Column, Symbols, intern
 from mbtag.corpus.request import Field
 
 LONGEST_LINE = 16 << 20
@@ -61,39 +62,43 @@ class Batch(NamedTuple):
         line_ends = np.flatnonzero(self.chunk.data == NEWLINE)
         return self.chunk.first_line + np.searchsorted(line_ends, self.starts[0])
 
+    def ends_sentence(self) -> Flags:
+        """For each token, whether it is the last of its sentence."""
+        flags = np.zeros(self.sentences.n_tokens, bool)
+        flags[self.sentences.offsets[1:] - 1] = True
+        return flags
+
+    def refuse(self, column: Column, is_bad: Callable[[str], bool], why: str) -> None:
+        """Raise an error at the first token with a bad value, if there is one."""
+        for i, value in enumerate(column.types.tolist()):
+            if is_bad(value):
+                at = self.starts[0, np.argmax(column.ids == i)]
+                raise self.chunk.error(f"{value!r} {why}", at)
+
 
 Additions = Sequence[tuple[Field, Column]]
 
 
-class Reader(Protocol):
-    """Reads and writes one file. A format's `reader(sample, request)` makes it."""
+def line_start(text: bytes, at: int) -> int:
+    return text.rfind(b"\n", 0, at) + 1
 
-    @property
-    def breaks(self) -> Sequence[bytes]:
-        """After what a sentence too long for one chunk may be cut, best first."""
 
-    @property
-    def load(self) -> int:
-        """How many times the usual memory a byte takes to tag. Chunks are that much smaller."""
-
-    def sentence_end(self, text: bytes, start: int, stop: int) -> int:
-        """Where the last sentence that ends in `text[start:stop]` does so, or 0.
-
-        `start` is at the beginning of a line.
-        """
-
-    def scan(self, chunk: Chunk) -> Batch:
-        """Find the sentences, the words and the requested columns. Safe on several threads."""
-
-    def write(self, batch: Batch, additions: Additions) -> U8:
-        """The chunk with these columns put in, and nothing else changed."""
-
-    def ending(self, tail: bytes) -> bytes:
-        """What must follow output that ends in `tail` before another file's can begin."""
+def line_end(text: bytes, at: int) -> int:
+    """Just after the line that holds byte `at`."""
+    return text.find(b"\n", at) + 1 or len(text)
 
 
 def is_blank(byte: int) -> bool:
     return (byte == SPACE) | (byte == TAB) | (byte == RETURN)
+
+
+def stripped(data: U8, start: int, end: int) -> tuple[int, int]:
+    """The byte range without the blanks at its ends."""
+    while end > start and is_blank(data[unsigned(end - 1)]):
+        end -= 1
+    while start < end and is_blank(data[unsigned(start)]):
+        start += 1
+    return start, end
 
 
 def after_mark(data: U8, at: int) -> int:
@@ -110,3 +115,15 @@ def without(column: Column, blank: str) -> Column:
             ids = np.where(column.ids == i, np.int32(MISSING), column.ids)
             return Column(ids, column.types).take(slice(None))
     return column
+
+
+def with_underscores(column: Column) -> Column:
+    """With `_` for an empty value, which would lose its place in a line."""
+    return Column(column.ids, Symbols.of(value or "_" for value in column.types.tolist()))
+
+
+def changed_types(column: Column, signs: bytes, change: Callable[[str], str]) -> Symbols:
+    """The column's types, with `change` applied to those that hold one of these bytes."""
+    types = column.types
+    found = np.logical_or.reduce([types.data == sign for sign in signs])
+    return types.changed(types.holding(found), change)

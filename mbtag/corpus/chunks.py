@@ -6,7 +6,8 @@ import numpy as np
 
 from mbtag.base.errors import DataError
 from mbtag.base.progress import notify
-from mbtag.corpus.batches import LONGEST_LINE, NEWLINE, Chunk, Reader
+from mbtag.corpus.batches import LONGEST_LINE, NEWLINE, Chunk, line_start
+from mbtag.corpus.protocol import Reader
 from mbtag.corpus.sources import Source
 
 CHUNK_SIZE = 1 << 20  # at most: a longer sentence is cut, to keep memory flat
@@ -28,13 +29,12 @@ def cut(source: Source, head: bytes, reader: Reader, size: int = CHUNK_SIZE) -> 
                 f"{CHUNK_SIZE // reader.load // 1024:,} KiB, so this one is read as several"
             )
         n_lines = int(np.count_nonzero(np.frombuffer(text, np.uint8) == NEWLINE))
-        yield Chunk(text, source.name, line, n_lines, line_length)
-        line_length = line_length + len(text) if first_end < 0 else len(text) - _line_start(text)
+        yield Chunk(text, source.name, first_line=line, n_lines=n_lines, skipped=line_length)
+        if first_end < 0:
+            line_length += len(text)
+        else:
+            line_length = len(text) - line_start(text, len(text))
         line += n_lines
-
-
-def _line_start(text: bytes) -> int:
-    return text.rfind(b"\n") + 1
 
 
 def _pieces(
@@ -44,34 +44,34 @@ def _pieces(
 
     Such a forced cut falls a fixed way from the sentence's start, however the bytes arrived.
     """
-    most = CHUNK_SIZE // reader.load
-    size = min(size, most)
+    max_size = CHUNK_SIZE // reader.load
+    size = min(size, max_size)
     searched = 0  # no sentence ends before this line of `pending`
     while True:
-        pending, ended = _with_arrivals(source, pending, most)
+        pending, ended = _with_arrivals(source, pending, max_size)
         if ended and len(pending) <= size:
             break
         end = reader.sentence_end(pending, searched, size) if searched < size else 0
-        end = end or reader.sentence_end(pending, searched, most)
-        is_forced = not end and len(pending) >= most
+        end = end or reader.sentence_end(pending, searched, max_size)
+        is_forced = not end and len(pending) >= max_size
         if is_forced:
-            pending, end = _forced_cut(source, pending, most, reader.breaks)
+            pending, end = _forced_cut(source, pending, max_size, reader.breaks)
         if end:
             yield pending[:end], is_forced
             pending, searched = pending[end:], 0
-        elif block := source.read(most - len(pending)):
-            pending, searched = pending + block, _line_start(pending)
+        elif block := source.read(max_size - len(pending)):
+            pending, searched = pending + block, line_start(pending, len(pending))
         else:
             break
     if pending:
         yield pending, False
 
 
-def _with_arrivals(source: Source, pending: bytes, most: int) -> tuple[bytes, bool]:
+def _with_arrivals(source: Source, pending: bytes, max_size: int) -> tuple[bytes, bool]:
     """`pending` filled up with what can be read without waiting, and whether the input ended."""
     blocks, size = [pending], len(pending)
-    while size < most and source.has_more():
-        if not (block := source.read(most - size)):
+    while size < max_size and source.has_more():
+        if not (block := source.read(max_size - size)):
             return b"".join(blocks), True
         blocks.append(block)
         size += len(block)
@@ -79,11 +79,11 @@ def _with_arrivals(source: Source, pending: bytes, most: int) -> tuple[bytes, bo
 
 
 def _forced_cut(
-    source: Source, pending: bytes, most: int, breaks: Sequence[bytes]
+    source: Source, pending: bytes, max_size: int, breaks: Sequence[bytes]
 ) -> tuple[bytes, int]:
-    """The last break within `most` bytes or, reading on if need be, the first one after it."""
+    """The last break within `max_size` bytes or, reading on if need be, the first one after it."""
     for mark in breaks:
-        if (at := pending.rfind(mark, 0, most)) >= 0:
+        if (at := pending.rfind(mark, 0, max_size)) >= 0:
             return pending, at + len(mark)
     text, searched, blanks = bytearray(pending), 0, {mark[-1] for mark in breaks}
     while not (found := [at for blank in blanks if (at := text.find(blank, searched)) >= 0]):

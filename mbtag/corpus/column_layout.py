@@ -53,7 +53,7 @@ def misfit(rows: Rows, request: Request) -> str | None:
     if len(columns) < 2:
         return None
     may_be_id = any(map(str.isdigit, columns[0][-1]))
-    for number, cells in enumerate(columns[: 1 + may_be_id], 1):
+    for number, cells in enumerate(columns[: 2 if may_be_id else 1], 1):
         if 2 * sum(len(words_of(cell)) > 3 for cell in cells) > len(cells):
             return (
                 f"expected a token on each line, found sentences in column {number}; "

@@ -26,6 +26,7 @@ def read_rows(
     no quoting. With `multiline`, a quoted cell may hold line ends, as in RFC 4180.
     """
     lines = io.StringIO(text, newline=None)
+    rows: Iterator[tuple[int, list[str]]]
     number = 0
     try:
         if quoted and multiline and separator != " ":

@@ -4,7 +4,6 @@ import gzip
 import re
 import shlex
 import shutil
-import sys
 import tarfile
 import tempfile
 import zlib
@@ -97,10 +96,10 @@ def _fetch(url: str, target: IO[bytes], title: str) -> None:
 
     try:
         with urlopen(url, timeout=_TIMEOUT) as response:
-            units = {"unit": "B", "unit_scale": True, "disable": not sys.stderr.isatty()}
-            with tqdm(desc=title, total=response.length, leave=False, **units) as bar:
-                while block := response.read(_BLOCK):
-                    bar.update(target.write(block))
+            with tqdm.wrapattr(
+                target, "write", response.length, desc=title, leave=False, disable=None
+            ) as counted:
+                shutil.copyfileobj(response, counted)
             if response.length:
                 raise DataError("the download was cut off; try again", url)
     except HTTPError as error:

@@ -59,7 +59,7 @@ def checked(sentence: Sentence) -> Sentence:
     if sentence.__class__ is list:
         return sentence
     if isinstance(sentence, str | bytes) or not isinstance(sentence, Iterable):
-        fix = "; raw text goes to `tag_text` or `tokenise`" * isinstance(sentence, str)
+        fix = "; raw text goes to `tag_text` or `tokenise`" if isinstance(sentence, str) else ""
         raise UsageError(f"expected a sentence as a list of tokens, found {sentence!r:.60}{fix}")
     return list(sentence)
 
@@ -79,7 +79,7 @@ def sentences_of(sentences: Sequence[Sentence], fields: Sequence[Field] = ()) ->
     if not fields and (words := _interned(tokens)) is not None:
         return Sentences(offsets, words)
     rows = [(token,) if isinstance(token, str) else token for token in tokens]
-    places = [field.number - (field.number > 0) for field in fields]
+    places = [field.number - 1 if field.number > 0 else field.number for field in fields]
     # Columns counted from the end come after all those counted from the start.
     width = 1 + max([0, *places]) - min([0, *places])
     for i, row in enumerate(rows):
@@ -151,7 +151,8 @@ class Listed(tuple[str]):
 def _require_one_width(tokens: list[Token], numbers: I64) -> None:
     """A list of words beside a list of tags would pass for two tokens."""
     widths = np.fromiter(map(len, tokens), np.int64)
-    for i in np.flatnonzero(widths != widths[:1])[:1].tolist():
+    if (differs := widths != widths[:1]).any():
+        i = int(differs.argmax())
         raise DataError(
             f"expected each token as a tuple of {widths[0]} strings like the first, found "
             f"{tokens[i]!r:.60}; pair words with their tags, as `zip(words, tags)` does",

@@ -114,7 +114,7 @@ def spell(letters: Sentences, labels: Column) -> Column:
     names = labels.types.tolist()
     if not are_cuts(names):
         is_long = any(not all(map(_combines, name[1:])) for name in names)
-        return listed(labels, letters.offsets, " " * is_long)
+        return listed(labels, letters.offsets, " " if is_long else "")
     ids, types = writable_cuts(letters, labels)
     text = joined([("", letters.words), ("", Column(ids, Symbols.of(_marks(types))))])
     return grouped(text, letters.offsets)
@@ -124,7 +124,11 @@ def spell(letters: Sentences, labels: Column) -> Column:
 def _align(
     ids: I32, is_mark: Flags, letters: I64, pieces: I64, starts: I64, ends: I64, fits: Flags
 ) -> None:
-    """Find the pieces between each letter and the next. `ids` has all letters, then all pieces."""
+    """Find the pieces of each word's answer that stand between each letter and the next.
+
+    `ids` has all letters, then all pieces, and `letters` and `pieces` [word + 1] their offsets.
+    `starts` and `ends` [letter] get ranges of pieces, and `fits` [word] whether all letters match.
+    """
     answers = ids[letters[len(letters) - 1] :]
     for word in range(len(fits)):
         piece, last = pieces[word], pieces[word + 1]

@@ -14,11 +14,12 @@ from mbtag.base.parallel import in_order, n_threads
 from mbtag.base.progress import notify
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column
-from mbtag.corpus.batches import Additions, Batch, Chunk, Reader
+from mbtag.corpus.batches import Additions, Batch, Chunk
 from mbtag.corpus.chunks import CHUNK_SIZE, cut
-from mbtag.corpus.formats import open_reader
+from mbtag.corpus.detection import open_reader
 from mbtag.corpus.formats.conllu import read_place
 from mbtag.corpus.in_memory import Listed
+from mbtag.corpus.protocol import TAIL_SIZE, Reader
 from mbtag.corpus.request import Request
 from mbtag.corpus.sample import FileStart, is_markup
 from mbtag.corpus.sources import LineSource, Source, decode
@@ -70,15 +71,18 @@ def read_corpus(paths: Sequence[PathLike], request: Request) -> Corpus:
     def read(job: ChunkJob) -> tuple[Sentences, I64, str, str, int]:
         batch = job.scan()
         sentences = batch.sentences
-        for field in request.extras if job.format == "conllu" and sentences.n_tokens else ():
-            sentences = sentences.with_column(field.name, read_place(batch, field.conllu))
+        if job.format == "conllu" and sentences.n_tokens:
+            for field in request.extras:
+                sentences = sentences.with_column(field.name, read_place(batch, field.conllu))
         return sentences, batch.lines(), job.chunk.source, job.format, len(batch.starts)
 
     parts = [part for part in map_jobs(read, paths, request) if part[0].n_tokens]
     if not parts:
         columns = {field.name: Column.of([]) for field in request.fields}
         nothing = Sentences.of([])._replace(columns=columns)
-        return Corpus(nothing, np.empty(0, np.int64), (), offsets_of([]), "")
+        return Corpus(
+            nothing, lines=np.empty(0, np.int64), sources=(), offsets=offsets_of([]), format=""
+        )
     batches, lines, sources, formats, widths = zip(*parts, strict=True)
     if "letters" in formats and len(set(formats)) > 1:
         message = "this is a word list, and not all the other files are; say which with --format"
@@ -88,8 +92,16 @@ def read_corpus(paths: Sequence[PathLike], request: Request) -> Corpus:
         batches = tuple(b._replace(columns={n: b.columns[n] for n in names}) for b in batches)
     offsets = offsets_of([batch.n_tokens for batch in batches])
     sentences = Sentences.concatenate(batches)
-    corpus = Corpus(sentences, np.concatenate(lines), sources, offsets, formats[0])
-    for label in request.labels if corpus.format != "letters" else ():
+    corpus = Corpus(
+        sentences=sentences,
+        lines=np.concatenate(lines),
+        sources=sources,
+        offsets=offsets,
+        format=formats[0],
+    )
+    if corpus.format == "letters":
+        return corpus
+    for label in request.labels:
         if len(set(widths)) > 1 and label.conllu != "lemma":
             _require_one_tag_set(corpus, label.name, np.array(widths))
         if set(formats) != {"conllu"}:
@@ -148,7 +160,7 @@ def rewrite(
     for reader, output in map_jobs(write, paths, request):
         if previous is not None and reader is not previous:
             yield previous.ending(tail)
-        previous, tail = reader, (tail + output[-256:].tobytes())[-256:]
+        previous, tail = reader, (tail + output[-TAIL_SIZE:].tobytes())[-TAIL_SIZE:]
         yield output
 
 

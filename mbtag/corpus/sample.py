@@ -6,7 +6,8 @@ from collections.abc import Collection
 from functools import cached_property
 
 from mbtag.corpus.sources import decode
-from mbtag.corpus.token_lines import DOCUMENT_START
+
+DOCUMENT_START = "-DOCSTART-"
 
 _MAX_BYTES = 1 << 18
 _ENOUGH = 10_000  # characters: from 40 long lines to 400 short ones

@@ -35,6 +35,7 @@ class Source:
         start = self._file.peek(8)
         self._ended = not start
         Source.stdin_was_empty = path == "-" and not start
+        # xopen would tell by itself, but takes 9 ms to import.
         if start.startswith(_COMPRESSED):
             from xopen import xopen
 

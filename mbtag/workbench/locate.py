@@ -10,7 +10,7 @@ import numpy as np
 from mbtag.base.arrays import I64, offsets_of, owners_of
 from mbtag.base.errors import DataError, UsageError
 from mbtag.corpus.batches import Chunk
-from mbtag.corpus.formats import detect, open_reader
+from mbtag.corpus.detection import detect, open_reader
 from mbtag.corpus.reading import ChunkJob, Corpus
 from mbtag.corpus.request import Request
 from mbtag.corpus.sample import FileStart

@@ -17,9 +17,7 @@ from mbtag.base.errors import DataError, UsageError
 from mbtag.base.files import PathLike, name_of
 from mbtag.base.overwriting import check_output
 from mbtag.base.sentences import Sentences
-from mbtag.corpus.batches import Chunk
 from mbtag.corpus.output.sinks import open_output
-from mbtag.corpus.output.sorting import excerpt
 from mbtag.corpus.reading import ChunkJob, map_jobs
 from mbtag.corpus.request import Request
 from mbtag.metrics.scores import predict
@@ -39,8 +37,7 @@ class Selected(NamedTuple):
 
 class _Part(NamedTuple):
     sentences: Sentences
-    chunk: Chunk
-    format: str
+    job: ChunkJob
     spans: I64x2  # [sentence] where in the chunk its first and its last word start
     lines: I64  # [sentence]
 
@@ -101,7 +98,7 @@ def select(
         span = slice(*pool.offsets[sentence : sentence + 2])
         words = pool.words.types.take(pool.words.ids[span]).tolist()
         row: dict[str, Any] = {
-            "file": part.chunk.source,
+            "file": part.job.chunk.source,
             "line": int(part.lines[own]),
             "tokens": len(words),
             "unknown": int((~known[span]).sum()),
@@ -109,11 +106,9 @@ def select(
             "score": round(score, 3),
             "text": " ".join(words),
         }
-        if part.format == "raw":  # tokenised, since sentences of prose have no lines of their own
-            text = f"{row['text']}\n".encode()
-        else:
-            text = excerpt(part.chunk.text, part.format, *part.spans[own].tolist())
-        yield Selected(row, part.format, text)
+        first, last = part.spans[own].tolist()
+        text = part.job.reader.excerpt(part.job.chunk.text, first, last, words)
+        yield Selected(row, part.job.format, text)
         n_tokens += len(words)
         if rank == top or (tokens is not None and n_tokens >= tokens):
             return
@@ -125,7 +120,7 @@ def _scan(request: Request, job: ChunkJob) -> _Part:
     spans = np.column_stack([batch.starts[0, firsts], batch.starts[0, lasts]])
     columns = {field.name: batch.sentences.columns[field.name] for field in request.features}
     sentences = batch.sentences._replace(columns=columns)
-    return _Part(sentences, job.chunk, job.format, spans, batch.lines()[firsts])
+    return _Part(sentences, job, spans, batch.lines()[firsts])
 
 
 class Choice(NamedTuple):

@@ -7,7 +7,7 @@ import lzma
 import pytest
 
 from mbtag.base.errors import DataError, UsageError
-from mbtag.corpus.formats import detect
+from mbtag.corpus.detection import detect
 from mbtag.corpus.lists.word_lists import read_brown_clusters, read_lexicon
 from mbtag.corpus.reading import read_corpus, read_tagged
 from mbtag.corpus.request import Field, Request

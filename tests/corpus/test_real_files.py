@@ -3,7 +3,7 @@
 import pytest
 
 from mbtag.base.errors import DataError
-from mbtag.corpus.formats import detect
+from mbtag.corpus.detection import detect
 from mbtag.corpus.reading import read_corpus
 from mbtag.corpus.request import Field, Request
 from mbtag.corpus.sample import FileStart

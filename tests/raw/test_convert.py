@@ -15,7 +15,7 @@ COLUMNS = "Hà Nội\tPROPN\nand/or\tCCONJ\n#\tSYM\n\n<\tSYM\n\n"
 def converted(tmp_path):
     def run(content, to, **options):
         (tmp_path / "input").write_text(content, encoding="utf-8")
-        return b"".join(map(bytes, convert([tmp_path / "input"], to, **options))).decode()
+        return convert(tmp_path / "input", to, **options)
 
     return run
 
@@ -33,7 +33,7 @@ def test_columns_find_their_fields(converted):
         "# text = Owls fly",
         "1\tOwls\t_\tNOUN\tNNS\t_\t_\t_\t_\tChunk=B-NP|Column5=x",
     ]
-    chosen = converted(content, "conllu", format="columns", columns=["5"], into=["lemma"])
+    chosen = converted(content, "conllu", format="columns", column=["5"], into=["lemma"])
     assert "1\tOwls\tx\t_\t_\t" in chosen
 
 
@@ -42,14 +42,14 @@ def test_conllu_gives_its_text_back_and_is_copied_to_itself(converted):
     texts = [line[9:] for line in content.split("\n") if line.startswith("# text = ")]
     assert converted(content, "raw").splitlines() == texts
     assert converted(content, "conllu") == content
-    assert texts[0] in converted(content, "conllu", columns=["lemma"])
+    assert texts[0] in converted(content, "conllu", column=["lemma"])
 
 
 def test_a_treebank_gives_its_text_back(shared, tmp_path):
     source = shared / "corpora/fr_sequoia-dev.conllu.gz"
-    copy = b"".join(map(bytes, convert([source], "conllu"))).decode()
+    copy = convert([source], "conllu")
     texts = [line[9:] for line in copy.split("\n") if line.startswith("# text = ")]
-    assert b"".join(map(bytes, convert([source], "raw"))).decode().splitlines() == texts
+    assert convert([source], "raw").splitlines() == texts
 
 
 def test_what_could_not_be_read_back_is_refused(converted):
@@ -70,3 +70,14 @@ def test_the_command(mbtag, tmp_path):
     bare = mbtag("convert", "--to", "text", "--column", "none", input=result.stdout)
     assert bare.stdout.startswith("The owl sleeps in the barn .\nOwls ")
     assert mbtag("convert", "--to", "conllu").stdout == ""
+
+
+def test_python_writes_what_the_command_prints(mbtag, tmp_path):
+    source, output = DATA / "test.conllu", tmp_path / "test.tsv"
+    convert(source, "columns", output, column=["upos", "lemma"])
+    printed = mbtag("convert", source, "--to", "columns", "--column", "upos,lemma").stdout
+    assert output.read_text(encoding="utf-8") == printed
+    for files, message in [(output, "also an input"), ([], "found none")]:
+        with pytest.raises(UsageError, match=message):
+            convert(files, "text", output)
+    assert output.read_text(encoding="utf-8") == printed

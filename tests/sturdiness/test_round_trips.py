@@ -71,13 +71,12 @@ def lines(rows, separator="\t"):
 @given(corpora, styles, paces)
 def test_a_corpus_converts_there_and_back(saved, other, corpus, style, pace):
     def converted(text, format, to, **options):
-        pieces = convert([saved(text, style)], to, format=format, **options)
-        return b"".join(map(bytes, pieces)).decode()
+        return convert(saved(text, style), to, format=format, **options)
 
     content = "".join(lines(sentence) + "\n" for sentence in corpus)
     into = ["upos"] * (other == "conllu")
     there = at_pace(pace, lambda: converted(content, "columns", other, into=into))
-    back = at_pace(pace, lambda: converted(there, other, "columns", columns=into or ["2"]))
+    back = at_pace(pace, lambda: converted(there, other, "columns", column=into or ["2"]))
     assert back == content
 
 

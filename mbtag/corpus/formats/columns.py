@@ -1,15 +1,16 @@
 """The `columns` format: a token a line, word first, a blank line or `<utt>` between sentences."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from mbtag.base.arrays import U8
+from mbtag.base.cells import either, text_of
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.sentences import Sentences
 from mbtag.base.splice import Edit, splice
 from mbtag.base.symbols import Column, Symbols
-from mbtag.corpus.batches import Additions, Batch, Chunk, without
+from mbtag.corpus.batches import Additions, Batch, Chunk, changed_types, with_underscores, without
 from mbtag.corpus.column_layout import (
     has_header,
     has_quoted_cells,
@@ -19,9 +20,17 @@ from mbtag.corpus.column_layout import (
 )
 from mbtag.corpus.delimited import quote, split_line, unquote
 from mbtag.corpus.formulas import as_text, from_text
+from mbtag.corpus.protocol import Format
 from mbtag.corpus.request import Field, Request
-from mbtag.corpus.sample import FileStart, are_quoted, look_like_tags, usual_width
-from mbtag.corpus.token_lines import DOCUMENT_START, TokenLines
+from mbtag.corpus.sample import (
+    DOCUMENT_START,
+    FileStart,
+    are_quoted,
+    is_boundary,
+    look_like_tags,
+    usual_width,
+)
+from mbtag.corpus.token_lines import TokenLines
 
 BOUNDARIES = ("<utt>", DOCUMENT_START)
 
@@ -35,13 +44,16 @@ class Columns(TokenLines):
         markup: bool = False,
     ) -> None:
         n_fields, tabs = _layout(rows, request)
-        super().__init__(n_fields, tabs, False, markup, boundaries)
-        self.separator = "\t" if tabs else " "
+        super().__init__(n_fields, tabs=tabs, markup=markup, boundaries=boundaries)
         cells = [self._cells(row) for row in rows]
         self.has_header = not markup and has_header(cells, request)
-        self.first_rows = [row for row in cells[self.has_header :] if len(row) == n_fields]
+        body = cells[1:] if self.has_header else cells
+        self.first_rows = [row for row in body if len(row) == n_fields]
         n_after = n_after_features(self.first_rows, request)
-        moved = (f._replace(number=f.number - n_after * (f.number < 0)) for f in request.features)
+        moved = (
+            field._replace(number=field.number - n_after) if field.number < 0 else field
+            for field in request.features
+        )
         self.request = request._replace(features=tuple(moved))
 
     @property
@@ -55,7 +67,7 @@ class Columns(TokenLines):
         """What the cells stand for."""
         return cells
 
-    def _spelled(self, values: Column) -> Column:
+    def _encoded(self, values: Column) -> Column:
         return values
 
     def checked(self, source: str) -> "Columns":
@@ -84,7 +96,7 @@ class Columns(TokenLines):
             self.values(chunk.column(starts[i], ends[i])) for i in (0, *found.values())
         )
         if self.is_from_spreadsheet:
-            others = [_changed(column, b"'", from_text) for column in others]
+            others = [column.retyped(changed_types(column, b"'", from_text)) for column in others]
         columns = dict(zip(found, others, strict=True))
         for field in self.request.labels:
             columns[field.name] = without(columns[field.name], "")
@@ -93,14 +105,24 @@ class Columns(TokenLines):
     def write(self, batch: Batch, additions: Additions) -> U8:
         ends, separator = batch.ends[-1], self.separator
         if self.is_from_spreadsheet:
-            additions = [(f, _changed(values, b"=+-@", as_text)) for f, values in additions]
-        edits = [Edit(ends, ends, self._spelled(values), separator) for _, values in additions]
+            additions = [
+                (f, values.retyped(changed_types(values, b"=+-@", as_text)))
+                for f, values in additions
+            ]
+        edits = [Edit(ends, ends, self._encoded(values), separator) for _, values in additions]
         output = splice(batch.chunk.data, edits)
         if self.has_header and batch.chunk.first_line == 1:
             end = self.fields(batch.chunk)[2][-1, :1]
             names = (Column.of(["tag" if f.name.isdecimal() else f.name]) for f, _ in additions)
-            output = splice(output, [Edit(end, end, self._spelled(n), separator) for n in names])
+            output = splice(output, [Edit(end, end, self._encoded(n), separator) for n in names])
         return output
+
+    def default_columns(self, batch: Batch) -> list[Column]:
+        return list(map(self.values, super().default_columns(batch)))
+
+    def excerpt(self, text: bytes, first: int, last: int, words: Sequence[str]) -> bytes:
+        lines = super().excerpt(text, first, last, words)
+        return b"<s>\n" + lines + b"</s>\n" if self.layout.markup else lines + b"\n"
 
 
 class SparselyQuotedColumns(Columns):
@@ -116,7 +138,7 @@ class SparselyQuotedColumns(Columns):
     def _needs_quotes(self, value: str) -> bool:
         return '"' in value
 
-    def _spelled(self, values: Column) -> Column:
+    def _encoded(self, values: Column) -> Column:
         cells = (
             quote(value) if self._needs_quotes(value) else value for value in values.types.tolist()
         )
@@ -133,7 +155,7 @@ class QuotedColumns(SparselyQuotedColumns):
         return True
 
 
-def reader(sample: FileStart, request: Request) -> Columns:
+def _reader(sample: FileStart, request: Request) -> Columns:
     if not request.format and is_csv(sample.rows, request):
         message = "this looks like CSV; save it with tabs, or for words alone say --format columns"
         raise DataError(message, sample.source)
@@ -142,10 +164,21 @@ def reader(sample: FileStart, request: Request) -> Columns:
     return kind(request, sample.rows).checked(sample.source)
 
 
-def _changed(column: Column, signs: bytes, change: Callable[[str], str]) -> Column:
-    """With `change` applied to the values that have one of these signs."""
-    types = column.types
-    return column.retyped(types.changed(types.holding(np.isin(types.data, list(signs))), change))
+def write_token_lines(
+    batch: Batch, words: Column, columns: Sequence[Column], opening: str = "", closing: str = "\n"
+) -> U8:
+    """A line for each token, with `opening` and `closing` around each sentence."""
+    if not columns:
+        batch.refuse(words, is_boundary, "would not be read as a word; keep a column beside it")
+    is_last = batch.ends_sentence()
+    before = either(np.roll(is_last, 1), "", opening)
+    cells = [("\t", with_underscores(column)) for column in columns]
+    after = either(is_last, "\n", f"\n{closing}")
+    return text_of([("", before), ("", words), *cells, ("", after)])
+
+
+def _write(batch: Batch, additions: Additions) -> U8:
+    return write_token_lines(batch, batch.sentences.words, [values for _, values in additions])
 
 
 def _layout(rows: list[str], request: Request) -> tuple[int, bool]:
@@ -186,3 +219,8 @@ def places(request: Request, n_fields: int, chunk: Chunk, at: int) -> dict[str, 
     if shared := set(labels.values()) & set(features.values()):
         raise UsageError(f"column {min(shared) + 1} of {source} cannot be both tag and feature")
     return labels | features
+
+
+FORMAT = Format(
+    name="columns", reader=_reader, endings=(".tsv", ".conll", ".bio", ".iob"), write=_write
+)

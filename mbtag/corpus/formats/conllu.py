@@ -1,24 +1,36 @@
 """CoNLL-U. Words are tagged; comments, multiword tokens and empty nodes are copied."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
 from mbtag.base.arrays import I32, I64, U8, Flags, owners_of
-from mbtag.base.cells import constant, either, filled, formatted, join, rows_of, text_of
+from mbtag.base.cells import constant, either, filled, formatted, join, rows_of, runs, text_of
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.notations import UNIVERSAL_TAGS, are_chunk_tags
 from mbtag.base.sentences import Sentences
 from mbtag.base.splice import Edit, joined, splice
 from mbtag.base.symbols import MISSING, Column, Symbols, distinct, gather
-from mbtag.corpus.batches import Additions, Batch, Chunk, without
+from mbtag.corpus.batches import (
+    Additions,
+    Batch,
+    Chunk,
+    line_end,
+    line_start,
+    with_underscores,
+    without,
+)
+from mbtag.corpus.delimited import words_of
+from mbtag.corpus.protocol import Format
 from mbtag.corpus.request import CONLLU_FIELDS, Field, Request
 from mbtag.corpus.sample import FileStart
 from mbtag.corpus.spacing import Tokens
 from mbtag.corpus.token_lines import TokenLines
 
 _FORM, _MISC = CONLLU_FIELDS.index("form"), CONLLU_FIELDS.index("misc")
+_CONLLU_COMMENT = re.compile(r"# *(sent_id|text|newdoc id|global\.columns) *=|# new(doc|par)$")
+_CONLLU_WORD = re.compile(r"[0-9]+([-.][0-9]+)?\s")
 _RANGE = re.compile(rb"^[ \t]*(\d{1,9})-(\d{1,9}) *\t *([^\t\n]*[^\t\n ]) *\t(.*)", re.MULTILINE)
 _NEW_PARAGRAPH = re.compile(rb"# *new(?:par|doc)\b")
 # What `tag --confidence`, `--n-best` and `--mark-unknown` put in MISC.
@@ -32,7 +44,7 @@ _RANGE_ENDINGS = (f"{_BLANKS}_\n", f"{_BLANKS}SpaceAfter=No\n")
 
 class Conllu(TokenLines):
     def __init__(self, sample: FileStart, request: Request) -> None:
-        super().__init__(len(CONLLU_FIELDS), True, True, False, ())
+        super().__init__(len(CONLLU_FIELDS), tabs=True, conllu=True)
         self.request = request
         name, _, declared = "".join(sample.rows[:1]).partition("=")
         if (
@@ -71,7 +83,7 @@ class Conllu(TokenLines):
         return batch._replace(sentences=Sentences(offsets, words, columns))
 
     def write(self, batch: Batch, additions: Additions) -> U8:
-        parts = by_place(additions)
+        parts = _by_place(additions)
         outdated = None if "misc" in parts else _outdated_extras(batch, parts)
         edits = [
             Edit(batch.starts[i], batch.ends[i], parts.pop(name))
@@ -82,9 +94,28 @@ class Conllu(TokenLines):
             edits += _misc_edits(batch, parts, outdated)
         return splice(batch.chunk.data, edits)
 
+    def default_columns(self, batch: Batch) -> list[Column]:
+        return [read_place(batch, "upos")]
 
-def reader(sample: FileStart, request: Request) -> Conllu:
-    return Conllu(sample, request)
+    def excerpt(self, text: bytes, first: int, last: int, words: Sequence[str]) -> bytes:
+        """Comments, multiword tokens and empty nodes belong to the sentence too."""
+        start, end = line_start(text, first), line_end(text, last)
+        while start and text[line_start(text, start - 1) : start].strip():
+            start = line_start(text, start - 1)
+        while text[end : line_end(text, end)].strip():
+            end = line_end(text, end)
+        return super().excerpt(text, start, end - 1, words) + b"\n"
+
+
+def _recognises(sample: FileStart, _: Request) -> bool:
+    rows = [row for row in sample.rows if not row.startswith("#")]
+    if any(map(_CONLLU_COMMENT.match, sample.rows)) and all(map(_CONLLU_WORD.match, rows[:1])):
+        return True
+    if not rows or not all(map(_CONLLU_WORD.match, rows[:5])):
+        return False
+    # With spaces for tabs it is still meant as CoNLL-U, and its reader says what is wrong.
+    spaced = len(words_of(rows[0])) == 10 and "_" in words_of(rows[0])
+    return spaced or rows[0].count("\t") == 9
 
 
 def likely_place(values: Symbols) -> str:
@@ -112,7 +143,7 @@ def read_place(batch: Batch, place: str) -> Column:
     ]
     if len(parts) == 1:
         return parts[0]
-    sums = distinct(joined([("+" * (i > 0), part) for i, part in enumerate(parts)]))
+    sums = distinct(joined([("+" if i else "", part) for i, part in enumerate(parts)]))
     sums.ids[np.any([part.ids == MISSING for part in parts], axis=0)] = MISSING
     return sums.take(slice(None))
 
@@ -153,14 +184,19 @@ def _tokens(batch: Batch) -> Tokens:
             ranges.append(match[3].decode())
     edges = np.flatnonzero(begins)
     types, firsts = Symbols.concatenate([words.types, Symbols.of(ranges)]), edges[:-1]
-    return Tokens(Column(forms[firsts], types).retyped(types), edges, spaced[firsts], opens[firsts])
+    return Tokens(
+        forms=Column(forms[firsts], types).retyped(types),
+        words=edges,
+        spaced=spaced[firsts],
+        opens=opens[firsts],
+    )
 
 
 def _has_space_after(misc: str) -> bool:
     return "SpaceAfter=No" not in map(str.strip, misc.split("|"))
 
 
-def by_place(additions: Additions) -> dict[str, Column]:
+def _by_place(additions: Additions) -> dict[str, Column]:
     """The values for each field, and for each key in MISC."""
     parts = dict(part for field, values in additions for part in parts_of(field.conllu, values))
     if "misc" in parts and parts.keys() - set(CONLLU_FIELDS):
@@ -226,13 +262,13 @@ def _misc_edits(batch: Batch, values: dict[str, Column], outdated: Flags | None)
         ids = np.where(outdated, ids + types.size, ids)
     ends = batch.ends[_MISC]
     yield Edit(batch.starts[_MISC], ends, Column(ids, Symbols.of(rests)))
-    yield from (Edit(ends, ends, column, prefix) for prefix, column in misc_items(values))
+    yield from (Edit(ends, ends, column, prefix) for prefix, column in _misc_items(values))
 
 
-def misc_items(values: dict[str, Column]) -> Iterator[tuple[str, Column]]:
+def _misc_items(values: dict[str, Column]) -> Iterator[tuple[str, Column]]:
     """For each key, what stands before its value, and the values as MISC holds them."""
     for i, (key, column) in enumerate(values.items()):
-        yield "|" * (i > 0) + key + "=", Column(column.ids, _escaped(column.types))
+        yield f"|{key}=" if i else f"{key}=", Column(column.ids, _escaped(column.types))
 
 
 def _escaped(strings: Symbols) -> Symbols:
@@ -245,8 +281,9 @@ def _escaped(strings: Symbols) -> Symbols:
     return Symbols(np.insert(data, places, ord("\\")), offsets)
 
 
-def as_conllu(sentences: Sentences, ids: Column, additions: Additions) -> U8:
+def as_conllu(batch: Batch, additions: Additions) -> U8:
     """With `# sent_id`, `# text`, multiword tokens and SpaceAfter, and these columns filled."""
+    sentences, ids = batch.sentences, _sentence_ids(batch)
     tokens, offsets = Tokens.of(sentences), sentences.offsets
     numbers = np.arange(1, sentences.n_tokens + 1) - offsets[owners_of(offsets)]
     firsts, sizes = tokens.words[:-1], np.diff(tokens.words)
@@ -274,9 +311,24 @@ def as_conllu(sentences: Sentences, ids: Column, additions: Additions) -> U8:
     )
 
 
+def _sentence_ids(batch: Batch) -> Column:
+    """`12-3` is the third sentence that begins on line 12, so chunks need no shared count.
+
+    Where a chunk begins within that line, after 900 bytes say, its own third is `12+900-3`.
+    The second file's ids begin with `2:`.
+    """
+    lines = batch._replace(starts=batch.starts[:1, batch.sentences.offsets[:-1]]).lines()
+    offsets = runs(lines)
+    places = np.arange(len(lines)) - offsets[:-1].repeat(np.diff(offsets)) + 1
+    chunk = batch.chunk
+    skipped = either(lines == chunk.first_line, "", f"+{chunk.skipped}" if chunk.skipped else "")
+    file = f"{chunk.file_number}:" if chunk.file_number > 1 else ""
+    return join([(file, formatted(lines, str)), ("", skipped), ("-", formatted(places, str))])
+
+
 def _after_form(additions: Additions, touching: I32) -> Iterator[tuple[str, Column]]:
     """The fields from LEMMA on, each with the tabs and the blank fields before it."""
-    parts, blanks = by_place(additions), "\t"
+    parts, blanks = _by_place(additions), "\t"
     for name in CONLLU_FIELDS[2:]:
         if name in parts:
             yield blanks, parts.pop(name)
@@ -288,7 +340,7 @@ def _after_form(additions: Additions, touching: I32) -> Iterator[tuple[str, Colu
             yield blanks, Column(touching, Symbols.of(["", item]))
         else:
             yield blanks, Column(touching, Symbols.of(["_", "SpaceAfter=No"]))
-    yield from misc_items(parts)
+    yield from _misc_items(parts)
 
 
 def _comments(tokens: Tokens, offsets: I64, ids: Column) -> Column:
@@ -310,3 +362,18 @@ def _only_at(rows: I64, values: Column, n_rows: int) -> Column:
     ids = np.zeros(n_rows, np.int32)
     ids[rows] = values.ids + 1
     return Column(ids, Symbols.concatenate([Symbols.of([""]), values.types]))
+
+
+def _write(batch: Batch, additions: Additions) -> U8:
+    return as_conllu(batch, [(field, with_underscores(values)) for field, values in additions])
+
+
+FORMAT = Format(
+    name="conllu",
+    reader=Conllu,
+    endings=(".conllu",),
+    recognises=_recognises,
+    write=_write,
+    has_named_fields=True,
+    has_spacing=True,
+)

@@ -23,6 +23,7 @@ from mbtag.corpus.letter_labels import (
     spell,
     split,
 )
+from mbtag.corpus.protocol import Format, Reader
 from mbtag.corpus.request import Field, Request
 from mbtag.corpus.sample import FileStart, are_quoted, usual_width
 from mbtag.corpus.token_lines import TokenLines
@@ -53,9 +54,9 @@ class Letters(TokenLines):
         if 2 * n_csv > len(rows) or are_quoted(sample.rows):
             message = "this looks like CSV; save the list as tab-separated text, without quotes"
             raise DataError(message, sample.source)
-        if not tabs and not request.fields and not is_word_list(sample):
+        if not tabs and not request.fields and not _is_word_list(sample):
             rows, tabs = [], True  # words alone, some perhaps with a space inside
-        super().__init__(usual_width(rows)[0], tabs, False, False, ())
+        super().__init__(usual_width(rows)[0], tabs=tabs)
         self.request, self._source = request, sample.source
         # A list of hyphenated words alone holds both the words and the answers.
         self._bare = self.layout.n_fields == 1 and bool(request.labels) and bool(rows)
@@ -76,11 +77,9 @@ class Letters(TokenLines):
             raise DataError(f"the list has several answers; choose {choices}", self._source)
         return label._replace(number=numbers[0])
 
-    def sentence_end(self, text: bytes, start: int, stop: int) -> int:
-        return text.rfind(b"\n", start, stop) + 1
-
-    def ending(self, tail: bytes) -> bytes:
-        return b"" if tail.endswith(b"\n") else b"\n"
+    # Each line is a sentence, though its fields are found as those of a token are.
+    sentence_end = Reader.sentence_end
+    ending = Reader.ending
 
     def complaint(self, n_found: int) -> str:
         return (
@@ -115,7 +114,8 @@ class Letters(TokenLines):
         labels, fits = style(letters, answers)
         if style is read_cuts and self._wants_symbols() and read_symbols(letters, answers)[1].all():
             return read_symbols(letters, answers).column  # each word is pronounced as it is spelt
-        for row in np.flatnonzero(~fits)[:1]:
+        if not fits.all():
+            row = int(np.argmin(fits))
             word = letters.take(np.array([row])).words.tolist()
             expected = _EXPECTED[style].format(word="".join(word)[:60], n=len(word))
             raise chunk.error(
@@ -131,16 +131,17 @@ class Letters(TokenLines):
     def write(self, batch: Batch, additions: Additions) -> U8:
         firsts = batch.sentences.offsets[:-1]
         letters = split(gather(batch.chunk.data, batch.starts[0][firsts], batch.ends[0][firsts]))
-        ends, separator = batch.ends[-1][firsts], "\t" if self.layout.tabs else " "
+        ends, separator = batch.ends[-1][firsts], self.separator
         edits = [Edit(ends, ends, spell(letters, labels), separator) for _, labels in additions]
         return splice(batch.chunk.data, edits)
 
 
-def reader(sample: FileStart, request: Request) -> Letters:
-    return Letters(sample, request)
+def _recognises(sample: FileStart, request: Request) -> bool:
+    """Only where answers are wanted, and no model of words has asked."""
+    return bool(request.labels) and not request.known_tags and _is_word_list(sample)
 
 
-def is_word_list(sample: FileStart) -> bool:
+def _is_word_list(sample: FileStart) -> bool:
     """Whether some column follows the letters of the words as no column of tags would."""
     rows = _rows(sample)[0]
     if not all(sample.lines[:-1]) or len({row[0] for row in rows}) < 0.9 * len(rows):
@@ -187,3 +188,6 @@ def _without_hyphens(words: Symbols) -> Symbols:
 
 def _by_letter(places: I64x2, lengths: I64) -> I64x2:
     return places[[0, -1] if len(places) > 1 else [0]].repeat(lengths, axis=1)
+
+
+FORMAT = Format(name="letters", reader=Letters, recognises=_recognises, can_split=False)

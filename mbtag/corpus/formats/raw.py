@@ -1,17 +1,19 @@
 """The `raw` format: prose, with blank lines between paragraphs. It is answered in CoNLL-U."""
 
 import re
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
-from mbtag.base.arrays import I64, U8, Flags, offsets_of
-from mbtag.base.cells import either, formatted, join, runs
+from mbtag.base.arrays import I32, I64, U8, Flags, offsets_of
+from mbtag.base.cells import either, text_of
 from mbtag.base.errors import UsageError
 from mbtag.base.sentences import Sentences
-from mbtag.base.symbols import Column
+from mbtag.base.symbols import Column, Symbols
 from mbtag.corpus.batches import LONGEST_TOKEN, NEWLINE, RETURN, SPACE, Additions, Batch, Chunk
 from mbtag.corpus.formats.conllu import as_conllu
+from mbtag.corpus.protocol import Format, Reader
 from mbtag.corpus.request import Request
 from mbtag.corpus.sample import FileStart
 from mbtag.corpus.spacing import Tokeniser, Tokens
@@ -27,7 +29,7 @@ _AT_MARGIN = 0.85  # of the longest line, where lines may break after any charac
 _LAST_BLANK_LINE = re.compile(rb"(?s:.*\n)?[ \t\r]*\n")
 
 
-class Raw:
+class Raw(Reader):
     breaks = b".\n", b".\r\n", b"\n", b". ", b" "
     load = 4
 
@@ -52,14 +54,29 @@ class Raw:
             raise chunk.error(message, origins[starts[too_long.argmax()]])
         # The first token looks back at the text's last byte, which is a line end.
         tokens = Tokens(
-            forms, offsets_of(n_words), text[ends] <= SPACE, text[starts - 1] == NEWLINE
+            forms=forms,
+            words=offsets_of(n_words),
+            spaced=text[ends] <= SPACE,
+            opens=text[starts - 1] == NEWLINE,
         )
         offsets = np.append(0, tokens.words[1:][closes])
         spans = (edge.repeat(n_words)[np.newaxis] for edge in (origins[starts], origins[ends]))
         return Batch(chunk, Sentences(offsets, words, tokens.columns()), *spans)
 
     def write(self, batch: Batch, additions: Additions) -> U8:
-        return as_conllu(batch.sentences, sentence_ids(batch), additions)
+        return as_conllu(batch, additions)
+
+    def excerpt(self, text: bytes, first: int, last: int, words: Sequence[str]) -> bytes:
+        """Tokenised, since sentences of prose have no lines of their own."""
+        return (" ".join(words) + "\n").encode()
+
+    def sort_sentences(self, batch: Batch, keys: I32) -> dict[int, bytes]:
+        """A sentence on each line, spaced as it was."""
+        lines = filter(None, _write(batch, []).tobytes().split(b"\n"))
+        groups: dict[int, list[bytes]] = {}
+        for key, line in zip(keys.tolist(), lines, strict=True):
+            groups.setdefault(key, []).append(line + b"\n")
+        return {key: b"".join(group) for key, group in groups.items()}
 
 
 def reader(sample: FileStart, request: Request) -> Raw:
@@ -73,21 +90,6 @@ def reader(sample: FileStart, request: Request) -> Raw:
     from mbtag.corpus.unicode_breaks import unicode_tokeniser
 
     return Raw(unicode_tokeniser())
-
-
-def sentence_ids(batch: Batch) -> Column:
-    """`12-3` is the third sentence that begins on line 12, so chunks need no shared count.
-
-    Where a chunk begins within that line, after 900 bytes say, its own third is `12+900-3`.
-    The second file's ids begin with `2:`.
-    """
-    lines = batch._replace(starts=batch.starts[:1, batch.sentences.offsets[:-1]]).lines()
-    offsets = runs(lines)
-    places = np.arange(len(lines)) - offsets[:-1].repeat(np.diff(offsets)) + 1
-    chunk = batch.chunk
-    skipped = either(lines == chunk.first_line, "", f"+{chunk.skipped}" * (chunk.skipped > 0))
-    file = f"{chunk.file_number}:" * (chunk.file_number > 1)
-    return join([(file, formatted(lines, str)), ("", skipped), ("-", formatted(places, str))])
 
 
 def _tidied(text: bytes) -> tuple[U8, I64]:
@@ -136,3 +138,16 @@ def _wrapping(data: U8, line_ends: I64, is_blank: Flags) -> tuple[Flags, Flags]:
     ragged = (uneven & ~run_on & (n_lines >= _MIN_LINES))[stretches] & has_room
     at_margin = lengths >= np.maximum(_AT_MARGIN * longest[stretches], _NARROWEST_WRAP)
     return too_long[stretches] | ragged, at_margin
+
+
+def _write(batch: Batch, _: Additions) -> U8:
+    """A sentence a line, and a blank line before each paragraph."""
+    tokens, lasts = Tokens.of(batch.sentences), batch.ends_sentence()
+    gaps = np.where(lasts[tokens.words[1:] - 1], 2, tokens.spaced).astype(np.int32)
+    opens = tokens.opens.copy()
+    opens[0] &= batch.chunk.first_line > 1
+    after = Column(gaps, Symbols.of(["", " ", "\n"]))
+    return text_of([("", either(opens, "", "\n")), ("", tokens.forms), ("", after)])
+
+
+FORMAT = Format(name="raw", reader=reader, write=_write, has_columns=False, has_spacing=True)

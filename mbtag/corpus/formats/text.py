@@ -1,4 +1,7 @@
-"""The `text` format: a tokenised sentence a line, as `word/TAG` if it is tagged."""
+"""The `text` format: a tokenised sentence a line, as `word/TAG` if it is tagged.
+
+The `tagged` format is `text` in which, as the user says, every token ends in `/TAG`.
+"""
 
 import re
 from collections.abc import Set
@@ -6,17 +9,28 @@ from collections.abc import Set
 import numpy as np
 
 from mbtag.base.arrays import I64, U8, I64x2
-from mbtag.base.errors import DataError
+from mbtag.base.cells import either, text_of
+from mbtag.base.errors import DataError, UsageError
 from mbtag.base.jit.intrinsics import unsigned
 from mbtag.base.jit.kernels import kernel
 from mbtag.base.notations import UNIVERSAL_TAGS
 from mbtag.base.progress import notify
 from mbtag.base.sentences import Sentences
 from mbtag.base.splice import Edit, splice
-from mbtag.base.symbols import Column
-from mbtag.corpus.batches import NEWLINE, SPACE, Additions, Batch, Chunk, after_mark, is_blank
+from mbtag.base.symbols import Column, Symbols
+from mbtag.corpus.batches import (
+    NEWLINE,
+    SPACE,
+    Additions,
+    Batch,
+    Chunk,
+    after_mark,
+    is_blank,
+    with_underscores,
+)
 from mbtag.corpus.delimited import words_of
 from mbtag.corpus.formats.columns import places
+from mbtag.corpus.protocol import Format, Reader
 from mbtag.corpus.request import Request
 from mbtag.corpus.sample import FileStart, look_like_tags
 
@@ -30,23 +44,16 @@ VB VBD VBG VBN VBP VBZ WDT WP WP$ WRB -LRB- -RRB-
 """
 
 
-class Text:
+class Text(Reader):
     breaks = b" ", b"\t"
-    load = 1
 
     def __init__(self, request: Request, tagged: bool, only_tags: Set[str] | None = None) -> None:
         """With `only_tags`, anything else after a last slash is refused: it may be half a word."""
         self.request, self.tagged, self._only_tags = request, tagged, only_tags
 
-    def sentence_end(self, text: bytes, start: int, stop: int) -> int:
-        return text.rfind(b"\n", start, stop) + 1
-
-    def ending(self, tail: bytes) -> bytes:
-        return b"" if tail.endswith(b"\n") else b"\n"
-
     def scan(self, chunk: Chunk) -> Batch:
-        room = np.count_nonzero(chunk.data <= SPACE) + 2
-        starts, ends = np.empty((2, 1 + self.tagged, room), np.int64)
+        max_tokens = np.count_nonzero(chunk.data <= SPACE) + 2
+        starts, ends = np.empty((2, 2 if self.tagged else 1, max_tokens), np.int64)
         offsets = np.zeros(chunk.n_lines + 2, np.int64)
         offsets = offsets[: _scan(chunk.data, starts[0], ends[0], offsets) + 1]
         if self.tagged and (bad := _split_tags(chunk.data, starts, ends, offsets[-1])) >= 0:
@@ -89,7 +96,7 @@ class Text:
         return Column(values.ids, types.changed(awkward, lambda text: text.replace(" ", "\xa0")))
 
 
-def reader(sample: FileStart, request: Request) -> Text:
+def _reader(sample: FileStart, request: Request) -> Text:
     """What follows a slash is taken off a word only where it is asked for, or certainly a tag."""
     if not request.fields and not is_tagged(sample, request):
         return Text(request, tagged=False)
@@ -176,7 +183,10 @@ def is_tagged(sample: FileStart, request: Request) -> bool:
 
 @kernel
 def _scan(data: U8, starts: I64, ends: I64, offsets: I64) -> int:
-    """Returns the number of sentences."""
+    """Find the tokens of each line. Returns the number of sentences.
+
+    `starts` and `ends` [token] get byte ranges, and `offsets` each sentence's first token.
+    """
     n_starts = n_ends = n_sentences = at = 0
     while at < len(data):
         at = after_mark(data, at)
@@ -200,7 +210,10 @@ def _scan(data: U8, starts: I64, ends: I64, offsets: I64) -> int:
 
 @kernel
 def _split_tags(data: U8, starts: I64x2, ends: I64x2, n_tokens: int) -> int:
-    """Split row 0 at each token's last slash. Returns the first token without a tag, or -1."""
+    """Split each token at its last slash. Returns the first token without a tag, or -1.
+
+    Row 0 of `starts` and `ends` [2, token] is cut down to the word, and row 1 gets the tag.
+    """
     for token in range(n_tokens):
         start, end = starts[0, token], ends[0, token]
         slash = end - 2  # a tag has at least one byte, which may itself be a slash
@@ -210,3 +223,22 @@ def _split_tags(data: U8, starts: I64x2, ends: I64x2, n_tokens: int) -> int:
             return token
         ends[0, token], starts[1, token], ends[1, token] = slash, slash + 1, end
     return -1
+
+
+def _write(batch: Batch, additions: Additions) -> U8:
+    if len(additions) > 1:
+        raise UsageError(f"word/TAG holds one tag, not {len(additions)}; choose it with --column")
+    for _, tags in additions:
+        why = "cannot be read back from word/TAG; convert to columns"
+        batch.refuse(tags, lambda tag: " " in tag or ("/" in tag and tag != "/"), why)
+    ids, (data, offsets) = batch.sentences.words
+    spaces = np.flatnonzero(data == ord(" "))
+    # A space within a word becomes a no-break space, as in UDPipe's horizontal format.
+    data = np.insert(np.where(data == ord(" "), np.uint8(0xA0), data), spaces, 0xC2)
+    words = Column(ids, Symbols(data, offsets + np.searchsorted(spaces, offsets)))
+    cells = [("/", with_underscores(tags)) for _, tags in additions]
+    return text_of([("", words), *cells, ("", either(batch.ends_sentence(), " ", "\n"))])
+
+
+FORMAT = Format(name="text", reader=_reader, write=_write)
+TAGGED_FORMAT = Format(name="tagged", reader=lambda _, request: Text(request, tagged=True))

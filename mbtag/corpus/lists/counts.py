@@ -88,5 +88,6 @@ def _entry(line: str, name: str, number: int) -> tuple[str, float]:
         fix = "put the word first"
     else:
         fix = f"write the count as a plain number from 0 to {_LARGEST:g}, without quotes"
-        fix += ", or remove the line if it is a header" * (number == 1)
+        if number == 1:
+            fix += ", or remove the line if it is a header"
     raise DataError(f"expected word<TAB>count, found {line[:80]!r}; {fix}", name, number)

@@ -15,7 +15,7 @@ from mbtag.base.jit.kernels import kernel
 from mbtag.base.parallel import parallel_map, slices
 from mbtag.base.splice import joined
 from mbtag.base.symbols import MISSING, Column, Symbols
-from mbtag.corpus.batches import NEWLINE, SPACE, TAB, Chunk, after_mark, is_blank
+from mbtag.corpus.batches import NEWLINE, SPACE, TAB, Chunk, after_mark, stripped
 from mbtag.corpus.chunks import CHUNK_SIZE
 from mbtag.corpus.sources import Source, decode
 
@@ -61,17 +61,17 @@ def _read(chunk: Chunk, separator: int) -> tuple[Column, F32]:
         line = chunk.text[~n_edges:].split(b"\n", 1)[0].decode().rstrip("\r")
         message = f"expected two nodes and perhaps a weight, with tabs between, found {line[:60]!r}"
         raise chunk.error(message, ~n_edges)
-    spelled = chunk.column(numbers[0, :n_edges], numbers[1, :n_edges])
-    values = np.array([*map(_number, spelled.types.tolist()), 1.0])
+    weights = chunk.column(numbers[0, :n_edges], numbers[1, :n_edges])
+    values = np.array([*map(_number, weights.types.tolist()), 1.0])
     if len(wrong := np.flatnonzero(~((values >= 0) & (values <= _LARGEST)))):
-        found = spelled.types.at(wrong[0])[:40]
+        found = weights.types.at(wrong[0])[:40]
         raise chunk.error(
             f"expected a weight of 0 or more, such as 1.5, found {found!r}; "
             "a header line must start with '# '",
-            numbers[0, np.argmax(spelled.ids == wrong[0])],
+            numbers[0, np.argmax(weights.ids == wrong[0])],
         )
     ends = chunk.column(nodes[0, : 2 * n_edges], nodes[1, : 2 * n_edges])
-    return ends, values.astype(np.float32)[spelled.ids]
+    return ends, values.astype(np.float32)[weights.ids]
 
 
 def _number(text: str) -> float:
@@ -83,7 +83,11 @@ def _number(text: str) -> float:
 
 @kernel
 def _scan(data: U8, separator: int, nodes: I64x2, numbers: I64x2) -> int:
-    """Find the starts and ends of fields. Returns the edges, or ~ the start of a faulty line."""
+    """Find the fields of each line. Returns the number of edges, or ~ the start of a faulty line.
+
+    Row 0 of `nodes` [2, 2 * edge + side] and `numbers` [2, edge] gets starts, and row 1 ends.
+    The start of a missing weight is MISSING.
+    """
     n_edges = at = 0
     while at < len(data):
         line, n_fields = at, 0
@@ -98,10 +102,7 @@ def _scan(data: U8, separator: int, nodes: I64x2, numbers: I64x2) -> int:
                 at += 1
             end, is_last = at, at == len(data) or data[at] == NEWLINE
             at += 1
-            while end > start and is_blank(data[end - 1]):
-                end -= 1
-            while start < end and is_blank(data[start]):
-                start += 1
+            start, end = stripped(data, start, end)
             if end == start:
                 has_gap = separator == TAB
             elif has_gap or n_fields == 3:
@@ -113,7 +114,8 @@ def _scan(data: U8, separator: int, nodes: I64x2, numbers: I64x2) -> int:
                 n_fields += 1
         if n_fields == 1:
             return ~line
-        n_edges += n_fields > 0
+        if n_fields > 0:
+            n_edges += 1
     return n_edges
 
 
@@ -121,7 +123,9 @@ def edge_lines(edges: Edges) -> Iterator[U8]:
     """The edges as tab-separated text, in pieces. Weights keep four decimals, or two above 1."""
     for some in slices(len(edges.weights), 1 << 20):
         exact = edges.weights[some].astype(np.float64)
-        values, ids = np.unique(np.where(exact > 1, exact.round(2), exact.round(4)), False, True)
+        values, ids = np.unique(
+            np.where(exact > 1, exact.round(2), exact.round(4)), return_inverse=True
+        )
         weights = Column(ids.astype(np.int32), Symbols.of(f"{v:.12g}\n" for v in values.tolist()))
         sources, targets = (
             Column(ids[some], edges.nodes) for ids in (edges.sources, edges.targets)

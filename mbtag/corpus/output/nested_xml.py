@@ -15,17 +15,11 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.splice import joined
 from mbtag.base.symbols import Column, Symbols
 from mbtag.corpus.output.layers import Layer, escaped, framed
+from mbtag.corpus.xml_text import escape
 
 HEAD = b'<?xml version="1.0" encoding="UTF-8"?>\n<text>\n'
 TAIL = b"</text>\n"
 
-# XML 1.0 has no way to write most control characters, so Unicode's pictures of them stand in.
-_ESCAPES = {
-    **{code: chr(0x2400 + code) for code in range(0x20)},
-    **{code: f"&#{code};" for code in (0x9, 0xA, 0xD, 0x85, 0x2028, 0x2029)},
-    **str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"}),
-    **dict.fromkeys((0xFFFE, 0xFFFF), "\ufffd"),
-}
 _NOT_OF_WORDS = ("sentences", "chunks", "brackets")
 _PARTS = Symbols.of([">", ' part="I">', ' part="F">', ' part="M">'])
 
@@ -51,7 +45,7 @@ def write_xml(sentences: Sentences, layers: Sequence[Layer], spans: Sequence[Ele
         starts, sentences.offsets[1:] - 1, start_tags("s", about, len(starts)), "</s>\n"
     )
     opening, closing = _tags([lines, *spans], n_tokens)
-    words = framed(escaped(sentences.words, _escape), ">", "</w>", "")
+    words = framed(escaped(sentences.words, escape), ">", "</w>", "")
     spaces = np.ones(n_tokens, np.int32)
     spaces[starts] = 0
     parts = [
@@ -70,12 +64,8 @@ def start_tags(name: str, attributes: Sequence[Layer], n_elements: int) -> Colum
     return join([("", part) for part in parts])
 
 
-def _escape(text: str) -> str:
-    return text.translate(_ESCAPES)
-
-
 def _attribute(layer: Layer) -> Column:
-    return framed(escaped(layer.labels, _escape), f' {layer.name}="', '"', "")
+    return framed(escaped(layer.labels, escape), f' {layer.name}="', '"', "")
 
 
 def _tags(layers: Sequence[Elements], n_tokens: int) -> tuple[Column, Column]:
@@ -96,18 +86,22 @@ def _tags(layers: Sequence[Elements], n_tokens: int) -> tuple[Column, Column]:
 
 def _nested(firsts: I64, lasts: I64, n_tokens: int) -> I64x2:
     """Rows of a span and the first and last token of a part of it, in the order of opening."""
-    order, room = np.argsort(firsts, kind="stable"), 2 * len(firsts)
+    order, max_parts = np.argsort(firsts, kind="stable"), 2 * len(firsts)
     stack = np.empty((len(firsts), 2), np.int64)
     while True:
-        parts = np.empty((room, 3), np.int64)
+        parts = np.empty((max_parts, 3), np.int64)
         if (n_parts := _nest(firsts, lasts, order, n_tokens, stack, parts)) >= 0:
             return parts[:n_parts]
-        room *= 4
+        max_parts *= 4
 
 
 @kernel
 def _nest(firsts: I64, lasts: I64, order: I64, n_tokens: int, stack: I64x2, parts: I64x2) -> int:
-    """`stack` holds each open span and its part. Returns the number of parts, or -1 if too many."""
+    """Cut spans into parts that nest. Returns the number of parts, or -1 if `parts` is too small.
+
+    `firsts` and `lasts` [span] are tokens, and `order` sorts the spans by `firsts`. Each row of
+    `parts` gets a span and two tokens. `stack` is scratch: each open span and its part.
+    """
     depth = n_begun = n_parts = 0
     for token in range(n_tokens + 1):
         low = 0

@@ -1,0 +1,94 @@
+"""What a format must give: a `Format` record, and a `Reader` for each of its files."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mbtag.base.arrays import I32, U8
+from mbtag.base.symbols import Column, gather
+from mbtag.corpus.batches import Additions, Batch, Chunk, line_end, line_start
+from mbtag.corpus.request import Request
+from mbtag.corpus.sample import FileStart
+
+TAIL_SIZE = 256  # bytes of output from which a reader can tell how it ends
+
+
+class Reader(ABC):
+    """Reads one file and splices columns into it. The defaults suit a sentence on each line."""
+
+    # After what a sentence that is too long for one chunk may be cut, best first.
+    breaks: Sequence[bytes] = (b"\n",)
+    # How many times the usual memory a byte takes to tag. Chunks are that much smaller.
+    load = 1
+
+    @abstractmethod
+    def scan(self, chunk: Chunk) -> Batch:
+        """Find the sentences, the words and the requested columns. Safe on several threads."""
+
+    @abstractmethod
+    def write(self, batch: Batch, additions: Additions) -> U8:
+        """The chunk with these columns put in, and nothing else changed."""
+
+    def sentence_end(self, text: bytes, start: int, stop: int) -> int:
+        """Where the last sentence that ends in `text[start:stop]` does so, or 0.
+
+        `start` is at the beginning of a line.
+        """
+        return text.rfind(b"\n", start, stop) + 1
+
+    def ending(self, tail: bytes) -> bytes:
+        """What must follow output that ends in `tail` before another file's can begin."""
+        return b"" if tail.endswith(b"\n") else b"\n"
+
+    def default_columns(self, batch: Batch) -> list[Column]:
+        """What `convert` keeps beside the word, unless columns are named."""
+        spans = zip(batch.starts[1:], batch.ends[1:], strict=True)
+        return [batch.chunk.column(starts, ends) for starts, ends in spans]
+
+    def excerpt(self, text: bytes, first: int, last: int, words: Sequence[str]) -> bytes:
+        """One sentence of a chunk's text, ready to be joined to others, for `select`.
+
+        Its first and last tokens start at the bytes `first` and `last`.
+        """
+        lines = text[line_start(text, first) : line_end(text, last)]
+        return lines.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").rstrip(b"\n") + b"\n"
+
+    def sort_sentences(self, batch: Batch, keys: I32) -> dict[int, bytes]:
+        """For each key, the sentences that have it, with their comments, ending as a file would."""
+        text, offsets = batch.chunk.text, batch.sentences.offsets
+        # A cut between sentences with the same key would change nothing.
+        firsts = np.flatnonzero(np.diff(keys, prepend=np.int32(-2)))
+        lasts = batch.starts[0, offsets[firsts[1:]] - 1].tolist()
+        nexts = batch.starts[0, offsets[firsts[1:]]].tolist()
+        cuts = [
+            self.sentence_end(text, line_start(text, last), following)
+            for last, following in zip(lasts, nexts, strict=True)
+        ]
+        bounds, texts = np.array([0, *cuts, len(text)]), {}
+        for key in np.unique(keys).tolist():
+            runs = np.flatnonzero(keys[firsts] == key)
+            own = gather(batch.chunk.data, bounds[runs], bounds[runs + 1]).data.tobytes()
+            texts[key] = own + self.ending(own[-TAIL_SIZE:])
+        return texts
+
+
+class Format(NamedTuple):
+    """A row of `formats.FORMATS`."""
+
+    name: str  # as `--format` and `--to` take it
+    reader: Callable[[FileStart, Request], Reader]
+    endings: tuple[str, ...] = ()  # of file names
+    # Whether a file's first lines leave no doubt that it is in this format.
+    recognises: Callable[[FileStart, Request], bool] | None = None
+    # Writes sentences that were read in any format, with these columns, for `convert --to`.
+    write: Callable[[Batch, Additions], U8] | None = None
+    has_columns: bool = True  # it can hold more than words
+    has_named_fields: bool = False  # its columns are CoNLL-U's fields, and not numbered
+    has_spacing: bool = False  # it tells where the running text had spaces
+    can_split: bool = True  # what `Reader.sort_sentences` gives are valid files
+
+    @property
+    def usual_ending(self) -> str:
+        return self.endings[0] if self.endings else ".txt"
