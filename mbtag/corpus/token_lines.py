@@ -1,4 +1,7 @@
-"""The scanner that all formats with a token on each line share."""
+"""The scanner that all formats with a token on each line share.
+
+It is a kernel because `csv.reader` takes about 20 times as long to split CoNLL-U.
+"""
 
 import re
 from abc import abstractmethod

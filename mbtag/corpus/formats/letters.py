@@ -11,7 +11,7 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.splice import Edit, splice
 from mbtag.base.symbols import Column, Symbols, gather
 from mbtag.corpus.batches import LONGEST_TOKEN, Additions, Batch, Chunk
-from mbtag.corpus.delimited import words_of
+from mbtag.corpus.delimited import split_line
 from mbtag.corpus.formats.columns import places
 from mbtag.corpus.letter_labels import (
     Style,
@@ -160,9 +160,8 @@ def _is_word_list(sample: FileStart) -> bool:
 def _rows(sample: FileStart) -> tuple[list[list[str]], bool]:
     """The cells of each line, and whether only tabs separate them."""
     lines = list(filter(None, sample.lines))
-    if any("\t" in line for line in lines):
-        return [[cell.strip(" ") for cell in line.split("\t")] for line in lines], True
-    return list(map(words_of, lines)), False
+    tabs = any("\t" in line for line in lines)
+    return [split_line(line, "\t" if tabs else " ") for line in lines], tabs
 
 
 def _fits(rows: list[list[str]]) -> dict[int, _Fit]:

@@ -75,6 +75,7 @@ def is_count_list(path: PathLike, encoding: str | None = None) -> bool:
 
 
 def _entry(line: str, name: str, number: int) -> tuple[str, float]:
+    # Unlike in `delimited`, each line has its own separator, and any Unicode space can be one.
     *words, text = line.split("\t" if "\t" in line else None)
     try:
         count = float(text)

@@ -1,4 +1,7 @@
-"""Edge lists: two nodes and perhaps a weight a line. If there are tabs, only tabs separate."""
+"""Edge lists: two nodes and perhaps a weight a line. If there are tabs, only tabs separate.
+
+They have a kernel because `delimited.read_rows` takes about 30 times as long on them.
+"""
 
 import math
 import re
