@@ -30,7 +30,7 @@ from mbtag.discovery.spelling import (
 from mbtag.memory.trie import NO_NODE, ROOT, Arcs, Trie, build, child
 
 _PRIOR_WORDS = 6  # an affix is averaged as if it also had so many words with no evidence
-_LEAST_THRESHOLD = 0.4  # in a short list, chance would otherwise supply the high scores
+_MIN_THRESHOLD = 0.4  # in a short list, chance would otherwise supply the high scores
 _SHOWN = 50
 
 
@@ -206,7 +206,7 @@ def discover(
     endings = endings.generalised(backward.nodes, forward.variety)
     if threshold is None:
         scores = _scores(beginnings, endings, forward, backward)
-        threshold = max(_two_means_threshold(scores), _LEAST_THRESHOLD)
+        threshold = max(_two_means_threshold(scores), _MIN_THRESHOLD)
     return Morphs(words, frequencies, beginnings, endings, float(threshold))
 
 

@@ -31,7 +31,7 @@ _THRESHOLD_BOUNDS = (0.1, 5.0)
 _PART_BITS = 10.5  # a part must be this informative: three Latin letters, or one Chinese character
 _LONGEST_LINK = 2
 _MAX_LINKS = 100
-_LEAST_LINK_SHARE = 0.015
+_MIN_LINK_SHARE = 0.015
 _HEADS_PER_MODIFIER = 1.25
 
 
@@ -236,7 +236,7 @@ def _find_links(splitter: Splitter, runs: Runs) -> tuple[str, ...]:
     splits = splits.take(splits.best(-splits.at))
     links = distinct(splits.links(runs)).by_frequency()
     kept = []
-    for link in np.flatnonzero(links.frequencies() >= _LEAST_LINK_SHARE * len(splits.at)).tolist():
+    for link in np.flatnonzero(links.frequencies() >= _MIN_LINK_SHARE * len(splits.at)).tolist():
         some = splits.take(links.ids == link)
         n_modifiers, n_heads = len(np.unique(some.modifiers)), len(np.unique(some.heads))
         if n_modifiers > 2 and n_heads >= _HEADS_PER_MODIFIER * n_modifiers:

@@ -24,7 +24,7 @@ from mbtag.memory.trie import ROOT, Arcs, Trie, build
 
 _MAX_TOKENS = 1_500_000
 _MAX_NODES = 200_000
-_LEAST_WORDS = 5  # without capitals, in a sentence to learn from
+_MIN_WORDS = 5  # without capitals, in a sentence to learn from
 
 
 class SentenceSample(NamedTuple):
@@ -94,7 +94,7 @@ def _distinct(drawn: Sentences) -> tuple[Sentences, F32]:
     weights = weights[drawn.words.ids[telling]]
     # Headings, addresses and lists of names would pass for languages of their own.
     plain = np.diff(offsets_of(weights == 1)[offsets])[firsts]
-    prose = firsts[plain >= min(_LEAST_WORDS, np.median(plain))]
+    prose = firsts[plain >= min(_MIN_WORDS, np.median(plain))]
     return every.take(prose), weights[every.tokens_of(prose)]
 
 

@@ -25,8 +25,8 @@ from mbtag.memory.trie import Trie
 
 _SEED_SENTENCES = 20_000  # that one graph is built from
 _MAX_SEEDS = 30  # from one graph
-_LEAST_SEED = 4  # sentences
-_LEAST_SENTENCES = 20  # of a language
+_MIN_SEED = 4  # sentences
+_MIN_SENTENCES = 20  # of a language
 _STRANGEST = 0.05  # the share of each language that is searched for others
 _SEARCHES = 6
 _N_COMMON = 40
@@ -115,13 +115,13 @@ def _seeds(sample: SentenceSample, sentences: Array, seed: int) -> I32:
 def _settled(sample: SentenceSample, languages: I32) -> _Verdict:
     """Reclassify and merge until little changes."""
     for round in count():
-        languages = _large(languages, _LEAST_SEED if round < _GRACE else _LEAST_SENTENCES)
+        languages = _large(languages, _MIN_SEED if round < _GRACE else _MIN_SENTENCES)
         verdict = _judged(sample, languages)
         # A mixed cluster is like each of its parts, so they must have time to drain it.
         homes = _homes(sample, verdict) if round >= _GRACE else np.arange(len(verdict.usual))
         is_merging = (homes != np.arange(len(homes))).any()
         is_stable = np.mean(verdict.languages != languages) < 0.002 or round >= _ROUNDS
-        is_large = np.bincount(languages + 1)[1:].min() >= _LEAST_SENTENCES or len(homes) == 1
+        is_large = np.bincount(languages + 1)[1:].min() >= _MIN_SENTENCES or len(homes) == 1
         if round >= _GRACE and is_stable and is_large and not is_merging:
             break
         languages = np.append(homes, MISSING).astype(np.int32)[verdict.languages]

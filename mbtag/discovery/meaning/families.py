@@ -11,10 +11,10 @@ from mbtag.base.symbols import Symbols
 _SHORTEST_STEM = 3
 _LONGEST_ENDING = 3
 _MAX_FORMS = 30  # of one stem; pairs are quadratic in them
-_LEAST_STEMS = 5  # that take both endings of an alternation
+_MIN_STEMS = 5  # that take both endings of an alternation
 # Cosines grow with the text, so these are shares of the mean for the most productive alternation.
 _USUAL_COSINE = 0.45  # between the two forms, on average over the stems
-_LEAST_COSINE = 0.2  # between the two forms of one stem
+_MIN_COSINE = 0.2  # between the two forms of one stem
 
 
 def heads_of(words: Symbols, vectors: F32x2, eligible: Flags) -> I32:
@@ -26,10 +26,10 @@ def heads_of(words: Symbols, vectors: F32x2, eligible: Flags) -> I32:
     cosines = np.einsum("ij,ij->i", vectors[first], vectors[second])
     n_stems = np.bincount(rules)[rules]
     # A mean over few stems may be luck, so it is shrunk.
-    usual = np.bincount(rules, cosines)[rules] / (n_stems + _LEAST_STEMS)
+    usual = np.bincount(rules, cosines)[rules] / (n_stems + _MIN_STEMS)
     scale = max(usual[np.bincount(rules, cosines)[rules].argmax()], 0.05) if len(rules) else 1
-    alike = cosines >= _LEAST_COSINE * scale
-    kin = (n_stems >= _LEAST_STEMS) & (usual >= _USUAL_COSINE * scale) & alike
+    alike = cosines >= _MIN_COSINE * scale
+    kin = (n_stems >= _MIN_STEMS) & (usual >= _USUAL_COSINE * scale) & alike
     heads = np.arange(words.size, dtype=np.int32)
     np.minimum.at(heads, second[kin], first[kin].astype(np.int32))
     while (heads[heads] != heads).any():

@@ -14,8 +14,8 @@ from mbtag.discovery.pos.tagger import MAX_CANDIDATES
 from mbtag.graphs.counting import add_up, count_pairs, shifted
 from mbtag.graphs.graph import Graph, Sparse
 
-_LEAST_FREQUENCY = 5
-_LEAST_SHARE = 0.2
+_MIN_FREQUENCY = 5
+_MIN_SHARE = 0.2
 _ROUNDS = 8
 _LOYALTY = 2.0  # tokens that a word's own class is given in advance
 # Every word has habits that some mixture fits a little better. To count as ambiguous, a word's log
@@ -29,7 +29,7 @@ def class_shares(evidence: WordStatistics, classes: I32) -> Graph:
     A word's tokens are taken as a mixture of classes, each known by the classes on either side of
     it. The weights of the mixture are fitted by expectation maximisation.
     """
-    n_words = int((evidence.frequencies >= _LEAST_FREQUENCY).sum())
+    n_words = int((evidence.frequencies >= _MIN_FREQUENCY).sum())
     candidates = np.repeat(classes[:, np.newaxis], min(MAX_CANDIDATES, classes.max() + 1), axis=1)
     shares = np.zeros(candidates.shape, np.float32)
     if n_words:
@@ -37,9 +37,9 @@ def class_shares(evidence: WordStatistics, classes: I32) -> Graph:
         frames = add_up(partial(_count_frames, classes=classes, n_words=n_words), evidence.text)
         likelihoods = _likelihoods(frames, candidates[:n_words], classes.max() + 2)
         shares[:n_words] = _fitted(frames, likelihoods)
-    shares[shares < _LEAST_SHARE] = 0
+    shares[shares < _MIN_SHARE] = 0
     shares[evidence.forms["kind"] == NO_LETTERS] = 0
-    shares[:, 0] = np.maximum(1 - shares[:, 1:].sum(axis=1), _LEAST_SHARE)
+    shares[:, 0] = np.maximum(1 - shares[:, 1:].sum(axis=1), _MIN_SHARE)
     graph = Graph(np.arange(len(classes) + 1) * len(shares[0]), candidates.ravel(), shares.ravel())
     return graph.where(graph.weights > 0)
 

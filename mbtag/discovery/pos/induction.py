@@ -31,7 +31,7 @@ _FINE_ROUNDS = 3
 _COARSE_ROUNDS = 4
 _LISTED = 4  # the frequency from which a word that only the corpus has is listed
 _RARE = 10  # words up to this frequency teach the guesser
-_LEAST_WORDS = 5  # with an affix, for the guesser to keep it
+_MIN_WORDS = 5  # with an affix, for the guesser to keep it
 _RESOLUTION = 10  # the least total of a word's counts, so that shares survive rounding
 
 
@@ -89,7 +89,7 @@ def _guesser(evidence: WordStatistics, classes: I32) -> tuple[Vocabulary, Trie]:
     affixes, _ = Vocabulary.empty().including(Attributes(Vocabulary.empty(), AFFIXES).forms(words))
     cases = np.ascontiguousarray(Attributes(affixes, AFFIXES).table(words)[:-1].T)
     trie = build(cases, classes[rare], classes.max() + 1)[0]
-    trie = trie.pruned(trie.totals() >= _LEAST_WORDS)[0]
+    trie = trie.pruned(trie.totals() >= _MIN_WORDS)[0]
     nodes = owners_of(trie.entries)
     places = np.empty(len(nodes), np.int64)
     places[np.lexsort((-trie.counts, nodes))] = np.arange(len(nodes)) - trie.entries[nodes]

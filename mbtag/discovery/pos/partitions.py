@@ -12,7 +12,7 @@ from mbtag.graphs.whispers import by_size, chinese_whispers
 
 _N_TARGETS = 5000  # words in the first partition
 _N_FEATURES = 200  # words that serve as their contexts
-_LEAST_FREQUENCY = 4
+_MIN_FREQUENCY = 4
 _OVERLAP = 0.6  # the share of the first partition that is also in the second
 _SMALLEST_CLUSTER = 10  # of the second partition, to stand alone
 
@@ -20,7 +20,7 @@ _SMALLEST_CLUSTER = 10  # of the second partition, to stand alone
 def partition(evidence: WordStatistics, seed: int, at_least: int, at_most: int) -> I32:
     """A cluster for each word. Words in neither graph start in a cluster for their kind."""
     frequencies = evidence.frequencies
-    n_targets = min(max(int((frequencies >= _LEAST_FREQUENCY).sum()), 2 * at_least), _N_TARGETS)
+    n_targets = min(max(int((frequencies >= _MIN_FREQUENCY).sum()), 2 * at_least), _N_TARGETS)
     frequent = _by_context_vectors(evidence, n_targets, seed, at_least)
     rarer = _by_shared_neighbours(evidence, int(len(frequent) * (1 - _OVERLAP)), seed)
     clusters = _united(frequent, rarer)
@@ -59,7 +59,7 @@ def _by_shared_neighbours(evidence: WordStatistics, first: int, seed: int) -> I3
     """Partition 2: the words from `first` on, linked if they share neighbours on both sides."""
     frequencies = evidence.frequencies
     everything = np.append(frequencies, evidence.text.whole.n_sentences)
-    words = slice(first, max(first, int((frequencies >= _LEAST_FREQUENCY).sum())))
+    words = slice(first, max(first, int((frequencies >= _MIN_FREQUENCY).sum())))
     margins = frequencies[words], everything, int(everything.sum())
     sides = [significant(side[words], 3.84, 2, margins) for side in (evidence.left, evidence.right)]
     graph = second_order(sides, min_shared=2, n_nearest=10, most_sharers=200).undirected()
