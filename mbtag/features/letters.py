@@ -13,8 +13,11 @@ KIND, LOWER, UPPER = range(3)
 CAPITAL, SMALL, UNCASED, DIGIT, MARK, OTHER = range(1, 7)
 
 _KINDS = {"Lu": CAPITAL, "Lt": CAPITAL, "Ll": SMALL, "L": UNCASED, "Nd": DIGIT, "M": MARK}
-# Corpora mostly have the typewriter's quotes and prose the printer's, so lower case merges them.
-_PLAIN_QUOTES = dict(zip("‘’“”„", '\'\'"""', strict=True))
+# Corpora mostly have the typewriter's quotes and prose the printer's.
+CURLY_APOSTROPHES, CURLY_QUOTES = "’‘", "“”„"
+_CURLY_APOSTROPHE_CODES = tuple(map(ord, CURLY_APOSTROPHES))
+_CURLY_QUOTE_CODES = tuple(map(ord, CURLY_QUOTES))
+_APOSTROPHE, _QUOTE = b"'\""
 _N_CODE_POINTS = 0x110000
 
 # Filling every row would take a second, so rows are filled as their characters turn up.
@@ -36,10 +39,19 @@ def _look_up(codes: list[int]) -> None:
     for code in codes:
         character = chr(code)
         category = unicodedata.category(character)
-        _table[code, LOWER] = ord(_PLAIN_QUOTES.get(character) or character.lower()[0])
+        _table[code, LOWER] = fold_quote(ord(character.lower()[0]))
         _table[code, UPPER] = ord(character.title()[0])
         # Written last, since other threads take it to mean that the row is complete.
         _table[code, KIND] = _KINDS.get(category) or _KINDS.get(category[0], OTHER)
+
+
+def fold_quote(code: int) -> int:
+    """The typewriter's quote for a curly one. Any other code point stays."""
+    if code < 0x80:
+        return code
+    if code in _CURLY_APOSTROPHE_CODES:
+        return _APOSTROPHE
+    return _QUOTE if code in _CURLY_QUOTE_CODES else code
 
 
 def decode(data: U8, at: int) -> tuple[int, int]:

@@ -11,9 +11,12 @@ import numpy as np
 
 from mbtag.base.arrays import Flags
 from mbtag.base.symbols import Symbols
+from mbtag.features.letters import CURLY_APOSTROPHES, CURLY_QUOTES
 
 _FAMILIES = (
-    *("'’‘ʼ‚´", '"“”„«»', "-‐‑–—−"),  # apostrophes, double quotes and dashes
+    f"'{CURLY_APOSTROPHES}ʼ‚´",
+    f'"{CURLY_QUOTES}«»',
+    "-‐‑–—−",
     *(",，", ";；", ":：", "!！", "?？", "(（", ")）"),  # narrow and wide
     *("şș", "ţț", "ŞȘ", "ŢȚ"),  # Romanian, with a cedilla or a comma
     *("\u064a\u06cc", "\u0643\u06a9"),  # yeh and kaf, from an Arabic or a Persian keyboard

@@ -25,6 +25,7 @@ from mbtag.features.letters import (
     character_table,
     decode,
     encode,
+    fold_quote,
 )
 
 # Each begins with a fixed string, which `re` finds quickly.
@@ -36,7 +37,7 @@ _MAIL_USER = re.compile(rb"\w[\w.+-]*\Z")
 _LETTERS, _DIGITS, _SYLLABLE, _SIGN, _FLAG, _CLINGING = range(6)  # sorts of character
 _JOINER = 0x200D
 _START, _END, _KEY_START, _KEY_MIDDLE, _KEY_END = range(5)
-_APOSTROPHE, _QUOTE, _HYPHEN, _TOUCHING, _UPPER, _LOWER, _UNCASED, _ZERO = b"'\"-_^ao0"
+_HYPHEN, _TOUCHING, _UPPER, _LOWER, _UNCASED, _ZERO = b"-_^ao0"
 _PILCROW = ord("¶")
 
 
@@ -67,11 +68,7 @@ def units_of(text: U8) -> Units:
 
 def plain(code: int) -> int:
     """Typeset quotes and hyphens count as typed ones, since a corpus often has just one kind."""
-    if code == 0x2018 or code == 0x2019:
-        return _APOSTROPHE
-    if 0x201C <= code <= 0x201E:
-        return _QUOTE
-    return _HYPHEN if code == 0x2010 or code == 0x2011 else code
+    return _HYPHEN if code == 0x2010 or code == 0x2011 else fold_quote(code)
 
 
 def _addresses(text: U8) -> Flags:
