@@ -1,7 +1,5 @@
 """Optional libraries, and the command that installs them when they are missing."""
 
-import os
-import sys
 from importlib.util import find_spec
 
 from mbtag.base.errors import UsageError
@@ -24,20 +22,8 @@ class MissingExtraError(UsageError, ImportError):
 def require_extra(extra: str, purpose: str) -> None:
     """Stop unless the extra is installed. `purpose` is what needs it, such as "drawing"."""
     if not all(map(find_spec, EXTRAS[extra])):
-        message = f"{purpose} needs the {extra} extra; install it with: {install_command(extra)}"
-        raise MissingExtraError(message)
-
-
-def install_command(extra: str) -> str:
-    """It names the libraries and not `mbtag[extra]`, since mbtag is in no package index."""
-    import shlex
-    import subprocess
-
-    if find_spec("pip"):
-        installer = [sys.executable, "-m", "pip", "install"]
-    else:  # uv makes environments without pip
-        installer = ["uv", "pip", "install", "--python", sys.executable]
-    requirements = list(EXTRAS[extra].values())
-    if os.name == "nt":  # `list2cmdline` would leave ">" bare
-        return " ".join([subprocess.list2cmdline(installer), *(f'"{r}"' for r in requirements)])
-    return shlex.join(installer + requirements)
+        # It names the libraries and not `mbtag[extra]`, since mbtag is in no package index.
+        requirements = " ".join(f'"{requirement}"' for requirement in EXTRAS[extra].values())
+        raise MissingExtraError(
+            f"{purpose} needs the {extra} extra; install it with: pip install {requirements}"
+        )

@@ -6,7 +6,6 @@ import signal
 import sys
 from contextlib import suppress
 from importlib import import_module
-from importlib.util import find_spec
 
 import click
 
@@ -19,6 +18,7 @@ from mbtag.cli.shared.windows import expand_wildcards, is_closed_output
 
 _ON_WINDOWS = sys.platform == "win32"
 
+# Every command, under its heading in the help.
 SECTIONS = {
     "Start here": ("train", "tag", "eval"),
     "Models and corpora": ("inspect", "convert", "download"),
@@ -29,24 +29,20 @@ SECTIONS = {
 
 
 class _Commands(LazyGroup):
-    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
-        if not name.isidentifier() or not find_spec(f"{__name__}.{name}"):
-            return None
-        return getattr(import_module(f"{__name__}.{name}"), "command", None)
-
     def list_commands(self, ctx: click.Context) -> list[str]:
-        from pkgutil import iter_modules
+        return sorted(name for names in SECTIONS.values() for name in names)
 
-        return [m.name for m in iter_modules(__path__) if self.get_command(ctx, m.name)]
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        return _command(name) if name in self.list_commands(ctx) else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        listed = {name for names in SECTIONS.values() for name in names}
-        others = [name for name in self.list_commands(ctx) if name not in listed]
-        for title, names in [*SECTIONS.items(), ("More", others)]:
-            commands = [(name, self.get_command(ctx, name)) for name in names]
-            if rows := [(f"{name:8}", c.get_short_help_str(66)) for name, c in commands if c]:
-                with formatter.section(title):
-                    formatter.write_dl(rows)
+        for title, names in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(f"{n:8}", _command(n).get_short_help_str(66)) for n in names])
+
+
+def _command(name: str) -> click.Command:
+    return import_module(f"{__name__}.{name}").command
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

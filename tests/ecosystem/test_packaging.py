@@ -53,14 +53,12 @@ def test_the_table_of_extras_is_pyprojects(data):
         assert list(modules.values()) == declared[name]
 
 
-@pytest.mark.parametrize("has_pip", [True, False])
-def test_a_missing_extra_names_its_command(monkeypatch, has_pip):
-    monkeypatch.setattr(extras, "find_spec", lambda name: has_pip and name == "pip")
+def test_a_missing_extra_names_its_command(monkeypatch):
+    monkeypatch.setattr(extras, "find_spec", lambda name: None)
     with pytest.raises(ImportError, match="needs the dask extra") as caught:
         extras.require_extra("dask", "--scheduler")
     command = shlex.split(str(caught.value).partition("with: ")[2])
-    assert command[0] == (sys.executable if has_pip else "uv")
-    assert command[-1] == extras.EXTRAS["dask"]["distributed"]
+    assert command == ["pip", "install", extras.EXTRAS["dask"]["distributed"]]
 
 
 @pytest.mark.parametrize(

@@ -73,4 +73,4 @@ def test_a_bad_setting_is_named(setting):
 def test_a_missing_extra_gives_the_install_command():
     code = "import sys; sys.modules['sklearn'] = None; import mbtag.integrations.sklearn"
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert "install 'scikit-learn" in result.stderr.splitlines()[-1]
+    assert 'install "scikit-learn' in result.stderr.splitlines()[-1]

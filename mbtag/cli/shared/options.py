@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
+from mbtag.api.files import FORMATS
+from mbtag.api.files import open_output as open_output
 from mbtag.base.overwriting import check_output as check_output
-from mbtag.corpus.formats import FORMATS
-from mbtag.corpus.output.sinks import open_output as open_output
 
 Decorator = Callable[[Any], Any]
 
