@@ -86,6 +86,7 @@ def _copy_value(strings: Symbols, value: int, output: U8, at: int) -> int:
 
 @kernel
 def _measure(ids: I32x2, lengths: I64, offsets: I64) -> None:
+    """Fill `offsets` with where each token's joined parts end. Id i is `lengths[i + 1]` long."""
     at = 0
     for token in range(ids.shape[1]):
         for part in range(ids.shape[0]):
@@ -95,6 +96,7 @@ def _measure(ids: I32x2, lengths: I64, offsets: I64) -> None:
 
 @kernel
 def _join(ids: I32x2, strings: Symbols, output: U8) -> None:
+    """Write the strings of `ids[part, token]` to `output`, token by token."""
     at = 0
     for token in range(ids.shape[1]):
         for part in range(ids.shape[0]):
@@ -103,6 +105,10 @@ def _join(ids: I32x2, strings: Symbols, output: U8) -> None:
 
 @kernel
 def _splice(data: U8, starts: I64x2, ends: I64x2, ids: I32x2, strings: Symbols, output: U8) -> int:
+    """Copy `data` to `output` with the edits made, and return the length written.
+
+    The bytes from `starts[edit, token]` to `ends[edit, token]` become string `ids[edit, token]`.
+    """
     done = at = 0
     for token in range(ids.shape[1]):
         for edit in range(ids.shape[0]):

@@ -199,10 +199,11 @@ def intern(data: U8, starts: I64, ends: I64) -> Column:
     ids = np.empty(len(starts), np.int32)
     firsts = np.empty(len(starts), np.int64)
     # Running text has few types, and a table that is no larger than it must be stays in cache.
-    room, n_types = min(len(starts), 1 << 15), -1
+    capacity, n_types = min(len(starts), 1 << 15), -1
     while n_types < 0:
-        slots = np.zeros((_n_slots(room), 2), np.int64)
-        n_types, room = _intern(data, starts, ends, slots, ids, firsts), min(len(starts), 8 * room)
+        slots = np.zeros((_n_slots(capacity), 2), np.int64)
+        n_types = _intern(data, starts, ends, slots, ids, firsts)
+        capacity = min(len(starts), 8 * capacity)
     firsts = firsts[:n_types]
     return Column(ids, gather(data, starts[firsts], ends[firsts]))
 
@@ -252,8 +253,9 @@ def _equal(data: U8, start: int, end: int, other: U8, other_start: int, other_en
     return difference == 0
 
 
-def _probe(slots: I64, code: int, known: U8, starts: I64, ends: I64, data: U8, start: int,
-           end: int) -> int:  # fmt: skip
+def _probe(
+    slots: I64, code: int, known: U8, starts: I64, ends: I64, data: U8, start: int, end: int
+) -> int:
     """The slot that holds `data[start:end]`, or the free one where it belongs."""
     slot = code & (len(slots) - 1)
     while slots[slot] != 0:
@@ -285,6 +287,10 @@ def find(index: Index, data: U8, start: int, end: int) -> int:
 
 @kernel
 def find_all(index: Index, strings: Symbols, ids: I32) -> None:
+    """Set `ids[i]` to the number of string i in the index, or MISSING.
+
+    Each hash waits in `ids` for a few strings, while its slot is fetched into the cache.
+    """
     data, offsets = strings
     for i in range(len(ids) + _AHEAD):
         if i < len(ids):
@@ -297,6 +303,7 @@ def find_all(index: Index, strings: Symbols, ids: I32) -> None:
 
 @kernel
 def _fill(index: Index) -> None:
+    """Put each of the index's strings into its slots, which start empty."""
     data, offsets = index.symbols
     for i in range(len(offsets) - 1):
         _insert(index.slots, hash_of(data, offsets[i], offsets[i + 1]), i)
@@ -348,6 +355,7 @@ def copy_bytes(source: U8, start: int, end: int, target: U8, at: int) -> int:
 
 @kernel
 def _gather(data: U8, starts: I64, symbols: Symbols) -> None:
+    """Copy string i of `symbols`, whose offsets are set, from `data` at `starts[i]`."""
     offsets = symbols.offsets
     for i in range(len(starts)):
         end = starts[i] + offsets[i + 1] - offsets[i]
@@ -356,6 +364,10 @@ def _gather(data: U8, starts: I64, symbols: Symbols) -> None:
 
 @kernel
 def _renumber(ids: I32, new_ids: I32, old_ids: I32) -> int:
+    """Number the types in `ids` in order of appearance, in place, and return how many there are.
+
+    `new_ids[old]`, which starts as MISSING, and `old_ids[new]` get the mapping.
+    """
     n_types = 0
     for token in range(len(ids)):
         old = ids[token]

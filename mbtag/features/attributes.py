@@ -83,10 +83,12 @@ class Attributes:
         step = _FORMS_AT_ONCE // max(n_forms, 1) + 1
         for first in range(0, words.size, step):
             offsets = words.offsets[first : first + step + 1]
-            room = 2 * int(offsets[-1] - offsets[0]) + MAX_EXTRA_BYTES * len(offsets)
+            capacity = 2 * int(offsets[-1] - offsets[0]) + MAX_EXTRA_BYTES * len(offsets)
             ids = np.empty((len(offsets) - 1) * n_forms, np.int32)
-            forms = Symbols(np.empty(room * n_forms, np.uint8), np.empty(len(ids) + 1, np.int64))
-            some, lower = Symbols(words.data, offsets), np.empty(room, np.uint8)
+            forms = Symbols(
+                np.empty(capacity * n_forms, np.uint8), np.empty(len(ids) + 1, np.int64)
+            )
+            some, lower = Symbols(words.data, offsets), np.empty(capacity, np.uint8)
             describe_words(self.plan, characters, some, lower, forms, ids, table[first:])
             if spelled is not None:
                 spelled.append(Symbols(forms.data[: forms.offsets[-1]].copy(), forms.offsets))
@@ -112,9 +114,19 @@ def find_lowered(index: Index, words: Column) -> I32:
 
 @kernel
 def describe_words(
-    plan: Plan, characters: I32x2, words: Symbols, lower: U8, forms: Symbols, ids: I32,
+    plan: Plan,
+    characters: I32x2,
+    words: Symbols,
+    lower: U8,
+    forms: Symbols,
+    ids: I32,
     table: I32x2,
-) -> None:  # fmt: skip
+) -> None:
+    """Fill `table[word, attribute]` with the values that `plan` asks for.
+
+    On the way, `forms` gets each form of each word, and `ids` their numbers in the vocabulary.
+    `characters` is the character table, and `lower` is scratch space.
+    """
     spell(plan.speller, characters, words, lower, forms)
     find_all(plan.speller.strings, forms, ids)
     attributes, n_forms = plan.attributes, len(plan.speller.forms)

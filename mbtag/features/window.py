@@ -1,4 +1,4 @@
-"""The one windowing routine: a feature is an attribute or a column at an offset from the focus."""
+"""Windows over sentences: a feature is an attribute or a column at an offset from the focus."""
 
 import re
 from collections.abc import Sequence
@@ -103,10 +103,10 @@ class Windowing:
             table = self.attributes.table(words.types)
         length = sentences.n_tokens + self.reach * (sentences.n_sentences + 1)
         window = Window(
-            np.empty((len(self._tracks), length), np.int32),
-            table,
-            self._features,
-            np.empty(sentences.n_tokens, np.int32),
+            tape=np.empty((len(self._tracks), length), np.int32),
+            table=table,
+            features=self._features,
+            positions=np.empty(sentences.n_tokens, np.int32),
         )
         lay_out(window, sentences.offsets, words.ids, self.reach)
         for track, name in enumerate(self.columns, len(self._tracks) - len(self.columns)):
@@ -120,7 +120,7 @@ class Windowing:
     def window_on_types(self, table: I32x2) -> Window:
         """Each row of an attribute table as a token. Only attributes at offset 0 may be read."""
         rows = np.arange(len(table) - 1, dtype=np.int32)
-        return Window(rows[np.newaxis], table, self._features, rows)
+        return Window(tape=rows[np.newaxis], table=table, features=self._features, positions=rows)
 
     def strings_in(self, sentences: Sentences) -> Symbols:
         """Every value that these sentences bring. Training adds them to the vocabulary first."""
@@ -132,6 +132,7 @@ class Windowing:
 
 @kernel
 def lay_out(window: Window, offsets: I64, words: I32, reach: int) -> None:
+    """Fill the window's tape and positions: each sentence's `words`, between `reach` paddings."""
     tape = window.tape
     for track in range(len(tape)):
         tape[track, :] = len(window.table) - 1 if track == WORDS else PADDING
@@ -144,6 +145,7 @@ def lay_out(window: Window, offsets: I64, words: I32, reach: int) -> None:
 
 @kernel
 def fill_cases(window: Window, features: I32, positions: I32, cases: I32x2) -> None:
+    """Set `cases[i, j]` to the value of `features[i]` for the token at `positions[j]`."""
     for row in range(len(features)):
         feature, values = features[row], cases[row]
         track, offset = window.features[feature, 0], window.features[feature, 1]

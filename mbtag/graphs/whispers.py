@@ -32,12 +32,12 @@ def chinese_whispers(
         graph = graph._replace(weights=graph.weights / divisors.astype(np.float32)[graph.targets])
     random = np.random.default_rng(seed)
     classes = random.permutation(graph.n_nodes).astype(np.int32)
-    votes, heard = np.zeros(graph.n_nodes), np.empty(degrees.max(initial=0) + 1, np.int32)
+    votes, voted = np.zeros(graph.n_nodes), np.empty(degrees.max(initial=0) + 1, np.int32)
     settled = np.zeros(graph.n_nodes, bool)
     for _ in range(iterations):
         settled &= undirected
         order = random.permutation(graph.n_nodes).astype(np.int32)
-        if not _whisper(graph, order, classes, settled, votes, heard):
+        if not _whisper(graph, order, classes, settled, votes, voted):
             break
     return by_size(classes)
 
@@ -50,23 +50,25 @@ def by_size(clusters: Array, weights: Array | None = None) -> I32:
 
 
 @kernel
-def _whisper(graph: Graph, order: I32, classes: I32, settled: Flags, votes: F64, heard: I32) -> int:
+def _whisper(graph: Graph, order: I32, classes: I32, settled: Flags, votes: F64, voted: I32) -> int:
     """One round, over the nodes with a neighbour that has changed. Returns how many change."""
     n_changed = 0
     for node in order:
         if settled[node]:
             continue
-        n_heard = 0
+        n_voted = 0
         for arc in range(graph.offsets[node], graph.offsets[node + 1]):
             label = classes[unsigned(graph.targets[unsigned(arc)])]
-            heard[unsigned(n_heard)] = label
-            n_heard += votes[unsigned(label)] == 0
+            voted[unsigned(n_voted)] = label
+            n_voted += votes[unsigned(label)] == 0  # no branch, in the hottest loop
             votes[unsigned(label)] += graph.weights[unsigned(arc)]
         own = best = classes[node]
-        most = votes[own]
-        for label in heard[:n_heard]:
-            if votes[label] > most or (votes[label] == most and best != own and label < best):
-                best, most = label, votes[label]
+        best_votes = votes[own]
+        for label in voted[:n_voted]:
+            if votes[label] > best_votes or (
+                votes[label] == best_votes and best != own and label < best
+            ):
+                best, best_votes = label, votes[label]
             votes[label] = 0
         classes[node], settled[node] = best, True
         if best != own:

@@ -25,7 +25,7 @@ _SMOOTHING = 0.1
 _WORD_WEIGHT = 3.0  # a whole word counts as this many n-grams
 _CAPITAL_WEIGHT = 0.3  # names travel between languages
 _MAX_AGAINST = 12.0  # what one word, such as a loan, can take from a language
-_LEAST_LEAD = 1.0
+_MIN_LEAD = 1.0
 # A sentence is in no known language if its likelihood is below this share of the usual one, even
 # with an allowance that spares short sentences.
 _STRANGE, _ALLOWANCE = 0.85, 2.5
@@ -57,8 +57,8 @@ def ngrams(words: Symbols) -> tuple[I32x2, I64]:
     codes, offsets = _letters(words)
     codes = np.insert(codes, np.concatenate([offsets[:-1], offsets[1:]]), _EDGE)
     offsets = offsets + 2 * np.arange(len(offsets))
-    room = np.repeat(offsets[1:], np.diff(offsets)) - np.arange(len(codes))
-    cases = [np.where(room > i, np.roll(codes, -i), np.int32(MISSING)) for i in range(ORDER)]
+    n_left = np.repeat(offsets[1:], np.diff(offsets)) - np.arange(len(codes))
+    cases = [np.where(n_left > i, np.roll(codes, -i), np.int32(MISSING)) for i in range(ORDER)]
     return np.array(cases, np.int32), offsets
 
 
@@ -96,7 +96,7 @@ def word_scores(sums: F32x2, lengths: Array) -> Scores:
 def decide(sums: Scores, weights: Array, usual: Array) -> I32:
     """The language of each sentence, or MISSING, from the weighted sums over its words."""
     best, rows = sums.votes.argmax(axis=1), np.arange(len(weights))
-    close = (sums.votes > sums.votes[rows, best, np.newaxis] - _LEAST_LEAD).sum(axis=1) > 1
+    close = (sums.votes > sums.votes[rows, best, np.newaxis] - _MIN_LEAD).sum(axis=1) > 1
     strange = sums.likelihoods[rows, best] < (usual[best] * _STRANGE) * weights - _ALLOWANCE
     return np.where(close | strange | (weights == 0), MISSING, best).astype(np.int32)
 
@@ -146,8 +146,10 @@ class LanguageIdentifier:
     def describe_word(self, word: str) -> dict[str, Any]:
         words, _ = telling_words(Column.of([word]).normalized().types)
         known = self._index.find(words.types)[0]
-        votes = self._score(words.types).votes[0] * (words.ids[0] != MISSING)
-        counts = self._counts[self._word_nodes[known]] if known != MISSING else votes * 0
+        votes = self._score(words.types).votes[0]
+        if words.ids[0] == MISSING:
+            votes = np.zeros_like(votes)
+        counts = self._counts[self._word_nodes[known]] if known != MISSING else np.zeros_like(votes)
         return {
             "word": word,
             "known": bool(known != MISSING),
@@ -201,6 +203,7 @@ class LanguageIdentifier:
 
 def _sums(table: F32x2, rows: I32, offsets: I64) -> F32x2:
     """For each range of `rows`, the sum of those rows of `table`."""
+    # A sparse product is as fast, but `tag` would have to wait for the import of scipy.
     sums = np.zeros((len(offsets) - 1, table.shape[1]), np.float32)
     _add_rows(table, rows, offsets, sums)
     return sums
@@ -208,6 +211,7 @@ def _sums(table: F32x2, rows: I32, offsets: I64) -> F32x2:
 
 @kernel
 def _add_rows(table: F32x2, rows: I32, offsets: I64, sums: F32x2) -> None:
+    """Add to `sums[i]` the rows of `table` that `rows[offsets[i]:offsets[i + 1]]` names."""
     for item in range(len(sums)):
         for row in rows[offsets[item] : offsets[item + 1]]:
             for column in range(table.shape[1]):

@@ -121,6 +121,11 @@ def in_bytes(vectors: Array) -> I8x2:
 def _describe(
     space: ContextSpace, words: I32, offsets: I64, tokens: I64, sentences: I64, vectors: F32x2
 ) -> None:
+    """Fill `vectors[i]`, which is zero, with the unit vector of the context of `tokens[i]`.
+
+    It is the weighted sum of the topics of the words nearby, and then the role of each neighbour.
+    `words` and `offsets` are the text, and `sentences[i]` is the sentence of `tokens[i]`.
+    """
     n_words, n_topics = space.topics.shape
     n_roles = space.roles.shape[1]
     for i in range(len(tokens)):

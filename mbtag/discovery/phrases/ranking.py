@@ -149,7 +149,7 @@ def _completeness(tape: _Tape, ngrams: _Ngrams) -> F64:
     breaks_before, breaks_after = counts - before.sum(axis=1), counts - after.sum(axis=1)
     variety_before = (np.sqrt(breaks_before) + np.diff(before.indptr) + 1) / (counts + 1)
     variety_after = (breaks_after + np.diff(after.indptr) + 1) / (counts + 1)
-    functional = np.sqrt(after.data) * (after.indices < N_FUNCTION_WORDS)
+    functional = np.where(after.indices < N_FUNCTION_WORDS, np.sqrt(after.data), 0)
     closings = breaks_after + np.bincount(owners_of(after.indptr), functional, len(counts))
     return variety_before * variety_after * (closings + 1) / (counts + 2)
 
