@@ -1,7 +1,10 @@
 """Supervised taggers: lexicon, recipes, training and decoding. Knows nothing of file formats."""
 
-# A family of recipes is a package here. Its `recipe.from_settings` makes a `Recipe` of a parsed
-# file, and its `training.train` makes a `Tagger` of that.
+# A family of learners is a package here. `recipes.Recipe` calls these modules in it:
+#   recipe        `from_settings` makes the family's `Recipe` of a parsed file
+#   training      `train` makes a `protocol.SupervisedTagger`; `held_out` is optional
+#   explanation   the functions of `conditions.Explanation`
+#   variations    `variations` gives the changes that `tune` tries
 FAMILIES = ("forest", "pattern")
 
 # For each `kind` in a model file, the module here that has its class, and that class.

@@ -1,6 +1,5 @@
 """Labellers that go down a tagger's ranking until a tag passes a test of their own."""
 
-from collections.abc import Callable
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -8,11 +7,9 @@ import numpy as np
 from mbtag.base.arrays import F32, I32, I64, Flags
 from mbtag.base.sentences import Labeller, Sentences
 from mbtag.base.symbols import MISSING, Column
-from mbtag.tagging.protocol import Ranking, SupervisedTagger
+from mbtag.tagging.protocol import Fit, Ranking, SupervisedTagger
 
 N_TRIED = 16  # how far down a ranking to look for a tag that fits
-
-Fit = Callable[[I64, I32], Flags]  # for pairs of a token and a tag, whether the tag is acceptable
 
 
 @runtime_checkable
@@ -25,9 +22,7 @@ class Chooser(Labeller, Protocol):
 
 
 def first_fitting(tagger: SupervisedTagger, sentences: Sentences, fit: Fit) -> tuple[I32, F32]:
-    if hasattr(tagger, "first_fitting"):
-        return tagger.first_fitting(sentences, fit)
-    return first_fitting_in(tagger.rank(sentences, N_TRIED), np.arange(sentences.n_tokens), fit)
+    return tagger.first_fitting(sentences, fit)
 
 
 def first_fitting_in(ranking: Ranking, tokens: I64, fit: Fit) -> tuple[I32, F32]:

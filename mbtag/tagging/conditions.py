@@ -1,15 +1,23 @@
-"""What a stored pattern asks of a token: in plain words, and as a search of the training cases."""
+"""What every family of taggers offers to `explain` and `inspect --tree`, and what they share.
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+A stored pattern is a list of conditions on a token. They can be put in plain words, and looked up
+among the training cases.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from mbtag.base.arrays import I64, I32x2
+from mbtag.base.arrays import I32, I64, Flags, I32x2
+from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, Symbols
 from mbtag.features.attributes import Attribute
 from mbtag.features.vocabulary import Vocabulary, WordList
 from mbtag.features.window import Feature
+from mbtag.memory.trie import Trie
+
+Report = dict[str, Any]  # in JSON's types
 
 _PADDING = "=="
 _FLAGS = {
@@ -112,3 +120,78 @@ def word_lists_in(vocabulary: Vocabulary, names: Sequence[str]) -> Mapping[str, 
         return WordList(vocabulary.strings.take(words), values)
 
     return {name: word_list(name) for name in names}
+
+
+class Question(NamedTuple):
+    """Why does this token get its tag?"""
+
+    sentence: Sentences  # just the one
+    token: int
+    versus: str | None  # the tag to weigh the winner against, if not the runner-up
+    unit: str  # what a token is called
+    # With the training corpus: quotes from a case base that meet conditions, given counts by tag.
+    examples: Callable[[Any, list[Condition], dict[str, int]], list[Report]] | None = None
+
+    def pattern(
+        self, base: Any, conditions: list[Condition], counts: dict[str, int], quoted: Sequence[str]
+    ) -> Report:
+        """A stored pattern for the report, with examples of the `quoted` tags if there are any."""
+        row = {
+            "pattern": in_words(conditions, self.unit),
+            "features": {str(feature): value for feature, value in conditions},
+            "counts": counts,
+        }
+        if self.examples is None:
+            return row
+        wanted = {tag: counts.get(tag, 0) for tag in quoted}
+        return row | {"examples": self.examples(base, conditions, wanted)}
+
+
+class TreeView(NamedTuple):
+    """One tree in a tagger's trie."""
+
+    title: str
+    trie: Trie
+    root: int
+    tags: Sequence[str]  # by class
+    condition: Callable[[int, int], Condition]  # of a node at a depth, from 0
+    # Where trees share nodes: which values of the children at a depth belong to this one.
+    includes: Callable[[I32, int], Flags] | None = None
+
+
+class Explanation(Protocol):
+    """The functions in a family's module `explanation`. `tagger` is one of that family."""
+
+    def explain(self, tagger: Any, question: Question) -> Report:
+        """The family's part of the report. It has at least `method`, `winner` and `rival`."""
+
+    def lines(self, report: Report, top: int) -> Iterator[str]:
+        """That part for people, with at most `top` patterns."""
+
+    def stored_cases(
+        self, tagger: Any, sentences: Sentences, tags: Column
+    ) -> Mapping[Any, StoredCases]:
+        """The case bases of the training corpus, by the keys that `explain` gives its patterns."""
+
+    def tree(self, tagger: Any, name: str) -> TreeView:
+        """An empty name stands for the tree that says most about unknown words."""
+
+
+def value_in(strings: Symbols, value: int) -> str:
+    return strings.at(value) if 0 <= value < strings.size else "?"
+
+
+def counts_in_words(counts: dict[str, int], tags: Sequence[str] = ()) -> str:
+    """Those of `tags`, or else of the commonest, and then the rest as one number."""
+    shown = {tag: counts.get(tag, 0) for tag in tags or list(counts)[:4]}
+    parts = [f"{n:,}× {tag}" for tag, n in shown.items()]
+    if rest := sum(counts.values()) - sum(shown.values()):
+        parts.append(f"{rest:,}× other")
+    return ", ".join(parts)
+
+
+def example_lines(pattern: Report, indent: int) -> Iterator[str]:
+    """The first example of each tag."""
+    firsts = {example["tag"]: example for example in reversed(pattern.get("examples", []))}
+    for example in reversed(firsts.values()):
+        yield " " * indent + "{file}:{line}: {context}  ({tag})".format(**example)

@@ -12,7 +12,6 @@ from mbtag.base.errors import DataError, require
 from mbtag.base.sentences import Sentences
 from mbtag.base.splice import joined
 from mbtag.base.symbols import MISSING, Column, Index, Symbols, distinct
-from mbtag.tagging.chooser import first_fitting
 from mbtag.tagging.protocol import SupervisedTagger
 from mbtag.tagging.reminders import CONFIDENCE
 
@@ -60,7 +59,7 @@ class ConsistentTagger:
             seen = self.pairs.take(self.pairs.searchsorted(keys), mode="clip") == keys
             return seen | (defaults[tokens] == MISSING)  # the corpus says nothing on those
 
-        tags, probabilities = first_fitting(self.tagger, sentences, agree)
+        tags, probabilities = self.tagger.first_fitting(sentences, agree)
         recalled = self.tagger.reminders.recall(sentences)
         tokens = np.flatnonzero(recalled != MISSING)
         tags[tokens], probabilities[tokens] = recalled[tokens], CONFIDENCE

@@ -1,14 +1,20 @@
 """What a supervised tagger offers beyond a label for each token."""
 
-from typing import NamedTuple, Protocol, runtime_checkable
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
-from mbtag.base.arrays import I32, F32x2, Flags, I32x2
+from mbtag.base.arrays import F32, I32, I64, F32x2, Flags, I32x2
 from mbtag.base.jit.kernels import kernel
 from mbtag.base.sentences import Labeller, Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols
 from mbtag.tagging.reminders import Reminders
+
+if TYPE_CHECKING:
+    from mbtag.tagging.recipes import Recipe
+
+Fit = Callable[[I64, I32], Flags]  # for pairs of a token and a tag, whether the tag is acceptable
 
 
 class Ranking(NamedTuple):
@@ -27,6 +33,7 @@ class Ranking(NamedTuple):
 
 @kernel
 def _lead(ranking: Ranking, chosen: I32, led: Ranking) -> None:
+    """Fill `led`, which starts empty: `chosen[token]`, then the rest of `ranking` by insertion."""
     (tags, probabilities), n_best = led, led.tags.shape[1]
     for token in range(len(chosen)):
         tags[token, 0], n_listed = chosen[token], 1
@@ -45,8 +52,20 @@ def _lead(ranking: Ranking, chosen: I32, led: Ranking) -> None:
                     tags[token, place], probabilities[token, place] = tag, probability
 
 
+class HeldOut(NamedTuple):
+    """For each token of a training corpus, the ranking by a tagger that has not seen it."""
+
+    tags: Symbols  # what the ids in the ranking stand for
+    ranking: Ranking
+
+
 @runtime_checkable
 class SupervisedTagger(Labeller, Protocol):
+    """All that other packages may ask of a tagger. The rest is reached through its recipe."""
+
+    @property
+    def recipe(self) -> "Recipe": ...
+
     @property
     def tags(self) -> Symbols:
         """The tag set, which is also the `types` of every column that `label` returns."""
@@ -56,6 +75,9 @@ class SupervisedTagger(Labeller, Protocol):
         """What overrules the votes. It is a field, which training fills in last."""
 
     def rank(self, sentences: Sentences, n_best: int) -> Ranking: ...
+
+    def first_fitting(self, sentences: Sentences, fit: Fit) -> tuple[I32, F32]:
+        """Each token's likeliest tag that passes `fit`, or MISSING, and its probability."""
 
     def knows(self, words: Column) -> Flags:
         """For each token, whether its word is in the training corpus."""

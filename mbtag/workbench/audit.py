@@ -14,7 +14,6 @@ from mbtag.base.files import PathLike
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Index
 from mbtag.metrics.scores import Prediction
-from mbtag.tagging.forest.recipe import ForestRecipe
 from mbtag.tagging.protocol import Ranking
 from mbtag.tagging.recipes import Recipe
 from mbtag.workbench.concordance import Quote, visible
@@ -45,14 +44,13 @@ class Findings:
 
     def __init__(self, dataset: Dataset, recipe: Recipe) -> None:
         recipe, dataset = dataset.suited(recipe), dataset.as_learnt()
-        if not isinstance(recipe, ForestRecipe):
+        if not recipe.ranks_held_out:
             raise UsageError("audit needs a forest recipe; leave out --recipe")
         if dataset.corpus.sentences.n_sentences < 2 and dataset.corpus.sentences.n_tokens < 1000:
             message = "one sentence has nothing to be checked against; give more of the corpus"
             raise DataError(message, dataset.corpus.sources[0])
-        training = dataset.jackknife(recipe)
-        self._corpus, self._names = dataset.corpus, training.tagger.tags
-        held_out = training.held_out(_RIVALS)
+        self._corpus = dataset.corpus
+        self._names, held_out = dataset.held_out(recipe, _RIVALS)
         self._tags = dataset.gold.mapped(Index.of(self._names).find(dataset.gold.types))
         self._disagreements = _Disagreements(dataset.corpus.sentences, self._tags, held_out)
         self.suspects = self._disagreements.suspects()

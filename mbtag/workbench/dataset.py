@@ -17,8 +17,7 @@ from mbtag.corpus.reading import Corpus, read_tagged
 from mbtag.corpus.request import Field, Request
 from mbtag.metrics.crossvalidation import Split
 from mbtag.metrics.scores import Prediction, predict
-from mbtag.tagging.forest.recipe import ForestRecipe
-from mbtag.tagging.forest.training import Training
+from mbtag.tagging.protocol import HeldOut
 from mbtag.tagging.recipes import Recipe
 from mbtag.tasks.lemmas import edit_scripts
 
@@ -94,9 +93,9 @@ class Dataset(NamedTuple):
         model = fit(self.take(split.train).corpus, self.request, recipe, self.evidence)
         return predict(model.labeller, self.take(split.test).corpus.inputs(self.request))
 
-    def jackknife(self, recipe: ForestRecipe) -> Training:
+    def held_out(self, recipe: Recipe, n_best: int) -> HeldOut:
         """One training run, which tags each token by the counts of other sentences on its way."""
         check_tags(self.gold, self.corpus)
         sentences = self.corpus.inputs(self.request)
         word_lists = self.evidence.word_lists(sentences, self.gold, self.request.encoding)
-        return Training(recipe, sentences, self.gold, list(sentences.columns), word_lists)
+        return recipe.held_out(sentences, self.gold, list(sentences.columns), word_lists, n_best)

@@ -1,32 +1,105 @@
-"""Explain a tagger's choice for a token, as a report in JSON's types."""
+"""Find the tokens that a user asks about, and have the tagger's family explain them."""
 
-from collections.abc import Sequence
+import os
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mbtag.api.train import counted
-from mbtag.base.errors import UsageError
+from mbtag.base.arrays import I64, offsets_of, owners_of
+from mbtag.base.errors import DataError, UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Index
-from mbtag.corpus.reading import Corpus, read_tagged
+from mbtag.corpus.batches import Chunk
+from mbtag.corpus.detection import detect, open_reader
+from mbtag.corpus.reading import ChunkJob, Corpus, read_corpus, read_tagged
+from mbtag.corpus.request import Request
+from mbtag.corpus.sample import FileStart
+from mbtag.metrics.scores import predict
 from mbtag.models import Model
-from mbtag.tagging.conditions import Condition, in_words
-from mbtag.tagging.forest.explanation import Replay
-from mbtag.tagging.forest.explanation import stored_cases as forest_cases
-from mbtag.tagging.forest.tagger import ForestTagger
-from mbtag.tagging.pattern.explanation import evidence
-from mbtag.tagging.pattern.stored import stored_cases as pattern_cases
-from mbtag.tagging.pattern.tagger import PatternTagger
+from mbtag.tagging.conditions import (
+    Condition,
+    Explanation,
+    Question,
+    Report,
+    StoredCases,
+    counts_in_words,
+)
+from mbtag.tagging.protocol import SupervisedTagger
 from mbtag.tasks.lemmas import Lemmatiser, edit_scripts
-from mbtag.workbench.concordance import Quote
-from mbtag.workbench.locate import tagger_of, up_to
+from mbtag.workbench.concordance import Quote, visible
 
 _CANDIDATES = 5
 _QUOTES_PER_TAG = 2
-_MAX_QUOTED_NEIGHBOURS = 100
+_MAX_TOKENS = 20
+_ARGUMENT = "<argument>"
+
+
+class Explanations(NamedTuple):
+    reports: list[Report]  # one for each token
+    notes: list[str]  # what the user should know about them
+    family: Explanation
+
+    def as_text(self, top: int) -> str:
+        """For people, with at most `top` patterns or neighbours for each token."""
+        texts = ("\n".join(map(visible, self._lines(report, top))) for report in self.reports)
+        return "\n\n".join(texts)
+
+    def _lines(self, report: Report, top: int) -> Iterator[str]:
+        candidates = report["candidates"]
+        listed = candidates[:2] + [one for one in candidates[2:] if one["probability"] > 1e-3]
+        lexicon = counts_in_words(report["lexicon"]) or "the word is not in the training corpus"
+        yield report["context"]
+        yield "Tags:    " + ", ".join("{tag} {probability:.1%}".format(**one) for one in listed)
+        yield f"Lexicon: {lexicon}"
+        yield ""
+        yield from self.family.lines(report, top)
+        tag = report["tag"]
+        if report["remembered"]:
+            yield f"A reminder from the training corpus has the last word, and gives {tag}."
+        elif report["winner"] != tag:
+            yield f"After all passes and rules, the answer is {tag}."
+
+
+def explain(
+    model: Model,
+    sentence: str | None,
+    paths: Sequence[PathLike],
+    *,
+    line: int | None = None,
+    word: str | None = None,
+    position: int | None = None,
+    versus: str | None = None,
+    corpus: Sequence[PathLike] = (),
+    column: str | None = None,
+    features: Sequence[str] = (),
+    format: str | None = None,
+    encoding: str | None = None,
+) -> Explanations:
+    """What `mbtag explain` does, for tokens of `sentence` or else of the files in `paths`."""
+    if sentence is not None and model.features:
+        raise UsageError("this model reads further columns; use standard input or --at")
+    explainer = Explainer(model, corpus, encoding, column)
+    if sentence is None:
+        text = read_corpus(paths, model.request(format, encoding, features))
+    else:
+        text = read_argument(sentence, model.request(format))
+    text = text._replace(sentences=explainer.with_earlier_columns(text.sentences))
+    tokens = _find_tokens(text, explainer.tagger, word, position, line).tolist()
+    reports = [explainer.explain(text, token, versus) for token in tokens[:_MAX_TOKENS]]
+    notes = []
+    if len(tokens) > _MAX_TOKENS:
+        notes.append(
+            f"explained the first {_MAX_TOKENS} of {len(tokens):,} tokens; pick one with --at"
+        )
+    if explainer.corpus_differs:
+        notes.append("the corpus is not quite what the model was trained on, so its counts differ")
+    return Explanations(reports, notes, explainer.family)
 
 
 class Explainer:
@@ -39,16 +112,17 @@ class Explainer:
         encoding: str | None = None,
         column: str | None = None,
     ) -> None:
-        self._model = model = up_to(model, column)
-        tagger = tagger_of(model)
-        if not isinstance(tagger, ForestTagger | PatternTagger):
+        self._model = model = _up_to(model, column)
+        tagger = model.outputs[-1].tagger
+        if not isinstance(tagger, SupervisedTagger):
             raise UsageError(
                 f"explain needs a model from `mbtag train`, found a {tagger.kind} model; "
                 "try `mbtag inspect MODEL --word W`"
             )
         self.tagger, self._names = tagger, tagger.tags.tolist()
+        self.family = tagger.recipe.explanation()
         self._unit = "letter" if model.format == "letters" else "word"
-        self._sources = _Sources(model, corpus, encoding) if corpus else None
+        self._sources = _TrainingCorpus(model, corpus, encoding) if corpus else None
 
     @property
     def corpus_differs(self) -> bool:
@@ -61,7 +135,7 @@ class Explainer:
             sentences = sentences.with_column(field.name, labeller.label(sentences))
         return sentences
 
-    def explain(self, corpus: Corpus, token: int, versus: str | None = None) -> dict[str, Any]:
+    def explain(self, corpus: Corpus, token: int, versus: str | None = None) -> Report:
         """`versus` is the tag to weigh the winner against, if not the runner-up."""
         if versus is not None and versus not in self._names:
             raise UsageError(
@@ -86,102 +160,16 @@ class Explainer:
             "candidates": candidates,
             "remembered": bool(self.tagger.reminders.recall(sentence)[own] == ranked[own, 0]),
         }
-        if isinstance(self.tagger, ForestTagger):
-            return report | self._of_forest(Replay(self.tagger, sentence, own), versus)
-        return report | self._of_pattern(self.tagger, sentence, own, versus)
-
-    def _of_forest(self, replay: Replay, versus: str | None) -> dict[str, Any]:
-        contest = replay.contest(None if versus is None else self._names.index(versus))
-        names, scores = [self._names[tag] for tag in contest.tags.tolist()], contest.scores()
-        second = (names.index(versus) if versus in names else 0) or min(1, len(names) - 1)
-        pair = names[0], names[second]
-
-        def by_tag(values: Any) -> dict[str, float]:
-            return dict(zip(names, values.tolist(), strict=True))
-
-        patterns = [
-            {
-                "margin": float(vote.points[0] - vote.points[second]),
-                "pass": vote.base[0] + 1,
-                "rare_words_only": vote.base[1] > 0,
-                "points": by_tag(vote.points),
-                **self._pattern(vote.base, vote.conditions, self._named(vote.counts), pair),
-            }
-            for vote in contest.votes
-        ]
-        return {
-            "method": "forest",
-            "word_group": replay.group,
-            "pass": contest.number + 1,
-            "winner": pair[0],
-            "rival": pair[1],
-            "margin": float(scores[0] - scores[second]),
-            "scores": by_tag(scores),
-            "priors": by_tag(contest.priors),
-            "lexicon_bonuses": by_tag(contest.bonuses),
-            "patterns": sorted(patterns, key=lambda pattern: -abs(pattern["margin"])),
-        }
-
-    def _of_pattern(
-        self, tagger: PatternTagger, sentence: Sentences, token: int, versus: str | None
-    ) -> dict[str, Any]:
-        found = evidence(tagger, sentence, token)
-        base, features = int(not found.is_known), found.base.features
-        rivals = [tag for tag in (versus, *found.votes) if tag not in (None, found.answer)]
-        pair = found.answer, rivals[0] if rivals else found.answer
-        steps = [Condition(f, value) for f, value, _ in found.path if f and value is not None]
-        path = [
-            {"step": in_words(steps[:depth][-1:], self._unit)}
-            | self._pattern(base, steps[:depth], step.counts, pair)
-            for depth, step in enumerate(found.path)
-        ]
-        neighbours: list[dict[str, Any]] = []
-        for values, tag, n_cases, distance in found.neighbours:
-            own = [Condition(f, v) for f, v in zip(features, values, strict=True) if v is not None]
-            other = [c for c in own if c.value != found.values[features.index(c.feature)]]
-            quoted = [tag] if len(neighbours) < _MAX_QUOTED_NEIGHBOURS else []
-            neighbours.append(
-                {
-                    "tag": tag,
-                    "distance": distance,
-                    "differs": in_words(other, self._unit) if other else None,
-                }
-                | self._pattern(base, own, {tag: n_cases}, quoted)
-            )
-        return {
-            "method": found.base.classifier.learner.algorithm,
-            "case_base": "known words" if found.is_known else "unknown words",
-            "winner": pair[0],
-            "rival": pair[1],
-            "scores": found.votes,
-            "tie": found.is_tie,
-            "case": dict(zip(map(str, features), found.values, strict=True)),
-            "path": path,
-            "neighbours": neighbours,
-        }
-
-    def _named(self, counts: dict[int, int]) -> dict[str, int]:
-        return {self._names[tag]: counts[tag] for tag in sorted(counts, key=lambda t: -counts[t])}
-
-    def _pattern(
-        self, base: Any, conditions: list[Condition], counts: dict[str, int], quoted: Sequence[Any]
-    ) -> dict[str, Any]:
-        row = {
-            "pattern": in_words(conditions, self._unit),
-            "features": {str(feature): value for feature, value in conditions},
-            "counts": counts,
-        }
-        if self._sources is None:
-            return row
-        wanted = {tag: counts.get(tag, 0) for tag in quoted}
-        return row | {"examples": self._sources.examples(base, conditions, wanted)}
+        examples = self._sources.examples if self._sources else None
+        question = Question(sentence, own, versus=versus, unit=self._unit, examples=examples)
+        return report | self.family.explain(self.tagger, question)
 
 
-class _Sources:
+class _TrainingCorpus:
     def __init__(self, model: Model, paths: Sequence[PathLike], encoding: str | None) -> None:
         fields = tuple(output.field for output in model.outputs)
         request = model.request(None, encoding)._replace(labels=fields)
-        self._corpus, self._tagger = read_tagged(paths, request), tagger_of(model)
+        self._corpus, self._tagger = read_tagged(paths, request), model.outputs[-1].tagger
         self._inputs, columns = self._corpus.inputs(request), self._corpus.sentences.columns
         for field in fields[:-1]:
             self._inputs = self._inputs.with_column(field.name, columns[field.name])
@@ -196,13 +184,13 @@ class _Sources:
         self.differ = False
 
     @cached_property
-    def _bases(self) -> Any:
-        recall: Any = forest_cases if isinstance(self._tagger, ForestTagger) else pattern_cases
-        return recall(self._tagger, self._inputs, self._tags.take(self._tokens))
+    def _bases(self) -> Mapping[Any, StoredCases]:
+        family = self._tagger.recipe.explanation()
+        return family.stored_cases(self._tagger, self._inputs, self._tags.take(self._tokens))
 
     def examples(
         self, base: Any, conditions: list[Condition], counts: dict[str, int]
-    ) -> list[dict[str, Any]]:
+    ) -> list[Report]:
         """For each tag of `counts`, the first tokens with it that meet the conditions."""
         if not counts:
             return []
@@ -214,3 +202,66 @@ class _Sources:
             quotes = (Quote.of(self._corpus, token, 6) for token in own[:_QUOTES_PER_TAG].tolist())
             rows += [{"tag": tag, **quote.as_row()} for quote in quotes]
         return rows
+
+
+def _up_to(model: Model, column: str | None) -> Model:
+    """The model without the outputs after that column, or after its first."""
+    names = [output.field.name for output in model.outputs]
+    if column is not None and column not in names:
+        raise UsageError(f"the model has no column {column!r}; it fills {', '.join(names)}")
+    return replace(model, outputs=model.outputs[: names.index(column or names[0]) + 1])
+
+
+def read_argument(text: str, request: Request) -> Corpus:
+    """Text from the command line, with spaces between its tokens unless it is plainly prose."""
+    data = os.fsencode(text) + b"\n"
+    sample = FileStart(data, _ARGUMENT, ended=True)
+    if request.format is None and detect(sample, request) != "raw":
+        request = request._replace(format="text")
+    name, reader = open_reader(sample, request)
+    batch = ChunkJob(Chunk(data, _ARGUMENT, 1, data.count(b"\n")), name, reader).scan()
+    offsets = offsets_of([batch.sentences.n_tokens])
+    return Corpus(batch.sentences, batch.lines(), (_ARGUMENT,), offsets, name)
+
+
+def _find_tokens(
+    corpus: Corpus,
+    tagger: SupervisedTagger,
+    word: str | None,
+    position: int | None,
+    line: int | None,
+) -> I64:
+    """Those that fit all that is given. With no word or position, each sentence's least sure."""
+    sentences = corpus.sentences
+    if not sentences.n_tokens:
+        raise DataError('there is no sentence; give one, as in "The owl sleeps ."')
+    tokens, owners = np.arange(sentences.n_tokens), owners_of(sentences.offsets)
+    if line is not None and not len(tokens := tokens[corpus.lines == line]):
+        raise DataError("there is no token on this line", corpus.sources[0], line)
+    if position is not None:
+        longest = np.diff(sentences.offsets)[owners[tokens]].max()
+        if not len(tokens := tokens[tokens - sentences.offsets[owners[tokens]] + 1 == position]):
+            raise UsageError(f"there is no word {position} there; the sentence has {longest}")
+    if word is not None:
+        return _tokens_of_word(corpus, tokens, unicodedata.normalize("NFC", word))
+    if position is not None:
+        return tokens
+    numbers = np.unique(owners[tokens])
+    confidence = predict(tagger, sentences.take(numbers)).confidence
+    assert confidence is not None
+    tokens = tokens[
+        np.argsort(confidence[np.isin(sentences.tokens_of(numbers), tokens)], kind="stable")
+    ]
+    return tokens[np.unique(owners[tokens], return_index=True)[1]]
+
+
+def _tokens_of_word(corpus: Corpus, tokens: I64, word: str) -> I64:
+    words = corpus.sentences.words.normalized()
+    for column, wanted in ((words, word), (words.lowered(), word.lower())):
+        fits = np.array([spelling == wanted for spelling in column.types.tolist()])
+        if len(found := tokens[fits[column.ids[tokens]]]):
+            return found
+    raise UsageError(
+        f"the sentence has no word {word!r}; check how it is tokenised, "
+        "or give the word's number with --position"
+    )

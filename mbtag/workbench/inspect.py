@@ -1,20 +1,17 @@
 """Show what is in a model: its sizes, its recipe, the top of a tree, or one word."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mbtag.base.errors import DataError, UsageError
+from mbtag.base.errors import UsageError
 from mbtag.base.overwriting import check_output
-from mbtag.base.symbols import Symbols
-from mbtag.memory.forest import ABOVE, BASE, TREE
-from mbtag.memory.trie import ROOT, Trie
+from mbtag.base.sentences import Labeller
 from mbtag.models import is_model, load_model, load_stored
-from mbtag.tagging.conditions import Condition, in_words
-from mbtag.tagging.forest.tagger import ForestTagger
-from mbtag.tagging.pattern.tagger import PatternTagger
+from mbtag.tagging.conditions import in_words
+from mbtag.tagging.protocol import SupervisedTagger
 from mbtag.workbench.concordance import visible
 from mbtag.workbench.drawing import MAX_NODES, Canvas
 from mbtag.workbench.outputs import write_file
@@ -101,23 +98,10 @@ class Branch(NamedTuple):
         return self._asdict() | {"branches": [branch.as_json() for branch in self.branches]}
 
 
-class _Tree(NamedTuple):
-    title: str
-    trie: Trie
-    root: int
-    tags: Sequence[str]  # by class
-    condition: Callable[[int, int], Condition]  # of a node at a depth, from 0
-    fits: Callable[[Any, int], Any] = lambda values, depth: np.ones(len(values), bool)
-
-
-def tree_top(labeller: Any, name: str, depth: int, width: int) -> Branch:
-    """An empty name stands for the tree that says most about unknown words."""
-    if isinstance(labeller, ForestTagger):
-        tree = _of_forest(labeller, name.split())
-    elif isinstance(labeller, PatternTagger):
-        tree = _of_pattern(labeller, name or "unknown")
-    else:
+def tree_top(labeller: Labeller, name: str, depth: int, width: int) -> Branch:
+    if not isinstance(labeller, SupervisedTagger):
         raise UsageError("only the trees of a model from `mbtag train` can be shown")
+    tree = labeller.recipe.explanation().tree(labeller, name)
     trie, totals, n_nodes = tree.trie, tree.trie.totals(), 0
 
     def branch(node: int, label: str, level: int) -> Branch:
@@ -125,62 +109,12 @@ def tree_top(labeller: Any, name: str, depth: int, width: int) -> Branch:
         if (n_nodes := n_nodes + 1) > MAX_NODES:
             raise UsageError(f"that is over {MAX_NODES} nodes; use a smaller --depth or --top")
         children = np.flatnonzero(trie.parents == node)
-        children = children[tree.fits(trie.values[children], level)]
-        largest = children[np.argsort(-totals[children], kind="stable")[: width * (level < depth)]]
+        if tree.includes:
+            children = children[tree.includes(trie.values[children], level)]
+        n_shown = width if level < depth else 0
+        largest = children[np.argsort(-totals[children], kind="stable")[:n_shown]]
         counts = sorted(trie.distribution(node).items(), key=lambda pair: -pair[1])
         below = [branch(c, in_words([tree.condition(c, level)]), level + 1) for c in largest]
         return Branch(label, {tree.tags[tag]: n for tag, n in counts}, below, len(children))
 
     return branch(tree.root, tree.title, 0)
-
-
-def _of_pattern(tagger: PatternTagger, name: str) -> _Tree:
-    if name not in ("known", "unknown"):
-        raise UsageError(f"this model has no tree {name!r}; use --tree known or --tree unknown")
-    features, classifier, tags = getattr(tagger, name)
-
-    def condition(node: int, depth: int) -> Condition:
-        value = _spelling(tagger.vocabulary.strings, classifier.trie.values[node])
-        return Condition(features[classifier.order[depth]], value)
-
-    return _Tree(f"{name} words", classifier.trie, ROOT, tagger.tags.take(tags).tolist(), condition)
-
-
-def _of_forest(tagger: ForestTagger, wanted: list[str]) -> _Tree:
-    """The longest tree that starts with the wanted features."""
-    found = [
-        (len(path), -number, -level)
-        for number, forest in enumerate(tagger.forests)
-        for level in range(len(forest.levels))
-        if list(map(str, path := tagger.layout.path(number, level)))[: len(wanted)] == wanted
-    ]
-    if not found:
-        raise UsageError(
-            f"no tree starts with {' '.join(wanted)!r}; `mbtag inspect MODEL --recipe` lists them"
-        )
-    number, level = -max(found)[1], -max(found)[2]
-    (trie, levels), path = tagger.forests[number][:2], tagger.layout.path(number, level)
-    chain = [level]
-    while len(chain) < len(path):
-        chain.insert(0, int(levels[chain[0], ABOVE]))
-    roots = np.flatnonzero((trie.parents == ROOT) & (trie.values == levels[level, TREE]))
-    if not len(roots):
-        raise DataError("training left that tree empty; name another")
-    words = "rare words" if levels[level, BASE] else "all words"
-
-    def condition(node: int, depth: int) -> Condition:
-        value = trie.values[node] // len(levels)
-        return Condition(path[depth], _spelling(tagger.vocabulary.strings, value))
-
-    return _Tree(
-        f"pass {number + 1}, {words}: {' '.join(map(str, path))}",
-        trie,
-        int(roots[0]),
-        tagger.tags.tolist(),
-        condition,
-        lambda values, depth: np.isin(values % len(levels), chain[depth : depth + 1]),
-    )
-
-
-def _spelling(strings: Symbols, value: int) -> str:
-    return strings.at(value) if 0 <= value < strings.size else "?"

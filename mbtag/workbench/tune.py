@@ -1,8 +1,10 @@
 """Tune a recipe on a training corpus, and check the result on a part that the search never saw."""
 
 import math
-from collections.abc import Iterator, Sequence
+import random
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import zip_longest
 from time import monotonic
 from typing import Any, NamedTuple
 
@@ -10,7 +12,7 @@ import numpy as np
 
 from mbtag.api.train import choose_recipe
 from mbtag.base.arrays import I64
-from mbtag.base.errors import DataError
+from mbtag.base.errors import DataError, UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.notations import are_chunk_tags
 from mbtag.base.progress import notify, progress
@@ -18,10 +20,8 @@ from mbtag.base.symbols import MISSING, Index
 from mbtag.metrics.crossvalidation import Split, split
 from mbtag.metrics.significance import Tally, paired_bootstrap
 from mbtag.metrics.tags import Aligned
-from mbtag.tagging.forest.recipe import ForestRecipe
-from mbtag.tagging.recipes import Recipe
+from mbtag.tagging.recipes import Change, Recipe
 from mbtag.workbench.dataset import Dataset
-from mbtag.workbench.hill_climbing import Attempt, climb
 from mbtag.workbench.outputs import check_outputs, write_file
 
 # Without either limit. Neither depends on the clock, so every machine finds the same recipe.
@@ -34,6 +34,15 @@ _PROBE_TOKENS = 20_000
 _MIN_ATTEMPTS = 15  # a corpus that would leave time for fewer is sampled
 _ENOUGH_TEST_TOKENS = 20_000
 _RIVALS = 4
+# The share of the loss that a change must remove. Smaller gains are mostly luck.
+_MIN_GAIN = 0.003
+
+
+class Attempt(NamedTuple):
+    change: str
+    loss: float
+    kept: bool
+    best: Recipe
 
 
 class Tuned(NamedTuple):
@@ -85,7 +94,7 @@ def tune(
     if seconds is not None:
         parts = _affordable(dataset, start, parts, seconds / _MIN_ATTEMPTS, seed)
     searched = dataset.take(parts.train).as_learnt()
-    loss = _brier_score if isinstance(start, ForestRecipe) else _error_rate
+    loss = _brier_score if start.ranks_held_out else _error_rate
     search, deadline = climb(start, partial(loss, searched), seed), began + (seconds or math.inf)
     attempts = list(progress(_within(search, deadline, trials), "tuning"))
     best = attempts[-1].best
@@ -100,6 +109,34 @@ def tune(
         "attempts": [{"change": a.change, "loss": a.loss, "kept": a.kept} for a in attempts],
     }
     return Tuned(best if improved else start, report)
+
+
+def climb(start: Recipe, loss_of: Callable[[Recipe], float], seed: int) -> Iterator[Attempt]:
+    """Hill climbing: the start, then one attempt after another, until no untried change is left."""
+    best, lowest, tried = start, loss_of(start), {start.to_text()}
+    yield Attempt("the starting recipe", lowest, True, best)
+    chance, n_tried = random.Random(seed), 0
+    while len(tried) > n_tried and lowest > 0:
+        n_tried = len(tried)
+        for description, apply in _changes(best, chance):
+            try:
+                recipe = apply(best)
+                if recipe.to_text() in tried:
+                    continue
+                tried.add(recipe.to_text())
+                loss = loss_of(recipe)
+            except UsageError:  # the change went past a limit
+                continue
+            kept = loss < lowest * (1 - _MIN_GAIN)
+            if kept:
+                best, lowest = recipe, loss
+            yield Attempt(description, loss, kept, best)
+
+
+def _changes(recipe: Recipe, chance: random.Random) -> list[Change]:
+    """One round. The kinds of change take turns, so that a short search tries some of each."""
+    turns = zip_longest(*recipe.variations(chance))
+    return [change for turn in turns for change in turn if change]
 
 
 def _keep_back(dataset: Dataset) -> Split:
@@ -149,11 +186,10 @@ def _within(attempts: Iterator[Attempt], deadline: float, trials: int | None) ->
             return
 
 
-def _brier_score(dataset: Dataset, recipe: Any) -> float:
+def _brier_score(dataset: Dataset, recipe: Recipe) -> float:
     """It moves with every token's probabilities, and so is less noisy than a count of errors."""
-    training = dataset.jackknife(recipe)
-    tags, probabilities = training.held_out(_RIVALS)
-    gold = dataset.gold.mapped(Index.of(training.tagger.tags).find(dataset.gold.types))
+    names, (tags, probabilities) = dataset.held_out(recipe, _RIVALS)
+    gold = dataset.gold.mapped(Index.of(names).find(dataset.gold.types))
     of_gold = (probabilities * (tags == gold[:, np.newaxis])).sum(axis=1, dtype=float)
     return float((1 - 2 * of_gold + (probabilities**2).sum(axis=1))[gold != MISSING].mean())
 

@@ -12,8 +12,9 @@ from mbtag.base.errors import ModelError, UsageError
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, Symbols
 from mbtag.features.vocabulary import WordList
+from mbtag.tagging.conditions import Question
 from mbtag.tagging.pattern.beam import BeamDecoder
-from mbtag.tagging.pattern.explanation import evidence
+from mbtag.tagging.pattern.explanation import explain
 from mbtag.tagging.pattern.patterns import features_of
 from mbtag.tagging.pattern.recipe import customize, from_settings
 from mbtag.tagging.pattern.tagger import PatternTagger
@@ -118,12 +119,12 @@ def test_evidence_adds_up():
     known = tagger.knows(text.words)
     assert known.any() and not known.all()
     for token, tag in enumerate(tagger.label(text).tolist()):
-        why = evidence(tagger, text, token)
-        assert (why.tag, why.answer, why.is_known) == (tag, tag, known[token])
-        counts = dict.fromkeys(why.votes, 0)
-        for neighbour in why.neighbours:
-            counts[neighbour.tag] += neighbour.n_cases
-        assert why.votes == (why.path[-1].counts if why.is_known else counts)
+        why = explain(tagger, Question(text, token, versus=None, unit="word"))
+        assert (why["winner"], why["case_base"] == "known words") == (tag, known[token])
+        counts = dict.fromkeys(why["scores"], 0)
+        for neighbour in why["neighbours"]:
+            counts[neighbour["tag"]] += neighbour["counts"][neighbour["tag"]]
+        assert why["scores"] == (why["path"][-1]["counts"] if known[token] else counts)
 
 
 @pytest.mark.parametrize("name", ["igtree", "mbt", "frog"])

@@ -14,6 +14,7 @@ import mbtag as api
 from mbtag.base.errors import ModelError, UsageError
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols
+from mbtag.tagging.chooser import first_fitting_in
 from mbtag.tagging.consistent import ConsistentTagger
 from mbtag.tagging.protocol import Ranking
 from mbtag.tagging.reminders import Reminders
@@ -31,8 +32,9 @@ class Ranked:
     def __init__(self, tags, rows):
         self.tags, self.rows = tags, np.array(rows, np.int32)
 
-    def rank(self, sentences, n_best):
-        return Ranking(self.rows, np.zeros(self.rows.shape, np.float32))
+    def first_fitting(self, sentences, fit):
+        ranking = Ranking(self.rows, np.zeros(self.rows.shape, np.float32))
+        return first_fitting_in(ranking, np.arange(len(self.rows)), fit)
 
 
 def rows_of(text):

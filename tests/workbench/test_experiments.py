@@ -22,7 +22,7 @@ from mbtag.workbench import tune as tuning
 from mbtag.workbench.compare import compare
 from mbtag.workbench.cv import cross_validate
 from mbtag.workbench.dataset import Dataset
-from mbtag.workbench.hill_climbing import climb
+from mbtag.workbench.tune import climb
 
 
 @given(st.lists(st.integers(1, 300), min_size=4), st.integers(2, 4), st.none() | st.integers(0, 9))

@@ -6,15 +6,26 @@ from typing import NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import F64, I32, I32x2, offsets_of
+from mbtag.base.errors import DataError, UsageError
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column
 from mbtag.memory.forest.decoding import ALLOWED_BONUS
 from mbtag.memory.forest.fitting import CandidateVotes, Weights
 from mbtag.memory.forest.smoothing import VOTE_UNIT
-from mbtag.memory.forest.trees import BASE
+from mbtag.memory.forest.trees import ABOVE, BASE, TREE
 from mbtag.memory.forest.vote_table import N_BUCKETS
 from mbtag.memory.trie import ROOT
-from mbtag.tagging.conditions import Condition, StoredCases, word_lists_in
+from mbtag.tagging.conditions import (
+    Condition,
+    Question,
+    Report,
+    StoredCases,
+    TreeView,
+    counts_in_words,
+    example_lines,
+    value_in,
+    word_lists_in,
+)
 from mbtag.tagging.forest.layout import GROUPS, words_in
 from mbtag.tagging.forest.passes import TokenBatch
 from mbtag.tagging.forest.tagger import ForestTagger
@@ -133,3 +144,113 @@ def stored_cases(
         )
         for (number, base), (cases, tokens) in training.case_bases.items()
     }
+
+
+def explain(tagger: ForestTagger, question: Question) -> Report:
+    all_names, versus = tagger.tags.tolist(), question.versus
+    replay = Replay(tagger, question.sentence, question.token)
+    contest = replay.contest(None if versus is None else all_names.index(versus))
+    names, scores = [all_names[tag] for tag in contest.tags.tolist()], contest.scores()
+    second = names.index(versus) if versus in names[1:] else min(1, len(names) - 1)
+    pair = names[0], names[second]
+
+    def by_tag(values: F64) -> dict[str, float]:
+        return dict(zip(names, values.tolist(), strict=True))
+
+    def named(counts: dict[int, int]) -> dict[str, int]:
+        return {all_names[tag]: counts[tag] for tag in sorted(counts, key=lambda t: -counts[t])}
+
+    patterns = [
+        {
+            "margin": float(vote.points[0] - vote.points[second]),
+            "pass": vote.base[0] + 1,
+            "rare_words_only": vote.base[1] > 0,
+            "points": by_tag(vote.points),
+            **question.pattern(vote.base, vote.conditions, named(vote.counts), pair),
+        }
+        for vote in contest.votes
+    ]
+    return {
+        "method": "forest",
+        "word_group": replay.group,
+        "pass": contest.number + 1,
+        "winner": pair[0],
+        "rival": pair[1],
+        "margin": float(scores[0] - scores[second]),
+        "scores": by_tag(scores),
+        "priors": by_tag(contest.priors),
+        "lexicon_bonuses": by_tag(contest.bonuses),
+        "patterns": sorted(patterns, key=lambda pattern: -abs(pattern["margin"])),
+    }
+
+
+def lines(report: Report, top: int) -> Iterator[str]:
+    pair = winner, rival = report["winner"], report["rival"]
+    if winner == rival:
+        yield "The model knows no other tag."
+        return
+    yield f"{winner} beat {rival} by {report['margin']:.2f} points in pass {report['pass']}."
+    yield f"A plus is for {winner} and a minus for {rival}."
+    patterns = _distinct(report["patterns"], pair)
+    for pattern in sorted(patterns[:top], key=lambda pattern: -pattern["margin"]):
+        yield f"{pattern['margin']:+7.2f}  {pattern['pattern']}"
+        yield f"{'':11}{pattern['support']}"
+        yield from example_lines(pattern, 11)
+    if rest := patterns[top:]:
+        yield f"{sum(one['margin'] for one in rest):+7.2f}  {len(rest)} weaker patterns together"
+    if bonus := report["lexicon_bonuses"][winner] - report["lexicon_bonuses"][rival]:
+        yield f"{bonus:+7.2f}  your lexicon lists only one of the two"
+    prior = report["priors"][winner] - report["priors"][rival]
+    yield f"{prior:+7.2f}  the head start of either tag on words that are {report['word_group']}"
+
+
+def _distinct(patterns: list[Report], pair: tuple[str, str]) -> list[Report]:
+    """Those with a say, strongest first. What two trees reach by the same cases is shown once."""
+    merged: dict[tuple[str, str], Report] = {}
+    for pattern in patterns:
+        support = counts_in_words(pattern["counts"], pair)
+        if pattern["rare_words_only"]:
+            support += " among rare words"
+        elif pattern["pass"] > 1:
+            support += " among hard or rare cases"
+        fresh = pattern | {"support": support, "margin": 0.0}
+        merged.setdefault((pattern["pattern"], support), fresh)["margin"] += pattern["margin"]
+    voting = (pattern for pattern in merged.values() if pattern["margin"])
+    return sorted(voting, key=lambda pattern: -abs(pattern["margin"]))
+
+
+def tree(tagger: ForestTagger, name: str) -> TreeView:
+    """The longest tree that starts with the features in `name`."""
+    wanted = name.split()
+    found = [
+        (len(path), -number, -level)
+        for number, forest in enumerate(tagger.forests)
+        for level in range(len(forest.levels))
+        if list(map(str, path := tagger.layout.path(number, level)))[: len(wanted)] == wanted
+    ]
+    if not found:
+        raise UsageError(
+            f"no tree starts with {' '.join(wanted)!r}; `mbtag inspect MODEL --recipe` lists them"
+        )
+    number, level = -max(found)[1], -max(found)[2]
+    (trie, levels), path = tagger.forests[number][:2], tagger.layout.path(number, level)
+    chain = [level]
+    while len(chain) < len(path):
+        chain.insert(0, int(levels[chain[0], ABOVE]))
+    roots = np.flatnonzero((trie.parents == ROOT) & (trie.values == levels[level, TREE]))
+    if not len(roots):
+        raise DataError("training left that tree empty; name another")
+    words = "rare words" if levels[level, BASE] else "all words"
+
+    def condition(node: int, depth: int) -> Condition:
+        value = trie.values[node] // len(levels)
+        return Condition(path[depth], value_in(tagger.vocabulary.strings, value))
+
+    return TreeView(
+        title=f"pass {number + 1}, {words}: {' '.join(map(str, path))}",
+        trie=trie,
+        root=int(roots[0]),
+        tags=tagger.tags.tolist(),
+        condition=condition,
+        includes=lambda values, depth: np.isin(values % len(levels), chain[depth : depth + 1]),
+    )

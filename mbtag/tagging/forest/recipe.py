@@ -1,7 +1,6 @@
 """A forest's recipe: its trees, pass by pass, and a few thresholds."""
 
 import dataclasses
-import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -47,6 +46,7 @@ class Pass:
 @dataclass(frozen=True)
 class ForestRecipe(Recipe):
     family: ClassVar[str] = "forest"
+    ranks_held_out: ClassVar[bool] = True
 
     passes: tuple[Pass, ...]
     ambiguity_percent: float = 5.0  # the share that a tag needs to be in an ambiguity class
@@ -106,16 +106,13 @@ class ForestRecipe(Recipe):
                     for word_list in lists if EVERY_LIST in tree else [""]:
                         yield base, [_filled(feature, column, word_list) for feature in features]
 
-    def to_text(self) -> str:
-        lines = ['family = "forest"', *(f"{name} = {getattr(self, name)}" for name in _RANGES)]
-        for one in self.passes:
-            lines += ["", "[[pass]]", *(f"{name} = {getattr(one, name)}" for name in _PASS_RANGES)]
-            for name in ("trees", "rare_trees"):
-                trees = [
-                    f"  {json.dumps(tree, ensure_ascii=False)}," for tree in getattr(one, name)
-                ]
-                lines += [f"{name} = [", *trees, "]"] if trees else []
-        return "\n".join(lines) + "\n"
+    def settings(self) -> dict[str, Any]:
+        passes = [
+            {name: getattr(one, name) for name in _PASS_RANGES}
+            | {name: trees for name in ("trees", "rare_trees") if (trees := getattr(one, name))}
+            for one in self.passes
+        ]
+        return {name: getattr(self, name) for name in _RANGES} | {"pass": passes}
 
 
 def _filled(feature: Feature, column: str, word_list: str) -> Feature:

@@ -21,7 +21,7 @@ from mbtag.memory.forest.matching import Matcher
 from mbtag.memory.forest.trees import Forest
 from mbtag.memory.forest.vote_table import N_BUCKETS, VoteTable
 from mbtag.tagging.bio import Grammar, Scheme
-from mbtag.tagging.chooser import N_TRIED, Fit, first_fitting_in
+from mbtag.tagging.chooser import N_TRIED, first_fitting_in
 from mbtag.tagging.forest.constrained import keep_fitting
 from mbtag.tagging.forest.layout import (
     GROUPS,
@@ -34,7 +34,7 @@ from mbtag.tagging.forest.passes import TokenBatch, run_passes
 from mbtag.tagging.forest.profiles import ProfileCache, Profiles
 from mbtag.tagging.forest.recipe import ForestRecipe
 from mbtag.tagging.lexicon import Lexicon
-from mbtag.tagging.protocol import Ranking
+from mbtag.tagging.protocol import Fit, Ranking
 from mbtag.tagging.reminders import Reminders, promote
 from mbtag.tagging.typography import Typography
 

@@ -31,7 +31,7 @@ from mbtag.tagging.forest.recipe import ALL_WORDS, RARE_WORDS, ForestRecipe
 from mbtag.tagging.forest.tagger import ForestTagger
 from mbtag.tagging.forest.user_lexicon import listed_tags, with_other_cases
 from mbtag.tagging.lexicon import Lexicon
-from mbtag.tagging.protocol import Ranking
+from mbtag.tagging.protocol import HeldOut, Ranking
 
 _SURE = 0.95  # a token is hard while its own tag is less likely than this
 _FIRST_TAGS = 24  # the tags among which the first pass is fitted, since all would take too long
@@ -41,6 +41,18 @@ _FIRST_SAMPLE = 120_000  # tokens to fit it on
 def train(*arguments: Any) -> ForestTagger:
     """The arguments are those of `Training`."""
     return Training(*arguments).tagger
+
+
+def held_out(
+    recipe: ForestRecipe,
+    sentences: Sentences,
+    tags: Column,
+    features: Sequence[str],
+    word_lists: Mapping[str, WordList],
+    n_best: int,
+) -> HeldOut:
+    training = Training(recipe, sentences, tags, features, word_lists)
+    return HeldOut(training.tagger.tags, training.held_out(n_best))
 
 
 class Training:

@@ -36,13 +36,13 @@ class PatternRecipe(Recipe):
         features_of(self.unknown)
         check_ranges(self, _RANGES)
 
-    def to_text(self) -> str:
-        lines = ['family = "pattern"']
-        for field in fields(self):
-            value = getattr(self, field.name)
-            text = f"{value:.15g}" if isinstance(value, int | float) else f'"{value}"'
-            lines.append(f"{field.name} = {text}")
-        return "\n".join(lines) + "\n"
+    def settings(self) -> dict[str, Any]:
+        settings = {field.name: getattr(self, field.name) for field in fields(self)}
+        if self.ambiguity_percent == int(self.ambiguity_percent):
+            settings["ambiguity_percent"] = int(self.ambiguity_percent)
+        return settings | {
+            name: str(settings[name]) for name in ("known_learner", "unknown_learner")
+        }
 
 
 def from_settings(settings: Mapping[str, Any]) -> PatternRecipe:

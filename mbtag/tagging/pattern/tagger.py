@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from mbtag.base.arrays import I32, Flags, are_within, owners_of
+from mbtag.base.arrays import F32, I32, Flags, are_within, owners_of
 from mbtag.base.errors import require
 from mbtag.base.parallel import slices
 from mbtag.base.sentences import Sentences
@@ -18,11 +18,12 @@ from mbtag.memory.neighbours.answers import Answers
 from mbtag.memory.neighbours.classifier import Classifier
 from mbtag.memory.neighbours.learner import SPELLED, Learner
 from mbtag.tagging.bio import Grammar, Scheme
+from mbtag.tagging.chooser import N_TRIED, first_fitting_in
 from mbtag.tagging.lexicon import Lexicon
 from mbtag.tagging.pattern.patterns import AMBITAG, AMBITAG_LIST, TAG
 from mbtag.tagging.pattern.recipe import PatternRecipe
 from mbtag.tagging.pattern.trees import TreeDecoder
-from mbtag.tagging.protocol import Ranking
+from mbtag.tagging.protocol import Fit, Ranking
 from mbtag.tagging.reminders import Reminders, promote
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ class Decoding(NamedTuple):
     """The tags that the learners chose, which `label` may yet repair, and what they saw."""
 
     tags: I32
-    window: Window  # with those tags on its tape
+    window: Window  # with those tags in it
     strings: Symbols  # what its values stand for
 
     def known(self) -> Flags:
@@ -201,6 +202,9 @@ class PatternTagger:
         tags[owners[rivals], ranks] = votes.classes[rivals]
         probabilities[owners[rivals], ranks] = votes.weights[rivals]
         return Ranking(tags, probabilities)
+
+    def first_fitting(self, sentences: Sentences, fit: Fit) -> tuple[I32, F32]:
+        return first_fitting_in(self.rank(sentences, N_TRIED), np.arange(sentences.n_tokens), fit)
 
     def knows(self, words: Column) -> Flags:
         words = words.normalized()

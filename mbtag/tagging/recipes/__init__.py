@@ -5,18 +5,23 @@ suit the task.
 """
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column
 from mbtag.features.vocabulary import WordList
 from mbtag.tagging import FAMILIES
-from mbtag.tagging.protocol import SupervisedTagger
+from mbtag.tagging.protocol import HeldOut, SupervisedTagger
+
+if TYPE_CHECKING:
+    from random import Random
+
+    from mbtag.tagging.conditions import Explanation
 
 _FOLDER = Path(__file__).parent
 _EXPECTED: dict[Any, tuple[str, tuple[type, ...]]] = {
@@ -26,10 +31,27 @@ _EXPECTED: dict[Any, tuple[str, tuple[type, ...]]] = {
 }
 
 
+class Change(NamedTuple):
+    """A step that `tune` may try. It raises a UsageError if it goes past a limit."""
+
+    description: str
+    apply: Callable[[Any], "Recipe"]
+
+    @staticmethod
+    def of_setting(name: str, value: Any) -> "Change":
+        return Change(
+            f"{name} = {value}", lambda recipe: dataclasses.replace(recipe, **{name: value})
+        )
+
+
 class Recipe:
-    """Each family has a frozen dataclass on this base, which its models store."""
+    """Each family has a frozen dataclass on this base, which its models store.
+
+    The methods import the family's modules on first use, since tagging needs none of them.
+    """
 
     family: ClassVar[str]
+    ranks_held_out: ClassVar[bool] = False  # whether one training run can give `held_out`
 
     def train(
         self,
@@ -43,12 +65,42 @@ class Recipe:
         `features` names columns of `sentences` to use as well. `word_lists` is outside evidence
         on words, such as a user's lexicon or induced classes; its words are in NFC.
         """
-        training = import_module(f"mbtag.tagging.{self.family}.training")
+        training = _module(self.family, "training")
         return training.train(self, sentences, tags, features, word_lists or {})
+
+    def held_out(
+        self,
+        sentences: Sentences,
+        tags: Column,
+        features: Sequence[str],
+        word_lists: Mapping[str, WordList],
+        n_best: int,
+    ) -> HeldOut:
+        """Train as `train` does, and rank each token's tags by the other sentences alone."""
+        training = _module(self.family, "training")
+        return training.held_out(self, sentences, tags, features, word_lists, n_best)
+
+    def variations(self, chance: "Random") -> list[list[Change]]:
+        """One round of changes for `tune`: a list for each kind, most promising first."""
+        return _module(self.family, "variations").variations(self, chance)
+
+    def explanation(self) -> "Explanation":
+        """The functions that explain the family's taggers."""
+        return _module(self.family, "explanation")
+
+    def settings(self) -> dict[str, Any]:
+        """The recipe in TOML's types, as the family's `from_settings` takes it."""
+        raise NotImplementedError
 
     def to_text(self) -> str:
         """The recipe as a file that `load_recipe` reads."""
-        raise NotImplementedError
+        import tomli_w
+
+        return tomli_w.dumps({"family": self.family, **self.settings()}, indent=2)
+
+
+def _module(family: str, name: str) -> Any:
+    return import_module(f"mbtag.tagging.{family}.{name}")
 
 
 @cache
@@ -83,7 +135,7 @@ def _read(path: Path) -> Recipe:
         family = settings.pop("family", "forest")
         if family not in FAMILIES:
             raise UsageError(f"expected the family {' or '.join(FAMILIES)}, found {family!r}")
-        return import_module(f"mbtag.tagging.{family}.recipe").from_settings(settings)
+        return _module(family, "recipe").from_settings(settings)
     except (UsageError, ValueError, OverflowError, RecursionError) as error:
         message = f"{error}; `mbtag inspect MODEL --recipe` prints an example"
         raise DataError(message, str(path)) from None
@@ -109,6 +161,6 @@ def as_fields(record: Any, settings: Mapping[str, Any], *unsettable: str) -> dic
 
 
 def check_ranges(record: object, ranges: Mapping[str, tuple[float, float]]) -> None:
-    for name, (least, most) in ranges.items():
-        if not least <= (value := getattr(record, name)) <= most:
-            raise UsageError(f"{name} must be from {least:,} to {most:,}, found {value}")
+    for name, (low, high) in ranges.items():
+        if not low <= (value := getattr(record, name)) <= high:
+            raise UsageError(f"{name} must be from {low:,} to {high:,}, found {value}")
