@@ -3,7 +3,7 @@
 # A family of learners is a package here. `recipes.Recipe` calls these modules in it:
 #   recipe        `from_settings` makes the family's `Recipe` of a parsed file
 #   training      `train` makes a `protocol.SupervisedTagger`; `held_out` is optional
-#   explanation   the functions of `conditions.Explanation`
+#   explanation   the functions of `explanation.Explanation`
 #   variations    `variations` gives the changes that `tune` tries
 FAMILIES = ("forest", "pattern")
 

@@ -22,7 +22,7 @@ from mbtag.corpus.request import Request
 from mbtag.corpus.sample import FileStart
 from mbtag.metrics.scores import predict
 from mbtag.models import Model
-from mbtag.tagging.conditions import (
+from mbtag.tagging.explanation import (
     Condition,
     Explanation,
     Question,

@@ -10,7 +10,7 @@ from mbtag.base.errors import UsageError
 from mbtag.base.overwriting import check_output
 from mbtag.base.sentences import Labeller
 from mbtag.models import is_model, load_model, load_stored
-from mbtag.tagging.conditions import in_words
+from mbtag.tagging.explanation import in_words
 from mbtag.tagging.protocol import SupervisedTagger
 from mbtag.workbench.concordance import visible
 from mbtag.workbench.drawing import MAX_NODES, Canvas

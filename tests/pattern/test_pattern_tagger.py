@@ -12,7 +12,7 @@ from mbtag.base.errors import ModelError, UsageError
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, Symbols
 from mbtag.features.vocabulary import WordList
-from mbtag.tagging.conditions import Question
+from mbtag.tagging.explanation import Question
 from mbtag.tagging.pattern.beam import BeamDecoder
 from mbtag.tagging.pattern.explanation import explain
 from mbtag.tagging.pattern.patterns import features_of

@@ -10,7 +10,7 @@ from mbtag.api.word_lists import Resources
 from mbtag.corpus.reading import read_corpus
 from mbtag.features.window import Feature
 from mbtag.models import load_model
-from mbtag.tagging.conditions import Condition, in_words
+from mbtag.tagging.explanation import Condition, in_words
 from mbtag.workbench.explain import Explainer, read_argument
 
 SENTENCE = "We book a glorping table ."

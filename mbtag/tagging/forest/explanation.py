@@ -15,7 +15,7 @@ from mbtag.memory.forest.smoothing import VOTE_UNIT
 from mbtag.memory.forest.trees import ABOVE, BASE, TREE
 from mbtag.memory.forest.vote_table import N_BUCKETS
 from mbtag.memory.trie import ROOT
-from mbtag.tagging.conditions import (
+from mbtag.tagging.explanation import (
     Condition,
     Question,
     Report,

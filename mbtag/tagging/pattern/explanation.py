@@ -10,7 +10,7 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column
 from mbtag.features.attributes import FREQUENT_LIST
 from mbtag.memory.trie import ROOT
-from mbtag.tagging.conditions import (
+from mbtag.tagging.explanation import (
     Condition,
     Question,
     Report,

@@ -21,7 +21,7 @@ from mbtag.tagging.protocol import HeldOut, SupervisedTagger
 if TYPE_CHECKING:
     from random import Random
 
-    from mbtag.tagging.conditions import Explanation
+    from mbtag.tagging.explanation import Explanation
 
 _FOLDER = Path(__file__).parent
 _EXPECTED: dict[Any, tuple[str, tuple[type, ...]]] = {
