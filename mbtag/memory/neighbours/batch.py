@@ -11,7 +11,7 @@ from mbtag.base.parallel import n_threads, parallel_map, slices
 from mbtag.base.progress import progress
 from mbtag.memory.neighbours.answers import Answers, Neighbours, Votes
 from mbtag.memory.neighbours.metrics import Texts
-from mbtag.memory.neighbours.space import END_CHILD, FIRST_CHILD, SearchSpace, Work
+from mbtag.memory.neighbours.space import END_CHILD, FIRST_CHILD, SearchSpace, SearchWorkspace
 from mbtag.memory.neighbours.voting import clear, decide
 
 # What happens to the entry that a query comes with: nothing; it is left out of memory; it is left
@@ -32,7 +32,7 @@ class Queries(NamedTuple):
         return Queries(self.values[span], self.mode, self.entries[span], self.weights[span])
 
 
-class _Lists(NamedTuple):
+class _RaggedBuffer(NamedTuple):
     """Room for a list of (id, number) for each query. With no `ids`, nothing is written."""
 
     offsets: I64
@@ -40,9 +40,11 @@ class _Lists(NamedTuple):
     numbers: F64
 
     @staticmethod
-    def of(n_queries: int, longest: int) -> "_Lists":
+    def of(n_queries: int, longest: int) -> "_RaggedBuffer":
         room = longest and longest + 16 * n_queries
-        return _Lists(np.zeros(n_queries + 1, np.int64), np.empty(room, np.int32), np.empty(room))
+        return _RaggedBuffer(
+            np.zeros(n_queries + 1, np.int64), np.empty(room, np.int32), np.empty(room)
+        )
 
     def sorted(self, n_queries: int, by_number: bool) -> tuple[I64, I32, F64]:
         offsets = self.offsets[: n_queries + 1]
@@ -66,13 +68,13 @@ def answer(
     votes: bool = False,
     neighbours: bool = False,
 ) -> Answers:
-    spare: list[Work] = []
+    spare: list[SearchWorkspace] = []
 
     def run(span: slice) -> Answers:
         try:
             work = spare.pop()
         except IndexError:
-            work = Work.of(space, texts)
+            work = SearchWorkspace.of(space, texts)
         answers = _answer_all(space, texts, work, queries.part(span), votes, neighbours)
         spare.append(work)
         return answers
@@ -84,21 +86,26 @@ def answer(
 
 
 def _answer_all(
-    space: SearchSpace, texts: Texts, work: Work, queries: Queries, votes: bool, neighbours: bool
+    space: SearchSpace,
+    texts: Texts,
+    work: SearchWorkspace,
+    queries: Queries,
+    votes: bool,
+    neighbours: bool,
 ) -> Answers:
     parts: list[Answers] = []
     while not parts or len(queries.values):
         n = len(queries.values)
         kinds = (np.int32, np.float64, np.bool_, np.int32, np.bool_)
         results = _Results(*(np.empty(n, kind) for kind in kinds))
-        ballots = _Lists.of(n, votes * len(space.class_counts))
-        voters = _Lists.of(n, neighbours * len(space.trie.counts))
-        done = _answer(space, texts, work, queries, results, ballots, voters)
+        vote_lists = _RaggedBuffer.of(n, votes * len(space.class_counts))
+        neighbour_lists = _RaggedBuffer.of(n, neighbours * len(space.trie.counts))
+        done = _answer(space, texts, work, queries, results, vote_lists, neighbour_lists)
         answers = Answers(*_Results(*(array[:done] for array in results)))
         if votes:
-            answers = answers._replace(votes=Votes(*ballots.sorted(done, False)))
+            answers = answers._replace(votes=Votes(*vote_lists.sorted(done, False)))
         if neighbours:
-            answers = answers._replace(neighbours=Neighbours(*voters.sorted(done, True)))
+            answers = answers._replace(neighbours=Neighbours(*neighbour_lists.sorted(done, True)))
         parts.append(answers)
         queries = queries.part(slice(done, None))
     return Answers.concatenate(parts)
@@ -108,41 +115,44 @@ def _answer_all(
 def _answer(
     space: SearchSpace,
     texts: Texts,
-    work: Work,
+    work: SearchWorkspace,
     queries: Queries,
     results: _Results,
-    ballots: _Lists,
-    voters: _Lists,
+    vote_lists: _RaggedBuffer,
+    neighbour_lists: _RaggedBuffer,
 ) -> int:
     """Returns how many queries were answered before the lists ran short of room."""
-    trie, mode, ballot, nearest = space.trie, queries.mode, work.ballot, work.nearest
-    n_votes = n_voters = 0
+    trie, mode, tally, nearest = space.trie, queries.mode, work.tally, work.nearest
+    n_votes = n_neighbours = 0
     for i in range(len(queries.values)):
-        if n_votes and n_votes + len(space.class_counts) > len(ballots.ids):
+        if n_votes and n_votes + len(space.class_counts) > len(vote_lists.ids):
             return i
-        if n_voters and n_voters + len(trie.counts) > len(voters.ids):
+        if n_neighbours and n_neighbours + len(trie.counts) > len(neighbour_lists.ids):
             return i
         for level in range(len(space.levels)):
             work.query.values[level] = queries.values[i, level]
             if len(queries.weights):
                 work.query.weights[level] = queries.weights[i, level]
         held = widen(queries.entries[i]) if mode == HIDE or mode == HOLD_OUT else -1
-        verdict = decide(space, texts, work, held, trie.classes[held] if mode == HOLD_OUT else -1)
-        results.classes[i], results.distances[i] = verdict.winner, verdict.distance
-        results.ties[i], results.depths[i], node = verdict.is_tie, verdict.depth, verdict.node
+        decision = decide(space, texts, work, held, trie.classes[held] if mode == HOLD_OUT else -1)
+        results.classes[i], results.distances[i] = decision.winner, decision.distance
+        results.ties[i], results.depths[i], node = decision.is_tie, decision.depth, decision.node
         results.at_leaf[i] = space.nodes[node, FIRST_CHILD] == space.nodes[node, END_CHILD]
-        for label in ballot.classes[: verdict.n_voted if len(ballots.ids) else 0]:
-            ballots.ids[n_votes], ballots.numbers[n_votes] = label, ballot.votes[label]
-            n_votes += ballot.votes[label] > 0
-        for rank in range(verdict.n_distances if len(voters.ids) else 0):
+        for label in tally.classes[: decision.n_voted if len(vote_lists.ids) else 0]:
+            vote_lists.ids[n_votes], vote_lists.numbers[n_votes] = label, tally.votes[label]
+            n_votes += tally.votes[label] > 0
+        for rank in range(decision.n_distances if len(neighbour_lists.ids) else 0):
             hit = nearest.heads[rank]
             while hit >= 0:
-                voters.ids[n_voters], hit = nearest.links[hit, 0], nearest.links[hit, 1]
-                voters.numbers[n_voters] = nearest.distances[rank]
-                n_voters += 1
-        ballots.offsets[i + 1], voters.offsets[i + 1] = n_votes, n_voters
-        clear(ballot, verdict.n_voted)
-        if mode == LEARN and verdict.winner != trie.classes[queries.entries[i]]:
+                neighbour_lists.ids[n_neighbours], hit = (
+                    nearest.links[hit, 0],
+                    nearest.links[hit, 1],
+                )
+                neighbour_lists.numbers[n_neighbours] = nearest.distances[rank]
+                n_neighbours += 1
+        vote_lists.offsets[i + 1], neighbour_lists.offsets[i + 1] = n_votes, n_neighbours
+        clear(tally, decision.n_voted)
+        if mode == LEARN and decision.winner != trie.classes[queries.entries[i]]:
             trie.counts[queries.entries[i]] += 1
             space.class_counts[trie.classes[queries.entries[i]]] += 1
     return len(queries.values)

@@ -75,7 +75,7 @@ def _prediction_strength(
     """
     trie, space = classifier.trie, classifier.space
     space = space._replace(
-        rule=space.rule._replace(algorithm=IB1, tree_levels=0, k=1, exact_match=ALWAYS)
+        settings=space.settings._replace(algorithm=IB1, tree_levels=0, k=1, exact_match=ALWAYS)
     )
     queries = Queries(np.ascontiguousarray(values.T), HIDE, entries)
     found = answer(space, classifier.texts(spellings), queries, neighbours=True).neighbours

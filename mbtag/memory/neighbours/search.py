@@ -18,13 +18,13 @@ from mbtag.memory.neighbours.metrics import (
 )
 from mbtag.memory.neighbours.space import (
     BUCKET,
+    CACHE_ROWS,
+    CACHE_START,
     END_CHILD,
     END_LEAF,
     FIRST_CHILD,
     FIRST_LEAF,
     FIRST_VALUE,
-    MEMO_ROWS,
-    MEMO_START,
     METRIC,
     N_VALUES,
     Nearest,
@@ -36,7 +36,7 @@ from mbtag.memory.neighbours.space import (
 EPSILON = 2.220446049250313e-16  # distances or votes that differ by less are equal
 _SLACK = 1 + 1e-9  # bounds are summed in another order than distances, so they may round apart
 
-# The kinds of row in the memo: 1 for all other values; worked out; worked out as it is needed.
+# The kinds of row in the cache: 1 for all other values; worked out; worked out as it is needed.
 _EQUIDISTANT, _WHOLE, _PARTIAL = range(3)
 
 
@@ -62,25 +62,27 @@ def prepare(space: SearchSpace, query: Query, held_class: int) -> None:
         own = query.codes[level] = max(node - first, -1)
         query.rows[level], query.kinds[level] = space.overlap_zero - own, _EQUIDISTANT
         frequency = space.value_totals[node] - (held_class >= 0) if node >= 0 else 0
-        if metric >= NUMERIC or (metric != OVERLAP and frequency >= space.rule.min_frequency):
-            row = levels[level, MEMO_START] + max(own, 0) % levels[level, MEMO_ROWS] * n_values
+        if metric >= NUMERIC or (metric != OVERLAP and frequency >= space.settings.min_frequency):
+            row = levels[level, CACHE_START] + max(own, 0) % levels[level, CACHE_ROWS] * n_values
             key = value + 0.5 + (held_class + 1) * 2.0**32
             query.rows[level], query.keys[level], query.kinds[level] = row, key, _PARTIAL
             # A row is worked out whole if it is likely to be used again.
-            if metric < NUMERIC and 4 * levels[level, MEMO_ROWS] >= n_values:
-                if query.stamps[row] != key:
+            if metric < NUMERIC and 4 * levels[level, CACHE_ROWS] >= n_values:
+                if query.cache_keys[row] != key:
                     for code in range(n_values):
-                        query.memo[row + code] = _by_class(space, level, own, code, held_class)
-                query.stamps[row], query.kinds[level] = key, _WHOLE
+                        query.cache[row + code] = _difference_by_class(
+                            space, level, own, code, held_class
+                        )
+                query.cache_keys[row], query.kinds[level] = key, _WHOLE
         differs = node < 0 and metric < NUMERIC
-        query.floors[level] = query.floors[level + 1] + differs * query.weights[level]
+        query.lower_bounds[level] = query.lower_bounds[level + 1] + differs * query.weights[level]
 
 
 def search(
     space: SearchSpace,
     texts: Texts,
     query: Query,
-    frontier: SearchStack,
+    stack: SearchStack,
     nearest: Nearest,
     root: int,
     level: int,
@@ -92,7 +94,7 @@ def search(
 
     `level` is the depth of `root`. One case of the entry `held` is left out.
     """
-    items, sums, levels = frontier
+    items, sums, levels = stack
     nodes = space.nodes
     items[0], sums[0], levels[0] = root, 0.0, level
     top, n_found, n_hits, bound = 1, 0, 0, math.inf
@@ -102,14 +104,14 @@ def search(
         # A negative node stands for those of its children that do not match.
         is_rest = node < 0
         node = ~node if is_rest else node
-        if distance + query.floors[level] > bound:
+        if distance + query.lower_bounds[level] > bound:
             continue
         first, end = widen(nodes[node, FIRST_LEAF]), widen(nodes[node, END_LEAF])
         is_bucket = end - first <= BUCKET
         match = -1
         if not is_bucket:
             first, end = widen(nodes[node, FIRST_CHILD]), widen(nodes[node, END_CHILD])
-            least = distance + query.floors[level + 1]
+            least = distance + query.lower_bounds[level + 1]
             if query.kinds[level] == _EQUIDISTANT:
                 least += query.weights[level]
             if is_rest and least > bound:
@@ -129,16 +131,18 @@ def search(
         if match >= 0:
             stop -= 1
             items[top + match - first] = end - 1
-        stop = _sift(space, texts, query, frontier, level, is_bucket, top, stop, bound, held_class)
+        stop = _sift(space, texts, query, stack, level, is_bucket, top, stop, bound, held_class)
         if not is_bucket:
-            _nearest_on_top(frontier, top, stop, level + 1)
+            _nearest_on_top(stack, top, stop, level + 1)
             top = stop
         elif stop > top:
-            n_found, n_hits = _admit(space, frontier, top, stop, nearest, k, n_found, n_hits, held)
+            n_found, n_hits = _add_neighbours(
+                space, stack, top, stop, nearest, k, n_found, n_hits, held
+            )
             if n_found == k:
                 bound = (nearest.distances[k - 1] + EPSILON) * _SLACK
                 if len(space.exemplar_weights):
-                    bound *= space.rule.greatest_exemplar_weight + EPSILON
+                    bound *= space.settings.greatest_exemplar_weight + EPSILON
     return n_found
 
 
@@ -146,7 +150,7 @@ def _sift(
     space: SearchSpace,
     texts: Texts,
     query: Query,
-    frontier: SearchStack,
+    stack: SearchStack,
     level: int,
     is_bucket: bool,
     start: int,
@@ -155,22 +159,22 @@ def _sift(
     held_class: int,
 ) -> int:
     """Add their differences to some nodes, or leaves, and keep those that stay within `bound`."""
-    items, sums, kinds = frontier.items, frontier.sums, query.kinds
+    items, sums, kinds = stack.items, stack.sums, query.kinds
     last = len(space.levels) if is_bucket else level + 1
     while level < last and stop > start:
         codes = space.codes[len(space.nodes) + level * space.n_leaves if is_bucket else 0 :]
         if kinds[level] == _PARTIAL:
-            _memorize(space, texts, query, level, codes, items[start:stop], held_class)
+            _cache_differences(space, texts, query, level, codes, items[start:stop], held_class)
         # Graded differences drop few items at each level, so leaves take four levels at a time.
         is_wide = level + 4 <= last and kinds[level] == _WHOLE
         is_wide = is_wide and max(kinds[level + 1], kinds[level + 2], kinds[level + 3]) < _PARTIAL
-        limit = bound - query.floors[level + (4 if is_wide else 1)]
+        limit = bound - query.lower_bounds[level + (4 if is_wide else 1)]
         kept, step = start, space.n_leaves
-        w0, row0 = query.weights[level], query.memo[query.rows[level] :]
+        w0, row0 = query.weights[level], query.cache[query.rows[level] :]
         if is_wide:
-            w1, row1 = query.weights[level + 1], query.memo[query.rows[level + 1] :]
-            w2, row2 = query.weights[level + 2], query.memo[query.rows[level + 2] :]
-            w3, row3 = query.weights[level + 3], query.memo[query.rows[level + 3] :]
+            w1, row1 = query.weights[level + 1], query.cache[query.rows[level + 1] :]
+            w2, row2 = query.weights[level + 2], query.cache[query.rows[level + 2] :]
+            w3, row3 = query.weights[level + 3], query.cache[query.rows[level + 3] :]
             for i in range(start, stop):
                 item = items[unsigned(i)]
                 total = sums[unsigned(i)] + w0 * row0[unsigned(codes[unsigned(item)])]
@@ -189,7 +193,7 @@ def _sift(
     return stop
 
 
-def _memorize(
+def _cache_differences(
     space: SearchSpace,
     texts: Texts,
     query: Query,
@@ -198,33 +202,35 @@ def _memorize(
     items: I32,
     held_class: int,
 ) -> None:
-    """Work out the differences that some items need and the memo lacks."""
+    """SearchWorkspace out the differences that some items need and the cache lacks."""
     metric, first = space.levels[level, METRIC], space.levels[level, FIRST_VALUE]
     own, row, key = query.codes[level], query.rows[level], query.keys[level]
     for item in items:
         code = widen(codes[unsigned(item)])
-        if query.stamps[unsigned(row + code)] != key:
+        if query.cache_keys[unsigned(row + code)] != key:
             if metric < NUMERIC or code == own:
-                difference = _by_class(space, level, own, code, held_class)
+                difference = _difference_by_class(space, level, own, code, held_class)
             else:
                 a, b = widen(query.values[level]), widen(space.value_counts.values[first + code])
                 spread = space.spreads[level]
                 difference = text_difference(metric, texts, level, a, b, spread, query.edits)
-            query.stamps[row + code], query.memo[row + code] = key, difference
+            query.cache_keys[row + code], query.cache[row + code] = key, difference
 
 
-def _by_class(space: SearchSpace, level: int, own: int, code: int, held_class: int) -> float:
+def _difference_by_class(
+    space: SearchSpace, level: int, own: int, code: int, held_class: int
+) -> float:
     metric, first = space.levels[level, METRIC], space.levels[level, FIRST_VALUE]
-    totals, held = space.value_totals, -1 if space.rule.is_sloppy else held_class
+    totals, held = space.value_totals, -1 if space.settings.is_sloppy else held_class
     if code == own:
         return 0.0
-    if totals[first + code] < space.rule.min_frequency:
+    if totals[first + code] < space.settings.min_frequency:
         return 1.0
     return class_difference(metric, space.value_counts, totals, first + own, first + code, held)
 
 
-def _nearest_on_top(frontier: SearchStack, start: int, stop: int, level: int) -> None:
-    items, sums, levels = frontier
+def _nearest_on_top(stack: SearchStack, start: int, stop: int, level: int) -> None:
+    items, sums, levels = stack
     best = stop - 1
     for i in range(start, stop):
         levels[unsigned(i)] = level
@@ -234,9 +240,9 @@ def _nearest_on_top(frontier: SearchStack, start: int, stop: int, level: int) ->
         sums[best], sums[stop - 1] = sums[stop - 1], sums[best]
 
 
-def _admit(
+def _add_neighbours(
     space: SearchSpace,
-    frontier: SearchStack,
+    stack: SearchStack,
     start: int,
     stop: int,
     nearest: Nearest,
@@ -249,13 +255,13 @@ def _admit(
     trie, exemplar_weights = space.trie, space.exemplar_weights
     distances, heads, links = nearest
     for i in range(start, stop):
-        leaf = len(space.nodes) - space.n_leaves + frontier.items[i]
-        distance = frontier.sums[i]
+        leaf = len(space.nodes) - space.n_leaves + stack.items[i]
+        distance = stack.sums[i]
         if n_found == k and not len(exemplar_weights) and distance - distances[k - 1] >= EPSILON:
             continue
         for entry in range(trie.entries[leaf], trie.entries[leaf + 1]):
             if len(exemplar_weights):
-                distance = frontier.sums[i] / (exemplar_weights[entry - len(trie.counts)] + EPSILON)
+                distance = stack.sums[i] / (exemplar_weights[entry - len(trie.counts)] + EPSILON)
             rank = n_found
             while rank > 0 and distance - distances[rank - 1] < EPSILON:
                 rank -= 1

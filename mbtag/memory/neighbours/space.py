@@ -20,14 +20,14 @@ AUTO, ALWAYS, NEVER = range(len(get_args(ExactMatch)))
 # The columns of `Space.nodes`: the ranges of a node's children and of the leaves below it.
 FIRST_CHILD, END_CHILD, FIRST_LEAF, END_LEAF = range(4)
 # The columns of `Space.levels`.
-METRIC, FIRST_VALUE, N_VALUES, MEMO_START, MEMO_ROWS = range(5)
+METRIC, FIRST_VALUE, N_VALUES, CACHE_START, CACHE_ROWS = range(5)
 
 BUCKET = 64  # a node with at most this many leaves is scanned rather than descended
-_MEMO_PER_FEATURE = 1 << 19
-_MEMO_IN_ALL = 1 << 22
+_CACHE_PER_FEATURE = 1 << 19
+_CACHE_IN_ALL = 1 << 22
 
 
-class Rule(NamedTuple):
+class SearchSettings(NamedTuple):
     """A learner's settings as numbers."""
 
     algorithm: int
@@ -45,13 +45,13 @@ class Rule(NamedTuple):
 class SearchSpace(NamedTuple):
     """A value's code is its rank among the values that its feature had in training."""
 
-    rule: Rule
+    settings: SearchSettings
     trie: Trie
     nodes: I32x2
     n_leaves: int  # the leaves are the trie's last nodes
     codes: I32  # of each node, and then level by level of each leaf's path
     levels: I64x2
-    overlap_zero: int  # the memo starts with ones around this 0, a row for any value under overlap
+    overlap_zero: int  # the cache starts with ones around this 0, a row for any value under overlap
     weights: F64  # [level]
     spreads: F64  # [level]
     value_counts: Trie
@@ -62,7 +62,7 @@ class SearchSpace(NamedTuple):
     @staticmethod
     def of(classifier: "Classifier") -> "SearchSpace":
         learner, trie, order = classifier.learner, classifier.trie, classifier.order
-        rule = Rule(
+        settings = SearchSettings(
             get_args(Algorithm).index(learner.algorithm),
             learner.k,
             get_args(Decay).index(learner.decay),
@@ -81,7 +81,7 @@ class SearchSpace(NamedTuple):
         if learner.algorithm != "igtree":
             n_leaves, codes = _spread_leaves(trie, nodes, levels, classifier.value_counts)
         return SearchSpace(
-            rule, trie, nodes, n_leaves, codes, levels, int(levels[:, N_VALUES].max()),
+            settings, trie, nodes, n_leaves, codes, levels, int(levels[:, N_VALUES].max()),
             classifier.weights[order], classifier.spreads[order], classifier.value_counts,
             classifier.value_counts.totals(), classifier.class_counts, classifier.exemplar_weights,
         )  # fmt: skip
@@ -90,7 +90,7 @@ class SearchSpace(NamedTuple):
 def _levels(classifier: "Classifier") -> I64x2:
     levels = np.zeros((len(classifier.order), 5), np.int64)
     if classifier.learner.algorithm == "igtree":
-        levels[:, MEMO_START] = 1
+        levels[:, CACHE_START] = 1
         return levels
     counts = classifier.value_counts
     features = np.flatnonzero(counts.parents == ROOT)
@@ -98,13 +98,13 @@ def _levels(classifier: "Classifier") -> I64x2:
     n_values = np.diff(features, append=counts.n_nodes)[classifier.order] - 1
     require(n_values.min() > 0, "value counts")
     metrics = np.array([METRICS.index(metric) for metric in classifier.metrics])[classifier.order]
-    # A memo holds a row of differences for each recent query value, and at least one.
-    room = np.minimum(n_values**2, _MEMO_PER_FEATURE) * (metrics != OVERLAP)
-    room //= room.sum() // _MEMO_IN_ALL + 1
+    # A cache holds a row of differences for each recent query value, and at least one.
+    room = np.minimum(n_values**2, _CACHE_PER_FEATURE) * (metrics != OVERLAP)
+    room //= room.sum() // _CACHE_IN_ALL + 1
     rows = np.maximum(room // n_values, metrics != OVERLAP)
     levels[:, METRIC], levels[:, FIRST_VALUE] = metrics, features[classifier.order] + 1
-    levels[:, N_VALUES], levels[:, MEMO_ROWS] = n_values, rows
-    levels[:, MEMO_START] = offsets_of(rows * n_values)[:-1] + 2 * n_values.max() + 1
+    levels[:, N_VALUES], levels[:, CACHE_ROWS] = n_values, rows
+    levels[:, CACHE_START] = offsets_of(rows * n_values)[:-1] + 2 * n_values.max() + 1
     return levels
 
 
@@ -142,12 +142,14 @@ class Query(NamedTuple):
     values: I32
     weights: F64
     codes: I64  # negative if training lacked the value
-    rows: I64  # where the memo has its differences from the other values, by code
+    rows: I64  # where the cache has its differences from the other values, by code
     kinds: I64  # of those rows
-    keys: F64  # what marks its differences in the memo
-    floors: F64  # [level + 1] the least that this level and those below it add to any distance
-    memo: F64
-    stamps: F64  # [place in the memo] the key of the value that it was worked out for
+    keys: F64  # what marks its differences in the cache
+    lower_bounds: (
+        F64  # [level + 1] the least that this level and those below it add to any distance
+    )
+    cache: F64
+    cache_keys: F64  # [place in the cache] the key of the value that it was worked out for
     edits: I32
 
 
@@ -167,38 +169,40 @@ class Nearest(NamedTuple):
     links: I32x2  # [hit] its entry, and the next hit or -1
 
 
-class Ballot(NamedTuple):
+class ClassVotes(NamedTuple):
     classes: I32  # those that got a vote, in no order
     votes: F64  # [class]; negative for the others
     counts: I64  # [class] scratch for the cases at one distance
 
 
-class Work(NamedTuple):
+class SearchWorkspace(NamedTuple):
     query: Query
-    frontier: SearchStack
+    stack: SearchStack
     nearest: Nearest
-    ballot: Ballot
+    tally: ClassVotes
 
     @staticmethod
-    def of(space: SearchSpace, texts: Texts) -> "Work":
+    def of(space: SearchSpace, texts: Texts) -> "SearchWorkspace":
         n_levels, n_classes = len(space.levels), len(space.class_counts)
-        start, n_rows, n_values = space.levels[-1, [MEMO_START, MEMO_ROWS, N_VALUES]]
-        memo, stamps = np.zeros((2, start + n_rows * n_values))
-        memo[: space.levels[0, MEMO_START]] = 1
-        memo[space.overlap_zero] = 0
+        start, n_rows, n_values = space.levels[-1, [CACHE_START, CACHE_ROWS, N_VALUES]]
+        cache, cache_keys = np.zeros((2, start + n_rows * n_values))
+        cache[: space.levels[0, CACHE_START]] = 1
+        cache[space.overlap_zero] = 0
         query = Query(
             np.zeros(n_levels, np.int32), space.weights.copy(), np.zeros(n_levels, np.int64),
             np.zeros(n_levels, np.int64), np.zeros(n_levels, np.int64), np.zeros(n_levels),
-            np.zeros(n_levels + 1), memo, stamps, texts.scratch(),
+            np.zeros(n_levels + 1), cache, cache_keys, texts.scratch(),
         )  # fmt: skip
         # Only the pages that a search touches take up memory.
         depth = 2 * len(space.nodes) + n_levels + 2
         links = np.empty((len(space.trie.counts), 2), np.int32)
-        return Work(
+        return SearchWorkspace(
             query,
             SearchStack(np.empty(depth, np.int32), np.empty(depth), np.empty(depth, np.int32)),
-            Nearest(np.zeros(space.rule.k + 2), np.empty(space.rule.k + 2, np.int32), links),
-            Ballot(
+            Nearest(
+                np.zeros(space.settings.k + 2), np.empty(space.settings.k + 2, np.int32), links
+            ),
+            ClassVotes(
                 np.zeros(n_classes, np.int32),
                 np.full(n_classes, -1.0),
                 np.zeros(n_classes, np.int64),

@@ -53,7 +53,7 @@ def leave_one_out(
             weights[:, level] = table.weights_without(column, labels, learner.weighting)
         queries = queries._replace(weights=weights)
     texts = classifier.texts(spellings)
-    space = classifier.space._replace(rule=classifier.space.rule._replace(is_sloppy=sloppy))
+    space = classifier.space._replace(settings=classifier.space.settings._replace(is_sloppy=sloppy))
     return answer(space, texts, queries, votes, neighbours).take(places)
 
 

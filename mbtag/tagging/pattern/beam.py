@@ -18,7 +18,7 @@ from mbtag.base.symbols import MISSING, Symbols
 from mbtag.features.vocabulary import NOTHING
 from mbtag.features.window import Window, value_at
 from mbtag.memory.neighbours.metrics import Texts
-from mbtag.memory.neighbours.space import SearchSpace, Work
+from mbtag.memory.neighbours.space import SearchSpace, SearchWorkspace
 from mbtag.memory.neighbours.voting import clear, decide
 from mbtag.tagging.pattern.patterns import TAG, TAG_TRACK
 
@@ -34,7 +34,7 @@ _TINY = 2.0**-256  # scaling by a power of two keeps long sentences from 0, and 
 class _Base(NamedTuple):
     space: SearchSpace
     texts: Texts
-    work: Work
+    work: SearchWorkspace
     tags: I32  # [class]
 
 
@@ -86,7 +86,12 @@ class BeamDecoder:
     def _memory(self) -> _BeamWorkspace:
         tagger = self._tagger
         known, unknown = (
-            _Base(base.classifier.space, texts, Work.of(base.classifier.space, texts), base.tags)
+            _Base(
+                base.classifier.space,
+                texts,
+                SearchWorkspace.of(base.classifier.space, texts),
+                base.tags,
+            )
             for base, texts in zip(tagger.bases, self._texts, strict=True)
         )
         levels = np.full((2, max(map(len, tagger.levels))), -1, np.int32)
@@ -179,14 +184,14 @@ def _answer(memory: _BeamWorkspace, window: Window, position: int) -> int:
 
 def _classify(base: _Base, case: I32, tags: I32, shares: F64) -> None:
     """The answer, then the other tags by falling vote; of equals, the later class goes first."""
-    values, ballot = base.work.query.values, base.work.ballot
+    values, tally = base.work.query.values, base.work.tally
     for level in range(len(values)):
         values[level] = case[level]
-    verdict = decide(base.space, base.texts, base.work, -1, -1)
-    voted, votes, total = ballot.classes[: verdict.n_voted], ballot.votes, 0.0
+    decision = decide(base.space, base.texts, base.work, -1, -1)
+    voted, votes, total = tally.classes[: decision.n_voted], tally.votes, 0.0
     for label in voted:
         total += votes[label]
-    best = verdict.winner
+    best = decision.winner
     for rank in range(len(tags)):
         if best < 0:
             tags[rank] = MISSING
@@ -198,4 +203,4 @@ def _classify(base: _Base, case: I32, tags: I32, shares: F64) -> None:
         for label in voted:
             if votes[label] > most or (votes[label] == most and 0 <= best < label):
                 best, most = label, votes[label]
-    clear(ballot, verdict.n_voted)
+    clear(tally, decision.n_voted)
