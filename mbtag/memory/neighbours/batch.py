@@ -41,15 +41,18 @@ class _RaggedBuffer(NamedTuple):
 
     @staticmethod
     def of(n_queries: int, longest: int) -> "_RaggedBuffer":
-        room = longest and longest + 16 * n_queries
+        room = longest + 16 * n_queries if longest else 0
         return _RaggedBuffer(
-            np.zeros(n_queries + 1, np.int64), np.empty(room, np.int32), np.empty(room)
+            offsets=np.zeros(n_queries + 1, np.int64),
+            ids=np.empty(room, np.int32),
+            numbers=np.empty(room),
         )
 
     def sorted(self, n_queries: int, by_number: bool) -> tuple[I64, I32, F64]:
         offsets = self.offsets[: n_queries + 1]
         ids, numbers = self.ids[: offsets[-1]], self.numbers[: offsets[-1]]
-        order = np.lexsort((ids, *[numbers] * by_number, owners_of(offsets)))
+        keys = [ids, numbers] if by_number else [ids]
+        order = np.lexsort([*keys, owners_of(offsets)])
         return offsets, ids[order], numbers[order]
 
 
@@ -96,16 +99,23 @@ def _answer_all(
     parts: list[Answers] = []
     while not parts or len(queries.values):
         n = len(queries.values)
-        kinds = (np.int32, np.float64, np.bool_, np.int32, np.bool_)
-        results = _Results(*(np.empty(n, kind) for kind in kinds))
-        vote_lists = _RaggedBuffer.of(n, votes * len(space.class_counts))
-        neighbour_lists = _RaggedBuffer.of(n, neighbours * len(space.trie.counts))
+        results = _Results(
+            classes=np.empty(n, np.int32),
+            distances=np.empty(n),
+            ties=np.empty(n, np.bool_),
+            depths=np.empty(n, np.int32),
+            at_leaf=np.empty(n, np.bool_),
+        )
+        vote_lists = _RaggedBuffer.of(n, len(space.class_counts) if votes else 0)
+        neighbour_lists = _RaggedBuffer.of(n, len(space.trie.counts) if neighbours else 0)
         done = _answer(space, texts, work, queries, results, vote_lists, neighbour_lists)
-        answers = Answers(*_Results(*(array[:done] for array in results)))
+        answers = Answers(**{name: array[:done] for name, array in results._asdict().items()})
         if votes:
-            answers = answers._replace(votes=Votes(*vote_lists.sorted(done, False)))
+            answers = answers._replace(votes=Votes(*vote_lists.sorted(done, by_number=False)))
         if neighbours:
-            answers = answers._replace(neighbours=Neighbours(*neighbour_lists.sorted(done, True)))
+            answers = answers._replace(
+                neighbours=Neighbours(*neighbour_lists.sorted(done, by_number=True))
+            )
         parts.append(answers)
         queries = queries.part(slice(done, None))
     return Answers.concatenate(parts)
@@ -121,7 +131,11 @@ def _answer(
     vote_lists: _RaggedBuffer,
     neighbour_lists: _RaggedBuffer,
 ) -> int:
-    """Returns how many queries were answered before the lists ran short of room."""
+    """Classify `queries` in turn, and write to `results[query]` and to the two buffers.
+
+    Returns how many were answered before a buffer ran short of room. In the mode LEARN it adds
+    each misclassified case to the counts of `space`.
+    """
     trie, mode, tally, nearest = space.trie, queries.mode, work.tally, work.nearest
     n_votes = n_neighbours = 0
     for i in range(len(queries.values)):

@@ -95,7 +95,13 @@ class Classifier:
         ties = np.zeros(len(nodes), bool)  # training has settled them
         is_leaf = np.bincount(trie.parents[1:], minlength=trie.n_nodes) == 0
         classes = self.defaults[nodes].astype(np.int32)
-        answers = Answers(classes, unmatched[depths], ties, depths, is_leaf[nodes])
+        answers = Answers(
+            classes=classes,
+            distances=unmatched[depths],
+            ties=ties,
+            depths=depths,
+            at_leaf=is_leaf[nodes],
+        )
         if votes:
             widths = np.diff(trie.entries)[nodes]
             entries = ranges(trie.entries[nodes], widths)

@@ -31,9 +31,12 @@ def select(whole: Classifier, cases: Cases, classes: I32, spellings: Sequence[Sy
 
 
 def weigh(
-    classifier: Classifier, cases: Cases, classes: I32, spellings: Sequence[Symbols],
+    classifier: Classifier,
+    cases: Cases,
+    classes: I32,
+    spellings: Sequence[Symbols],
     given: F64 | None,
-) -> F64:  # fmt: skip
+) -> F64:
     """The weight of each entry of a leaf. Distances to a case are divided by its weight."""
     if classifier.learner.exemplars == "none":
         return np.empty(0)

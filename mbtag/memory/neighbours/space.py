@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, NamedTuple, get_args
 
 import numpy as np
 
-from mbtag.base.arrays import F64, I32, I64, I32x2, I64x2, offsets_of
+from mbtag.base.arrays import F64, I32, I64, Flags, I32x2, I64x2, offsets_of
 from mbtag.base.errors import require
 from mbtag.memory.neighbours.learner import Algorithm, Decay, ExactMatch
 from mbtag.memory.neighbours.metrics import METRICS, OVERLAP, Texts
@@ -17,9 +17,9 @@ IB1, IGTREE, TRIBL, TRIBL2, IB2 = range(len(get_args(Algorithm)))
 NO_DECAY, INVERSE, INVERSE_LINEAR, EXPONENTIAL = range(len(get_args(Decay)))
 AUTO, ALWAYS, NEVER = range(len(get_args(ExactMatch)))
 
-# The columns of `Space.nodes`: the ranges of a node's children and of the leaves below it.
+# The columns of `SearchSpace.nodes`: the ranges of a node's children and of the leaves below it.
 FIRST_CHILD, END_CHILD, FIRST_LEAF, END_LEAF = range(4)
-# The columns of `Space.levels`.
+# The columns of `SearchSpace.levels`.
 METRIC, FIRST_VALUE, N_VALUES, CACHE_START, CACHE_ROWS = range(5)
 
 BUCKET = 64  # a node with at most this many leaves is scanned rather than descended
@@ -63,15 +63,15 @@ class SearchSpace(NamedTuple):
     def of(classifier: "Classifier") -> "SearchSpace":
         learner, trie, order = classifier.learner, classifier.trie, classifier.order
         settings = SearchSettings(
-            get_args(Algorithm).index(learner.algorithm),
-            learner.k,
-            get_args(Decay).index(learner.decay),
-            learner.alpha,
-            learner.beta,
-            learner.min_frequency,
-            get_args(ExactMatch).index(learner.exact_match),
-            learner.tree_levels,
-            float(classifier.exemplar_weights.max(initial=0)),
+            algorithm=get_args(Algorithm).index(learner.algorithm),
+            k=learner.k,
+            decay=get_args(Decay).index(learner.decay),
+            alpha=learner.alpha,
+            beta=learner.beta,
+            min_frequency=learner.min_frequency,
+            exact_match=get_args(ExactMatch).index(learner.exact_match),
+            tree_levels=learner.tree_levels,
+            greatest_exemplar_weight=float(classifier.exemplar_weights.max(initial=0)),
         )
         nodes = np.zeros((trie.n_nodes, 4), np.int32)
         children = offsets_of(np.bincount(trie.parents[1:], minlength=trie.n_nodes)) + 1
@@ -81,10 +81,20 @@ class SearchSpace(NamedTuple):
         if learner.algorithm != "igtree":
             n_leaves, codes = _spread_leaves(trie, nodes, levels, classifier.value_counts)
         return SearchSpace(
-            settings, trie, nodes, n_leaves, codes, levels, int(levels[:, N_VALUES].max()),
-            classifier.weights[order], classifier.spreads[order], classifier.value_counts,
-            classifier.value_counts.totals(), classifier.class_counts, classifier.exemplar_weights,
-        )  # fmt: skip
+            settings=settings,
+            trie=trie,
+            nodes=nodes,
+            n_leaves=n_leaves,
+            codes=codes,
+            levels=levels,
+            overlap_zero=int(levels[:, N_VALUES].max()),
+            weights=classifier.weights[order],
+            spreads=classifier.spreads[order],
+            value_counts=classifier.value_counts,
+            value_totals=classifier.value_counts.totals(),
+            class_counts=classifier.class_counts,
+            exemplar_weights=classifier.exemplar_weights,
+        )
 
 
 def _levels(classifier: "Classifier") -> I64x2:
@@ -99,9 +109,9 @@ def _levels(classifier: "Classifier") -> I64x2:
     require(n_values.min() > 0, "value counts")
     metrics = np.array([METRICS.index(metric) for metric in classifier.metrics])[classifier.order]
     # A cache holds a row of differences for each recent query value, and at least one.
-    room = np.minimum(n_values**2, _CACHE_PER_FEATURE) * (metrics != OVERLAP)
+    room = np.where(metrics == OVERLAP, 0, np.minimum(n_values**2, _CACHE_PER_FEATURE))
     room //= room.sum() // _CACHE_IN_ALL + 1
-    rows = np.maximum(room // n_values, metrics != OVERLAP)
+    rows = np.where(metrics == OVERLAP, 0, np.maximum(room // n_values, 1))
     levels[:, METRIC], levels[:, FIRST_VALUE] = metrics, features[classifier.order] + 1
     levels[:, N_VALUES], levels[:, CACHE_ROWS] = n_values, rows
     levels[:, CACHE_START] = offsets_of(rows * n_values)[:-1] + 2 * n_values.max() + 1
@@ -124,7 +134,8 @@ def _spread_leaves(trie: Trie, nodes: I32x2, levels: I64x2, counts: Trie) -> tup
     paths = codes[trie.n_nodes :].reshape(len(levels), n_leaves)
     starts.append(trie.n_nodes)
     for level in reversed(range(len(levels))):
-        above, span = nodes[starts[level] : starts[level + 1]], slice(*starts[level + 1 :][:2])
+        above = nodes[starts[level] : starts[level + 1]]
+        span = slice(starts[level + 1], starts[level + 2])
         above[:, FIRST_LEAF] = nodes[:, FIRST_LEAF][above[:, FIRST_CHILD]]
         above[:, END_LEAF] = np.append(above[1:, FIRST_LEAF], np.int32(n_leaves))
         first, n_values = levels[level, FIRST_VALUE], levels[level, N_VALUES]
@@ -144,21 +155,22 @@ class Query(NamedTuple):
     codes: I64  # negative if training lacked the value
     rows: I64  # where the cache has its differences from the other values, by code
     kinds: I64  # of those rows
-    keys: F64  # what marks its differences in the cache
+    keys: I64  # what marks its differences in the cache
     lower_bounds: (
         F64  # [level + 1] the least that this level and those below it add to any distance
     )
     cache: F64
-    cache_keys: F64  # [place in the cache] the key of the value that it was worked out for
-    edits: I32
+    cache_keys: I64  # [place in the cache] the key of the value that it was worked out for
+    edits: I32  # scratch for edit distances
 
 
 class SearchStack(NamedTuple):
     """A stack of nodes that remain to be searched, with their distances so far."""
 
-    items: I32
-    sums: F64
+    items: I32  # nodes; above the top there may be leaves, numbered from the first leaf
+    distances: F64
     levels: I32
+    is_second_visit: Flags  # the matching child is done, and the others remain
 
 
 class Nearest(NamedTuple):
@@ -185,26 +197,37 @@ class SearchWorkspace(NamedTuple):
     def of(space: SearchSpace, texts: Texts) -> "SearchWorkspace":
         n_levels, n_classes = len(space.levels), len(space.class_counts)
         start, n_rows, n_values = space.levels[-1, [CACHE_START, CACHE_ROWS, N_VALUES]]
-        cache, cache_keys = np.zeros((2, start + n_rows * n_values))
+        cache = np.zeros(start + n_rows * n_values)
         cache[: space.levels[0, CACHE_START]] = 1
         cache[space.overlap_zero] = 0
         query = Query(
-            np.zeros(n_levels, np.int32), space.weights.copy(), np.zeros(n_levels, np.int64),
-            np.zeros(n_levels, np.int64), np.zeros(n_levels, np.int64), np.zeros(n_levels),
-            np.zeros(n_levels + 1), cache, cache_keys, texts.scratch(),
-        )  # fmt: skip
-        # Only the pages that a search touches take up memory.
-        depth = 2 * len(space.nodes) + n_levels + 2
-        links = np.empty((len(space.trie.counts), 2), np.int32)
-        return SearchWorkspace(
-            query,
-            SearchStack(np.empty(depth, np.int32), np.empty(depth), np.empty(depth, np.int32)),
-            Nearest(
-                np.zeros(space.settings.k + 2), np.empty(space.settings.k + 2, np.int32), links
-            ),
-            ClassVotes(
-                np.zeros(n_classes, np.int32),
-                np.full(n_classes, -1.0),
-                np.zeros(n_classes, np.int64),
-            ),
+            values=np.zeros(n_levels, np.int32),
+            weights=space.weights.copy(),
+            codes=np.zeros(n_levels, np.int64),
+            rows=np.zeros(n_levels, np.int64),
+            kinds=np.zeros(n_levels, np.int64),
+            keys=np.zeros(n_levels, np.int64),
+            lower_bounds=np.zeros(n_levels + 1),
+            cache=cache,
+            cache_keys=np.zeros(len(cache), np.int64),
+            edits=texts.scratch(),
         )
+        # Only the pages that a search touches take up memory.
+        height = 2 * len(space.nodes) + n_levels + 2
+        stack = SearchStack(
+            items=np.empty(height, np.int32),
+            distances=np.empty(height),
+            levels=np.empty(height, np.int32),
+            is_second_visit=np.empty(height, np.bool_),
+        )
+        nearest = Nearest(
+            distances=np.zeros(space.settings.k + 2),
+            heads=np.empty(space.settings.k + 2, np.int32),
+            links=np.empty((len(space.trie.counts), 2), np.int32),
+        )
+        tally = ClassVotes(
+            classes=np.zeros(n_classes, np.int32),
+            votes=np.full(n_classes, -1.0),
+            counts=np.zeros(n_classes, np.int64),
+        )
+        return SearchWorkspace(query=query, stack=stack, nearest=nearest, tally=tally)

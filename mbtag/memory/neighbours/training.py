@@ -72,18 +72,27 @@ def retrain(old: Classifier, learner: Learner, spellings: Sequence[Symbols] = ()
         raise UsageError(
             f"a case base made for `{old.learner}` lacks what `{learner}` needs; train it again"
         )
+    return train_on_stored(old, learner, spellings)
+
+
+def train_on_stored(old: Classifier, learner: Learner, spellings: Sequence[Symbols]) -> Classifier:
+    """`retrain` without its checks. `old` is no IGTree, and what it ignores `learner` must too."""
     first = old.trie.entries[old.trie.n_nodes - old.space.n_leaves]
     cases, classes, repeats = old.exemplars(np.arange(first, len(old.trie.counts), dtype=np.int32))
-    weights = (
-        old.exemplar_weights if learner.exemplars == old.learner.exemplars == "given" else None
-    )
+    cases = np.maximum(cases, 0)  # ignored features are -1
+    keeps_weights = learner.exemplars == old.learner.exemplars == "given"
+    weights = old.exemplar_weights if keeps_weights else None
     return train(learner, cases, classes, old.n_classes, spellings, repeats, weights, lenient=True)
 
 
 def _store(
-    learner: Learner, cases: Cases, classes: I32, n_classes: int, spellings: Sequence[Symbols],
+    learner: Learner,
+    cases: Cases,
+    classes: I32,
+    n_classes: int,
+    spellings: Sequence[Symbols],
     repeats: I32 | None,
-) -> Classifier:  # fmt: skip
+) -> Classifier:
     metrics, spreads = _resolve_metrics(learner, cases, spellings)
     used = [feature for feature, metric in enumerate(metrics) if metric != "ignore"]
 
@@ -113,9 +122,17 @@ def _store(
         trie, kept = trie.pruned(defaults != defaults[trie.parents])
         defaults, statistics = defaults[kept], Builder(classes[:0], 1).trie()
     return Classifier(
-        learner, metrics, weights.astype(np.float64), spreads, order, class_counts, trie,
-        defaults, statistics, np.empty(0),
-    )  # fmt: skip
+        learner=learner,
+        metrics=metrics,
+        weights=weights.astype(np.float64),
+        spreads=spreads,
+        order=order,
+        class_counts=class_counts,
+        trie=trie,
+        defaults=defaults,
+        value_counts=statistics,
+        exemplar_weights=np.empty(0),
+    )
 
 
 def _resolve_metrics(

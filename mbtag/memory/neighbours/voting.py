@@ -6,7 +6,7 @@ from typing import NamedTuple
 from mbtag.base.arrays import I64
 from mbtag.base.jit.intrinsics import widen
 from mbtag.memory.neighbours.metrics import Texts
-from mbtag.memory.neighbours.search import EPSILON, place_of, prepare, search
+from mbtag.memory.neighbours.search import EPSILON, SearchScope, place_of, prepare, search
 from mbtag.memory.neighbours.space import (
     ALWAYS,
     AUTO,
@@ -36,7 +36,7 @@ class Decision(NamedTuple):
     distance: float
     node: int  # the last that matched
     depth: int
-    n_voted: int  # the classes on the tally, which the caller must `clear`
+    n_voted: int  # the classes in `work.tally`, which the caller must `clear`
     n_distances: int  # those in `work.nearest` that voted
 
 
@@ -57,26 +57,39 @@ def decide(
             distance += query.weights[level]
         n_voted = _copy_counts(trie, node, tally)
         winner, is_tie = _winner(tally, n_voted, space.class_counts, -1)
-        return Decision(winner, is_tie, distance, node, depth, n_voted, 0)
+        return Decision(
+            winner=winner,
+            is_tie=is_tie,
+            distance=distance,
+            node=node,
+            depth=depth,
+            n_voted=n_voted,
+            n_distances=0,
+        )
     level = settings.tree_levels
     if settings.algorithm == TRIBL2:
         root, level = node, depth
-    is_exact = depth == n_levels and _has_cases(trie, node, held)
-    is_final = is_exact and (level == n_levels or settings.exact_match == ALWAYS)
-    is_exact = is_final or (is_exact and settings.exact_match == AUTO and settings.k == 1)
-    is_final |= is_exact and settings.algorithm == TRIBL
+    # Do identical cases vote alone, and does their vote stand even if it is a tie?
+    has_copies = depth == n_levels and _has_cases(trie, node, held)
+    always = level == n_levels or settings.exact_match == ALWAYS
+    is_exact = has_copies and (always or (settings.exact_match == AUTO and settings.k == 1))
+    is_final = is_exact and (always or settings.algorithm == TRIBL)
     prepare(space, query, held_class)
     winner = n_voted = n_found = 0
     was_tie = False
     # After a tie one more distance votes. If that is a tie too, the first vote stands.
     for attempt in range(3):
         clear(tally, n_voted)
-        k = settings.k + (attempt == 1)
+        k = settings.k + 1 if attempt == 1 else settings.k
         copies_only = is_exact and attempt != 1
-        n_found = search(
-            space, texts, query, work.stack, work.nearest, node if copies_only else root,
-            n_levels if copies_only else level, k, held, held_class,
-        )  # fmt: skip
+        scope = SearchScope(
+            root=node if copies_only else root,
+            level=n_levels if copies_only else level,
+            k=k,
+            held_entry=held,
+            held_class=held_class,
+        )
+        n_found = search(space, texts, work, scope)
         is_plain = copies_only or (settings.decay == INVERSE_LINEAR and n_found < k)
         decay = NO_DECAY if is_plain else settings.decay
         n_voted = _vote(trie, settings, decay, work.nearest, n_found, held, tally)
@@ -84,7 +97,15 @@ def decide(
         was_tie |= is_tie
         if not is_tie or is_final:
             break
-    return Decision(winner, was_tie, work.nearest.distances[0], node, depth, n_voted, n_found)
+    return Decision(
+        winner=winner,
+        is_tie=was_tie,
+        distance=work.nearest.distances[0],
+        node=node,
+        depth=depth,
+        n_voted=n_voted,
+        n_distances=n_found,
+    )
 
 
 def clear(tally: ClassVotes, n_voted: int) -> None:
@@ -93,7 +114,11 @@ def clear(tally: ClassVotes, n_voted: int) -> None:
 
 
 def _descend(space: SearchSpace, work: SearchWorkspace) -> tuple[int, int, int]:
-    """The last matching node, its depth, and the node below TRIBL's tree levels."""
+    """The last matching node, its depth, and the node below TRIBL's tree levels.
+
+    Unlike `Arcs.descend`, it finds children by binary search, so a case base that is only
+    searched needs no hash table of its arcs.
+    """
     node = depth = root = widen(ROOT)
     while depth < len(space.levels):
         first, end = space.nodes[node, FIRST_CHILD], space.nodes[node, END_CHILD]
@@ -137,6 +162,7 @@ def _vote(
     held: int,
     tally: ClassVotes,
 ) -> int:
+    """Add the votes at the first `n_found` distances to `tally`. Returns how many classes voted."""
     distances, heads, links = nearest
     n_voted = 0
     for rank in range(n_found):
