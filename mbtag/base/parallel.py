@@ -18,9 +18,19 @@ R = TypeVar("R")
 _MAX_BY_DEFAULT = 4
 _JOBS_BETWEEN_TRIMS = 64
 
+_chosen_threads: int | None = None
+
+
+def set_threads(number: int | None) -> None:
+    """Overrule `MBTAG_THREADS` in this process, or with None obey it again."""
+    global _chosen_threads
+    _chosen_threads = number
+
 
 def n_threads() -> int:
-    """The number of threads to use: `MBTAG_THREADS`, or else one for each core at hand."""
+    """The number of threads to use: by `set_threads`, by `MBTAG_THREADS`, or one for each core."""
+    if _chosen_threads:
+        return _chosen_threads
     if setting := os.environ.get("MBTAG_THREADS"):
         if not setting.isdecimal() or int(setting) < 1:
             raise UsageError(f"MBTAG_THREADS must be a positive number, found {setting!r}")
