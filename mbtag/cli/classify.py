@@ -1,6 +1,6 @@
 """`mbtag classify`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -9,11 +9,18 @@ from mbtag.base.errors import UsageError
 from mbtag.base.progress import notify
 from mbtag.cli.shared import options
 from mbtag.cli.shared.printing import print_json, print_report
-from mbtag.memory.neighbours.learner import LEARNER_HELP, Learner
-from mbtag.tables.spreadsheets import SEPARATORS, Dialect
-
-if TYPE_CHECKING:
-    from mbtag.tables.classify import LabelledRows
+from mbtag.tables.classify import (
+    LEARNER_HELP,
+    SEPARATORS,
+    Dialect,
+    LabelledRows,
+    Learner,
+    Roles,
+    classify_table,
+    load_classifier,
+    score_table,
+    summary_of,
+)
 
 _MARKS = {**SEPARATORS, "point": "."}
 
@@ -50,7 +57,7 @@ _dialect_options = options.together(
     options.count_option("--skip", "Pass over N lines above the table.", 0, least=0, most=10**6),
     options.encoding_option,
 )
-_task_options = options.together(
+_training_options = options.together(
     click.argument("table", default="-"),
     click.option(
         "--column", metavar="C", help="The class, by name or number. By default the last column."
@@ -89,7 +96,7 @@ def command() -> None:
 
 @command.command(epilog=LEARNER_HELP)
 @options.model_output_option
-@_task_options
+@_training_options
 def train(output: str, as_json: bool, **settings: Any) -> None:
     """Learn one column of a table from the others.
 
@@ -97,19 +104,12 @@ def train(output: str, as_json: bool, **settings: Any) -> None:
     mbtag classify train plurals.csv --column plural --ignore noun -o plurals.mbt
     """
     options.check_model_output(output, [settings["table"]])
-    model = _task(**settings).train()
+    model = _labelled_rows(**settings).train()
     container.save(model, output)
-    classifier = model.classifier
     if as_json:
-        return print_json(model.describe())
-    pairs = zip(model.features, classifier.metrics, strict=True)
-    numeric = ", ".join(name for name, metric in pairs if metric == "numeric")
-    notify(
-        f"wrote {output}: {classifier.n_classes:,} classes of {model.column!r} from "
-        f"{classifier.class_counts.sum():,} rows and {classifier.n_features:,} features"
-        + f" (numeric: {numeric[:200]})"
-        * bool(numeric)
-    )
+        print_json(model.describe())
+    else:
+        notify(f"wrote {output}: {summary_of(model)}")
 
 
 @command.command()
@@ -134,8 +134,6 @@ def apply(model: str, table: str, output: str | None, **settings: Any) -> None:
     \b
     mbtag classify apply plurals.mbt new.csv --confidence -o answers.csv
     """
-    from mbtag.tables.classify import classify_table, load_classifier
-
     dialect = _dialect(settings)
     with options.open_output(output, [model, table]) as file:
         file.write(classify_table(load_classifier(model), table, dialect, **settings).data)
@@ -152,8 +150,6 @@ def evaluate(model: str, table: str, as_json: bool, **settings: Any) -> None:
     \b
     mbtag classify eval plurals.mbt test.csv --json
     """
-    from mbtag.tables.classify import load_classifier, score_table
-
     print_report(score_table(load_classifier(model), table, _dialect(settings)), as_json)
 
 
@@ -161,7 +157,7 @@ def evaluate(model: str, table: str, as_json: bool, **settings: Any) -> None:
 @options.count_option("--folds", "Use N folds. By default 10.", least=2)
 @click.option("--leave-one-out", is_flag=True, help="Hold out each row in turn, for ib1.")
 @options.seed_option
-@_task_options
+@_training_options
 def cv(folds: int | None, leave_one_out: bool, seed: int, as_json: bool, **settings: Any) -> None:
     """Score a learner on one table, by cross-validation.
 
@@ -171,18 +167,16 @@ def cv(folds: int | None, leave_one_out: bool, seed: int, as_json: bool, **setti
     """
     if folds and leave_one_out:
         raise UsageError("give either --folds or --leave-one-out")
-    task = _task(**settings)
-    report = task.leave_one_out() if leave_one_out else task.cross_validate(folds or 10, seed)
+    rows = _labelled_rows(**settings)
+    report = rows.leave_one_out() if leave_one_out else rows.cross_validate(folds or 10, seed)
     print_report(report, as_json)
 
 
 def _dialect(settings: dict[str, Any]) -> Dialect:
     """Takes its own options out of `settings`."""
-    return Dialect(*map(settings.pop, Dialect._fields))
+    return Dialect(**{name: settings.pop(name) for name in Dialect._fields})
 
 
-def _task(table: str, learner: str, **settings: Any) -> "LabelledRows":
-    from mbtag.tables.classify import LabelledRows, Roles
-
+def _labelled_rows(table: str, learner: str, **settings: Any) -> LabelledRows:
     dialect = _dialect(settings)
     return LabelledRows.read(table, Learner.parse(learner), Roles(**settings), dialect)

@@ -34,6 +34,5 @@ def command(arguments: list[str]) -> None:
     Speed     --clones=N     threads
     """
     from mbtag.compat.timbl.experiment import run
-    from mbtag.compat.timbl.flags import parse
 
-    run(parse(arguments))
+    run(arguments)

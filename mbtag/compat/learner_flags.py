@@ -15,7 +15,14 @@ from mbtag.memory.neighbours.learner import Learner, metric_range
 Flag = tuple[str, str]  # ("-k", "3"), ("+v", "db"), ("--clones", "2"); the value may be empty
 
 _TIMBL_WITH_VALUE = "abBcCdefFiIklLmMnNoOpPqRtTuUvwWX"
-_TIMBL_LONG_WITH_VALUE = ("--clones", "--occurrences", "--Beam", "--Treeorder", "--limit")
+_TIMBL_LONG_WITH_VALUE = (
+    "--clones",
+    "--occurrences",
+    "--Beam",
+    "--Treeorder",
+    "--limit",
+    "--encoding",
+)
 
 _ALGORITHMS = {"0": "ib1", "1": "igtree", "2": "tribl", "3": "ib2", "4": "tribl2"}
 _WEIGHTINGS = {

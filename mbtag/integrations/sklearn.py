@@ -157,8 +157,10 @@ class MemoryBasedClassifier(ClassifierMixin, BaseEstimator):
         if not isinstance(self.weighting, str):
             settings |= {"weighting": "given", "given_weights": tuple(map(float, self.weighting))}
         # So that one grid can span the algorithms.
-        settings["tree_levels"] *= self.algorithm == "tribl"
-        settings["bootstrap"] *= self.algorithm == "ib2"
+        if self.algorithm != "tribl":
+            settings["tree_levels"] = 0
+        if self.algorithm != "ib2":
+            settings["bootstrap"] = 0
         try:
             exceptions = tuple(MetricRange("numeric", f + 1, f + 1) for f in self._numeric(X))
             return Learner(exceptions=exceptions, **settings)

@@ -1,4 +1,4 @@
-"""Divide a corpus into folds, and sum up the scores over them."""
+"""Divide sentences, rows or files into folds, and sum up the scores over them."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean, stdev
@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mbtag.base.arrays import I64, offsets_of
+from mbtag.base.arrays import I32, I64, offsets_of
 from mbtag.base.errors import DataError
 from mbtag.base.repeats import wordings
 from mbtag.base.sentences import Sentences
@@ -17,7 +17,7 @@ MEASURES = ("accuracy", "known_accuracy", "unknown_accuracy", "sentence_accuracy
 
 
 class Split(NamedTuple):
-    """Sentence numbers, rising."""
+    """The numbers of the sentences, rows or files in each part, rising."""
 
     train: I64
     test: I64
@@ -27,6 +27,25 @@ class Split(NamedTuple):
         order = np.random.RandomState(seed).permutation(self.train)
         for halved in range(n_sizes):
             yield Split(np.sort(order[: len(order) >> halved]), self.test)
+
+
+def hold_out_each(folds: I64) -> list[Split]:
+    """A split for each fold. Item i is in fold `folds[i]`, or in none if that is -1."""
+    return [
+        Split(
+            train=np.flatnonzero((folds != fold) & (folds >= 0)), test=np.flatnonzero(folds == fold)
+        )
+        for fold in range(folds.max() + 1)
+    ]
+
+
+def stratified_split(labels: I32, n_folds: int, seed: int) -> list[Split]:
+    """Folds of shuffled rows, with each class spread evenly over them."""
+    shuffled = np.random.default_rng(seed).permutation(len(labels))
+    by_class = shuffled[labels[shuffled].argsort(kind="stable")]
+    folds = np.empty(len(labels), np.int64)
+    folds[by_class] = np.arange(len(labels)) % n_folds
+    return hold_out_each(folds)
 
 
 def split(sentences: Sentences, tags: Column, n_folds: int, seed: int | None = None) -> list[Split]:
@@ -49,9 +68,10 @@ def split(sentences: Sentences, tags: Column, n_folds: int, seed: int | None = N
     cuts = np.searchsorted(ends, ends[-1] * numbers / n_folds)
     # Very long sentences must not leave a fold empty.
     cuts = numbers + np.maximum.accumulate(np.clip(cuts - numbers, 0, len(order) - n_folds))
-    usable = np.flatnonzero(n_tagged)
-    tested = (np.isin(wording[usable], fold) for fold in np.split(order, cuts))
-    return [Split(train=usable[~is_tested], test=usable[is_tested]) for is_tested in tested]
+    fold_of_wording = np.full(len(sizes), -1)
+    for fold, members in enumerate(np.split(order, cuts)):
+        fold_of_wording[members] = fold
+    return hold_out_each(np.where(n_tagged > 0, fold_of_wording[wording], -1))
 
 
 def summarize(folds: Sequence[Mapping[str, Any]]) -> dict[str, dict[str, float]]:

@@ -1,4 +1,4 @@
-"""Train, apply and score classifiers on tables."""
+"""Train, apply and score classifiers on tables: all that `mbtag classify` calls."""
 
 import re
 from collections.abc import Sequence
@@ -15,13 +15,26 @@ from mbtag.base.overwriting import is_timbl_case_base
 from mbtag.base.progress import notify
 from mbtag.base.symbols import Column
 from mbtag.memory.neighbours.answers import Neighbours, Votes
-from mbtag.memory.neighbours.learner import Learner, Metric, MetricRange
+from mbtag.memory.neighbours.learner import LEARNER_HELP, Learner, Metric, MetricRange
+from mbtag.memory.neighbours.training import train
 from mbtag.metrics.tags import Aligned, confusions, scores_by_label, share
-from mbtag.models import load_stored
 from mbtag.tables.model import TableModel, strongest
 from mbtag.tables.numbers import looks_numeric, with_numbers
 from mbtag.tables.scanner import first_empty
-from mbtag.tables.spreadsheets import Dialect, Sheet
+from mbtag.tables.spreadsheets import SEPARATORS, Dialect, Sheet
+
+__all__ = [
+    "LEARNER_HELP",
+    "SEPARATORS",
+    "Dialect",
+    "LabelledRows",
+    "Learner",
+    "Roles",
+    "classify_table",
+    "load_classifier",
+    "score_table",
+    "summary_of",
+]
 
 _MIN_IDS = 20  # rows; in fewer, a real feature may well count up
 
@@ -63,13 +76,20 @@ class LabelledRows(NamedTuple):
             "column": sheet.names[target],
             "n_columns": len(sheet.names) if sheet.header_end is None else 0,
         }
+        classes = sheet.table.columns[target].normalized()
         return LabelledRows(
-            learner, columns, sheet.table.columns[target].normalized(), weights, naming
+            learner=learner,
+            features=columns,
+            classes=classes,
+            exemplar_weights=weights,
+            naming=naming,
         )
 
     def train(self) -> TableModel:
-        learner, features, classes, weights, naming = self
-        return replace(TableModel.train(learner, features, classes, None, weights), **naming)
+        model = TableModel.train(
+            self.learner, self.features, self.classes, exemplar_weights=self.exemplar_weights
+        )
+        return replace(model, **self.naming)
 
     def leave_one_out(self) -> dict[str, Any]:
         model = self.train()
@@ -78,24 +98,40 @@ class LabelledRows(NamedTuple):
 
     def cross_validate(self, n_folds: int, seed: int = 0) -> dict[str, Any]:
         """Rows are shuffled, and each class is spread evenly over the folds."""
-        from mbtag.memory.neighbours.validation import cross_validate
+        from mbtag.metrics.crossvalidation import stratified_split
 
         labels, names = self.classes
         if n_folds > len(labels):
             raise UsageError(f"cannot make {n_folds} folds of {len(labels)} rows; lower --folds")
-        shuffled = np.random.default_rng(seed).permutation(len(labels))
-        folds = np.empty_like(labels)
-        folds[shuffled[labels[shuffled].argsort(kind="stable")]] = np.arange(len(labels)) % n_folds
         cases, spellings = zip(*(column.normalized() for column in self.features), strict=True)
-        predicted = cross_validate(
-            self.learner, cases, labels, names.size, folds, spellings, self.exemplar_weights
-        )
-        by_fold = np.bincount(folds, predicted == labels) / np.bincount(folds)
-        facts = {"fold_accuracies": by_fold.tolist(), "deviation": float(by_fold.std(ddof=1))}
+        predicted, accuracies = np.empty_like(labels), []
+        for kept, held in stratified_split(labels, n_folds, seed):
+            weights = None if self.exemplar_weights is None else self.exemplar_weights[kept]
+            known, new = [values[kept] for values in cases], [values[held] for values in cases]
+            classifier = train(
+                self.learner, known, labels[kept], names.size, spellings, exemplar_weights=weights
+            )
+            predicted[held] = classifier.classify(new, spellings).classes
+            accuracies.append(float(np.mean(predicted[held] == labels[held])))
+        facts = {"fold_accuracies": accuracies, "deviation": float(np.std(accuracies, ddof=1))}
         return _scores(self.learner, self.classes, Column(predicted, names), **facts)
 
 
+def summary_of(model: TableModel) -> str:
+    """What was learned, in one line."""
+    classifier = model.classifier
+    summary = (
+        f"{classifier.n_classes:,} classes of {model.column!r} from "
+        f"{classifier.class_counts.sum():,} rows and {classifier.n_features:,} features"
+    )
+    pairs = zip(model.features, classifier.metrics, strict=True)
+    numeric = ", ".join(name for name, metric in pairs if metric == "numeric")
+    return f"{summary} (numeric: {numeric[:200]})" if numeric else summary
+
+
 def load_classifier(path: PathLike) -> TableModel:
+    from mbtag.models import load_stored
+
     if is_timbl_case_base(path):
         message = "this tree is in TiMBL's own format; make it again with `mbtag timbl -I`"
         raise ModelError(message, str(path))
@@ -249,7 +285,7 @@ def _sheet_for(model: TableModel, path: PathLike, dialect: Dialect) -> Sheet:
 
 def _places(model: TableModel, sheet: Sheet, with_class: bool) -> list[int]:
     """Where a table has the model's features, and then its class."""
-    names = [*model.features, *[model.column] * with_class]
+    names = [*model.features, model.column] if with_class else model.features
     if not model.n_columns and sheet.header_end is not None:
         return list(map(sheet.find, names))
     # With no names on one side, the table is like the training table, or lacks just the class.
@@ -260,7 +296,7 @@ def _places(model: TableModel, sheet: Sheet, with_class: bool) -> list[int]:
     if found == width or max(sheet.filled(), default=0) < width < found:
         return places
     if found == width - 1 and not with_class:
-        return [place - (place > target) for place in places]
+        return [place - 1 if place > target else place for place in places]
     fewer = "" if with_class else f", or {width - 1} without the class"
     raise DataError(f"expected {width} columns as in training{fewer}; found {found}", sheet.source)
 
@@ -271,8 +307,8 @@ def _distribution_cells(model: TableModel, shares: Votes) -> Column:
     return listed(join([("", names), (":", formatted(weights, "{:.4g}".format))]), offsets, " ")
 
 
-def _neighbour_cells(model: TableModel, neighbours: Neighbours, most: int) -> Column:
-    lengths = np.minimum(np.diff(neighbours.offsets), most)
+def _neighbour_cells(model: TableModel, neighbours: Neighbours, limit: int) -> Column:
+    lengths = np.minimum(np.diff(neighbours.offsets), limit)
     kept = ranges(neighbours.offsets[:-1], lengths)
     features, classes, counts = model.exemplars(neighbours.entries[kept])
     parts = [("", classes), (" (", formatted(counts, str))]

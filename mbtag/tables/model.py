@@ -1,7 +1,7 @@
 """A classifier for tables: a case base, with the names of its features, values and classes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,7 +11,7 @@ from mbtag.base.errors import require
 from mbtag.base.symbols import Column, Symbols, distinct
 from mbtag.memory.neighbours.answers import Answers, Votes
 from mbtag.memory.neighbours.classifier import Classifier
-from mbtag.memory.neighbours.learner import Learner, MetricRange
+from mbtag.memory.neighbours.learner import Learner
 from mbtag.memory.neighbours.training import train
 
 
@@ -48,7 +48,14 @@ class TableModel:
             for metric, some in zip(classifier.metrics, spellings, strict=True)
         )
         numbers = tuple(map(str, range(1, len(cases) + 2)))
-        return TableModel(classifier, values, names, numbers[:-1], numbers[-1], len(numbers))
+        return TableModel(
+            classifier=classifier,
+            values=values,
+            classes=names,
+            features=numbers[:-1],
+            column=numbers[-1],
+            n_columns=len(numbers),
+        )
 
     def encode(self, features: Sequence[Column]) -> tuple[list[I32], list[Symbols]]:
         """Cases and spellings for the classifier. Unseen values get ids after the known ones."""
@@ -74,29 +81,6 @@ class TableModel:
         """The features, classes and counts of neighbours. Ignored features are MISSING."""
         cases, classes, counts = self.classifier.exemplars(entries)
         return list(map(Column, cases, self.values)), Column(classes, self.classes), counts
-
-    def relearned(self, learner: Learner) -> "TableModel":
-        """The stored cases under another learner. An IGTree has lost them."""
-        old = self.classifier
-        lost = [MetricRange("ignore", f, f) for f, m in enumerate(old.metrics, 1) if m == "ignore"]
-        more = [
-            some for some in lost if learner.metrics(old.n_features)[some.first - 1] != "ignore"
-        ]
-        learner = replace(
-            learner, exceptions=(*learner.exceptions, *more), exemplars=old.learner.exemplars
-        )
-        if learner == old.learner:
-            return self
-        if learner.algorithm == "ib2":  # the choice of cases has been made
-            learner = replace(learner, algorithm="ib1", bootstrap=0)
-        first = old.trie.entries[old.trie.n_nodes - old.space.n_leaves]
-        cases, classes, counts = old.exemplars(np.arange(first, len(old.trie.counts), dtype="i4"))
-        weights = old.exemplar_weights if learner.exemplars == "given" else None
-        cases = np.maximum(cases, 0)
-        new = train(
-            learner, cases, classes, old.n_classes, self.values, counts, weights, lenient=True
-        )
-        return replace(self, classifier=new)
 
     def describe(self) -> dict[str, Any]:
         facts = self.classifier.describe(self.features)
@@ -129,9 +113,9 @@ def extend(known: Symbols, column: Column) -> Column:
     return Column(column.mapped(ids[known.size :]), types)
 
 
-def strongest(votes: Votes, most: int) -> Votes:
+def strongest(votes: Votes, limit: int) -> Votes:
     """Each case's largest votes, largest first."""
     order = np.lexsort((-votes.weights, owners_of(votes.offsets)))
-    lengths = np.minimum(np.diff(votes.offsets), most)
+    lengths = np.minimum(np.diff(votes.offsets), limit)
     kept = order[ranges(votes.offsets[:-1], lengths)]
     return Votes(offsets_of(lengths), votes.classes[kept], votes.weights[kept])

@@ -1,4 +1,8 @@
-"""Numbers as spreadsheets write them: with either decimal mark, groups, units and gaps."""
+"""Numbers as spreadsheets write them: with either decimal mark, groups, units and gaps.
+
+A pattern removes the marks, and `float` reads the rest. Babel's `parse_decimal` cannot stand in:
+it refuses `12.5%`, `$3`, `(10.25)` and the Unicode minus, which are all read here.
+"""
 
 import math
 import re
@@ -9,8 +13,8 @@ import numpy as np
 from mbtag.base.symbols import Column, Symbols
 from mbtag.tables.spreadsheets import Sheet
 
-_ABSENT = {"", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
-_MOSTLY = 0.8  # with this share of numbers, a column's other cells are probably mistakes
+_MISSING_MARKS = {"", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
+_MIN_NUMERIC_SHARE = 0.8  # the other cells of such a column are probably mistakes
 _SAMPLE_SIZE = 500
 _ACCOUNTING = re.compile(r"\((.+)\)|[$€£¥]-(.+)|(.+)-")  # other ways to write a minus
 
@@ -30,11 +34,14 @@ def number_of(text: str, decimal: str) -> str | None:
     if not match and (negative := _ACCOUNTING.fullmatch(text)):
         match = _PATTERNS[decimal].fullmatch("-" + "".join(negative.groups("")))
     if not match or not (match[2] or match[3]):
-        return "" if text.lower() in _ABSENT else None
+        return "" if text.lower() in _MISSING_MARKS else None
     sign, whole, fraction, exponent, unit = match.groups("")
     whole = whole if whole.isdecimal() else re.sub("[^0-9]", "", whole)
     value = float(f"{whole}.{fraction}{exponent}")
-    value = (-value if sign not in "+" else value) / (100 if unit == "%" else 1)
+    if sign in ("-", "\u2212"):
+        value = -value
+    if unit == "%":
+        value /= 100
     return spelling_of(value) if math.isfinite(value) else None
 
 
@@ -45,12 +52,12 @@ def spelling_of(number: float) -> str:
 def looks_numeric(column: Column) -> bool:
     """Whether most cells are numbers. Codes such as 007 are not."""
     ids = column.ids[:: max(len(column.ids) // _SAMPLE_SIZE, 1)]
-    cells = [text for text in column.types.take(ids).tolist() if text.lower() not in _ABSENT]
-    cells = cells or [text for text in column.types.tolist() if text.lower() not in _ABSENT]
+    cells = [text for text in column.types.take(ids).tolist() if text.lower() not in _MISSING_MARKS]
+    cells = cells or [text for text in column.types.tolist() if text.lower() not in _MISSING_MARKS]
     if any(re.fullmatch("0[0-9]+", text) for text in cells):
         return False
     n_numbers = sum(any(number_of(text, mark) for mark in _PATTERNS) for text in cells)
-    return bool(cells) and n_numbers >= _MOSTLY * len(cells)
+    return bool(cells) and n_numbers >= _MIN_NUMERIC_SHARE * len(cells)
 
 
 def with_numbers(

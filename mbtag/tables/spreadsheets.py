@@ -1,7 +1,5 @@
 """CSV and TSV as spreadsheets save them: read by name, and written back with more columns."""
 
-import csv
-import io
 import re
 import unicodedata
 from collections import Counter
@@ -16,14 +14,15 @@ from mbtag.base.errors import DataError, UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.splice import Edit, splice
 from mbtag.base.symbols import Column
+from mbtag.corpus.delimited import quote, read_rows, unquote
 from mbtag.corpus.formulas import as_text
-from mbtag.tables.scanner import BadLine, RowLayout, Table, TableText, respelled, scan
+from mbtag.tables.scanner import BadLine, RowLayout, ScannedTable, TableText, respelled, scan
 
 # Likeliest first: where tabs or semicolons fit, commas are text or decimal marks.
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
 
 _SAMPLE_SIZE = 1 << 16
-_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+_QUOTED = re.compile(r'"(?:[^"]|"")*"')
 
 
 class Dialect(NamedTuple):
@@ -37,7 +36,7 @@ class Dialect(NamedTuple):
 
 
 class Sheet(NamedTuple):
-    table: Table  # without the header
+    table: ScannedTable  # without the header
     names: list[str]  # from the header, or else numbers from 1
     header_end: int | None
     separator: str
@@ -55,13 +54,25 @@ class Sheet(NamedTuple):
         table = _scanned(file, top.end(), sample, separator)
         if dialect.header is False:
             names = list(map(str, range(1, len(table.columns) + 1)))
-            return Sheet(table, names, None, separator, dialect.decimal)
+            return Sheet(
+                table=table,
+                names=names,
+                header_end=None,
+                separator=separator,
+                decimal=dialect.decimal,
+            )
         names = [unicodedata.normalize("NFC", column.types.at(0)) for column in table.columns]
         _check_header(table, names, is_certain=bool(dialect.header))
-        body = Table(
+        body = ScannedTable(
             file, [column.take(slice(1, None)) for column in table.columns], table.ends[1:]
         )
-        return Sheet(body, names, int(table.ends[0]), separator, dialect.decimal)
+        return Sheet(
+            table=body,
+            names=names,
+            header_end=int(table.ends[0]),
+            separator=separator,
+            decimal=dialect.decimal,
+        )
 
     @property
     def source(self) -> str:
@@ -77,7 +88,9 @@ class Sheet(NamedTuple):
             raise DataError(f"{len(found)} columns are called {name!r}; rename them", self.source)
         if found:
             return found[0]
-        names = ", ".join(map(repr, self.names[:30])) + ", ..." * (len(self.names) > 30)
+        names = ", ".join(map(repr, self.names[:30]))
+        if len(self.names) > 30:
+            names += ", ..."
         raise DataError(f"found no column {name!r}; there are {names}", self.source)
 
     def named(self, name: str) -> int:
@@ -96,7 +109,7 @@ class Sheet(NamedTuple):
 
     def take(self, rows: Flags) -> "Sheet":
         file, columns, ends = self.table
-        return self._replace(table=Table(file, [c.take(rows) for c in columns], ends[rows]))
+        return self._replace(table=ScannedTable(file, [c.take(rows) for c in columns], ends[rows]))
 
     def with_columns(self, additions: Mapping[str, Column], verbatim: bool = False) -> U8:
         """The file with more cells at the end of each row, and every other byte as it was."""
@@ -121,7 +134,7 @@ def _cell(text: str, separator: str, verbatim: bool) -> str:
     # In TSV a quotation mark is an ordinary character, except at the start.
     has_quote = text.startswith('"') and not verbatim if separator == "\t" else '"' in text
     if has_quote or any(mark in text for mark in (separator, "\r", "\n")):
-        return '"' + text.replace('"', '""') + '"'
+        return quote(text)
     return text
 
 
@@ -133,14 +146,12 @@ def _sample(file: TableText, start: int) -> str:
 
 def _widths(sample: str, separator: str, quoted: bool = True) -> list[int]:
     """The number of cells in each row that is not empty."""
-    lines = io.StringIO(sample, newline=None)
-    if separator == " " or not quoted:
-        rows = [line.split(separator.strip(" ") or None) for line in lines]
-    else:
-        rows = []
-        with suppress(csv.Error):  # the scanner will say what is wrong, and where
-            rows.extend(csv.reader(lines, delimiter=separator, skipinitialspace=True))
-    return [len(row) for row in rows if "".join(row).strip()]
+    widths = []
+    with suppress(DataError):  # the scanner will say what is wrong, and where
+        for row in read_rows(sample, "", separator, quoted=quoted):
+            if "".join(row.cells).strip():
+                widths.append(len(row.cells))
+    return widths
 
 
 def _detect(sample: str) -> str:
@@ -161,7 +172,7 @@ def _detect(sample: str) -> str:
     return best if fits[best] > 0.3 else ","
 
 
-def _scanned(file: TableText, start: int, sample: str, separator: str) -> Table:
+def _scanned(file: TableText, start: int, sample: str, separator: str) -> ScannedTable:
     if not sample.strip(f" \t\r\n{separator}"):
         raise DataError("expected a table, found no rows", file.name)
     # Most TSV has no quoting, and there a quotation mark may be a value. If it fits so, it is so.
@@ -169,10 +180,10 @@ def _scanned(file: TableText, start: int, sample: str, separator: str) -> Table:
     for quoted in attempts:
         n_fields = next(iter(_widths(sample, separator, quoted)), 1)
         try:
-            table = scan(file, RowLayout(n_fields, ord(separator), quoted), start)
+            table = scan(file, RowLayout(n_fields, ord(separator), quoted=quoted), start)
         except BadLine as bad:
             if quoted == attempts[0] or bad.n_found:
-                error = file.error(_complaint(n_fields, bad.n_found, separator), bad.at)
+                error = file.error(_bad_line_message(n_fields, bad.n_found, separator), bad.at)
             continue
         if not len(table.ends):
             raise DataError("expected a table, found no rows", file.name)
@@ -182,7 +193,7 @@ def _scanned(file: TableText, start: int, sample: str, separator: str) -> Table:
     raise error
 
 
-def _complaint(n_fields: int, n_found: int | None, separator: str) -> str:
+def _bad_line_message(n_fields: int, n_found: int | None, separator: str) -> str:
     if n_found is None:
         return 'a quoted cell does not end where it should; write a " inside a cell as ""'
     name = next(name for name, mark in SEPARATORS.items() if mark == separator)
@@ -196,14 +207,13 @@ def _complaint(n_fields: int, n_found: int | None, separator: str) -> str:
 
 
 def _unquoted(column: Column) -> Column:
-    def unquote(text: str) -> str:
-        match = _QUOTED.fullmatch(text)
-        return match[1].replace('""', '"').strip(" ") if match else text
+    def value_of(cell: str) -> str:
+        return unquote(cell).strip(" ") if _QUOTED.fullmatch(cell) else cell
 
-    return respelled(column, unquote) if ord('"') in column.types.data else column
+    return respelled(column, value_of) if ord('"') in column.types.data else column
 
 
-def _check_header(table: Table, names: list[str], is_certain: bool) -> None:
+def _check_header(table: ScannedTable, names: list[str], is_certain: bool) -> None:
     """Stop if the first row comes again, or seems to be a title or a case."""
     file, columns, ends = table
     for i, (name, column) in enumerate(zip(names, columns, strict=True)):

@@ -12,7 +12,7 @@ from mbtag.compat.learner_flags import Normalization, learner_of, split_flags
 from mbtag.memory.neighbours.classifier import Classifier
 from mbtag.memory.neighbours.learner import Learner
 from mbtag.memory.neighbours.training import retrain, train
-from mbtag.memory.neighbours.validation import cross_validate, leave_one_out
+from mbtag.memory.neighbours.validation import leave_one_out
 from mbtag.memory.weights import Contingency, binned, count_values
 
 
@@ -75,12 +75,6 @@ def test_leave_one_out_is_training_without_the_case(weights):
         expected = rest.classify(cases[:, [i]])
         assert answers.distances[i] == pytest.approx(expected.distances[0])
         assert answers.classes[i] == expected.classes[0]
-
-
-def test_cross_validation_never_sees_the_fold():
-    cases, classes = np.array([[0, 1, 0, 1]], np.int32), np.array([0, 1, 1, 0], np.int32)
-    predicted = cross_validate(Learner(), cases, classes, 2, np.array([0, 0, 1, 1], np.int32))
-    assert predicted.tolist() == [1, 0, 0, 1]
 
 
 def weights_by_case(learner, cases, classes):

@@ -66,6 +66,13 @@ def test_the_commands(mbtag, tmp_path):
     assert "also an input" in mbtag("classify", "apply", model, table, "-o", model, status=2).stderr
 
 
+def test_cross_validation_never_sees_the_fold(saved):
+    # A row is right only if it was learned, since no other row has its class.
+    table = saved("word,kind\na,P\nb,Q\nc,R\nd,S\n")
+    report = LabelledRows.read(table, Learner(), Roles(), Dialect()).cross_validate(2)
+    assert (report["cases"], report["fold_accuracies"]) == (4, [0, 0])
+
+
 def test_leave_one_out_gives_timbls_score_on_dimin(peer):
     peer("timbl")
     path = "/usr/share/doc/timbl/examples/dimin.train"

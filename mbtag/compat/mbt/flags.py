@@ -3,14 +3,13 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.progress import notify
-
-if TYPE_CHECKING:
-    from mbtag.compat.learner_flags import Normalization
-    from mbtag.memory.neighbours.learner import Learner
+from mbtag.compat.learner_flags import Normalization, learner_of, refuse_flag, split_flags
+from mbtag.corpus.sources import read_text
+from mbtag.memory.neighbours.learner import Learner
 
 Flags = dict[str, str]  # by name, without the dashes
 
@@ -22,8 +21,6 @@ _FILE_SETTINGS = "lkuLtTE"
 
 
 def read_flags(arguments: list[str], with_value: str, switches: str = "") -> Flags:
-    from mbtag.compat.learner_flags import refuse_flag, split_flags
-
     known = {"--tabbed", "--encoding", *(f"-{letter}" for letter in with_value + switches)}
     flags: Flags = {}
     for flag, value in split_flags(arguments, with_value, ["--encoding"]):
@@ -51,19 +48,12 @@ def is_silent(flags: Flags) -> bool:
 
 
 class BaseOptions(NamedTuple):
-    learner: "Learner"
-    normalization: "Normalization | None"
+    learner: Learner
+    normalization: Normalization | None
 
 
 def read_options(text: str) -> list[BaseOptions]:
     """What `-O` says of the case bases for known and for unknown words."""
-    from mbtag.compat.learner_flags import (
-        Normalization,
-        learner_of,
-        refuse_flag,
-        split_flags,
-    )
-
     shared, *parts = re.split("([KU]):", text)
     options = []
     for marker in "KU":
@@ -81,8 +71,6 @@ def read_options(text: str) -> list[BaseOptions]:
 
 def read_settings(path: str) -> Flags:
     """The flags in a settings file. Its file names count from its own folder."""
-    from mbtag.corpus.sources import read_text
-
     flags = {}
     for number, line in enumerate(read_text(path).split("\n"), 1):
         key, value = (*line.strip().split(None, 1), "", "")[:2]
@@ -97,5 +85,6 @@ def read_settings(path: str) -> Flags:
 
 
 def settings_text(flags: Mapping[str, str], enriched: bool) -> str:
-    lines = [ENRICHED] * enriched + [f"{key} {' '.join(flags[key].splitlines())}" for key in flags]
+    lines = [ENRICHED] if enriched else []
+    lines += [f"{key} {' '.join(value.splitlines())}" for key, value in flags.items()]
     return "".join(f"{line}\n" for line in lines)

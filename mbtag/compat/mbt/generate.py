@@ -55,9 +55,14 @@ def generate(arguments: list[str]) -> None:
     flags = {"e": "<utt>", "p": "ddfa", "P": "dFapsss", "O": DEFAULT_OPTIONS} | flags
     known, unknown = read_options(flags["O"])
     recipe = PatternRecipe(
-        flags["p"], flags["P"], known.learner, unknown.learner, float(count(flags, "%", 5)),
-        count(flags, "M", 100), count(flags, "n", 5),
-    )  # fmt: skip
+        known=flags["p"],
+        unknown=flags["P"],
+        known_learner=known.learner,
+        unknown_learner=unknown.learner,
+        ambiguity_percent=float(count(flags, "%", 5)),
+        frequent_words=count(flags, "M", 100),
+        rare_frequency=count(flags, "n", 5),
+    )
     paths = _output_paths(flags, source, recipe)
     corpus = _read(source, flags)
     extras = [name for name in corpus.sentences.columns if name != GOLD]
@@ -107,7 +112,8 @@ def _output_paths(flags: Flags, source: str, recipe: PatternRecipe) -> dict[str,
     owners: dict[Path, str] = {}
     for key, path in paths.items():
         check_output(str(path), [source], "model" if key in ("k", "u") else "text")
-        if {owners.setdefault(path.resolve(), key), key} not in ({key}, {"k", "u"}):
+        owner = owners.setdefault(path.resolve(), key)
+        if owner != key and {owner, key} != {"k", "u"}:  # one model holds both case bases
             raise UsageError(f"two of the files to write are both named {path}")
     return paths
 
@@ -138,8 +144,8 @@ def _spare_edited_files(paths: dict[str, Path], contents: dict[str, bytes]) -> N
 
 
 def _read(path: str, flags: Flags) -> Corpus:
-    layout = MbtReader(flags["e"], "tabbed" in flags, 2 if "T" in flags else 0)
-    parts = list(layout.map(lambda batch: batch.sentences, path, flags.get("encoding")))
+    reader = MbtReader(flags["e"], tabbed="tabbed" in flags, n_fields=2 if "T" in flags else 0)
+    parts = list(reader.map(lambda batch: batch.sentences, path, flags.get("encoding")))
     if not parts:
         raise DataError("the corpus is empty; expected a word and its tag on each line", path)
     sentences = Sentences.concatenate(parts)

@@ -4,34 +4,39 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mbtag.base.arrays import I32, I64, U8, Flags, I64x2
+from mbtag.base.arrays import I32, U8, Flags, I64x2
 from mbtag.base.cells import constant, formatted, join, listed
 from mbtag.base.errors import UsageError
 from mbtag.base.splice import Edit, splice
 from mbtag.base.symbols import Column, Symbols
+from mbtag.compat.accuracy import CASES, CORRECT, N_COUNTS, accuracy_lines, count_answers
 from mbtag.compat.learner_flags import Normalization
 from mbtag.compat.mbt.reader import GOLD, MbtReader
 from mbtag.corpus.batches import Batch
 from mbtag.memory.neighbours.answers import Answers, Votes
 from mbtag.tagging.pattern.tagger import Decoding, PatternTagger
 
-# A tally has a row for known and for unknown words, with these counts.
-TOKENS, CORRECT, EXACT, TIES, CORRECT_TIES = range(5)
-TALLY_SHAPE = (2, 5)
+KNOWN, UNKNOWN = range(2)  # the rows of a tally; each is as `count_answers` gives it
+TALLY_SHAPE = (2, N_COUNTS)
 
 
 class Printer:
     def __init__(
-        self, tagger: PatternTagger, layout: MbtReader, enriched: bool, extras: Sequence[str],
-        additions: str, normalizations: Sequence[Normalization | None],
-    ) -> None:  # fmt: skip
+        self,
+        tagger: PatternTagger,
+        reader: MbtReader,
+        enriched: bool,
+        extras: Sequence[str],
+        additions: str,
+        normalizations: Sequence[Normalization | None],
+    ) -> None:
         self.tagger, self.extras, self.normalizations = tagger, extras, normalizations
-        self.is_tagged, self.additions = layout.n_fields > 1, set(additions.split("+")) - {""}
+        self.is_tagged, self.additions = reader.n_fields > 1, set(additions.split("+")) - {""}
         if strange := self.additions - {"cf", "db", "di"}:
             raise UsageError(f"-v takes cf, db and di, joined by +; found {min(strange)!r}")
         if not self.is_tagged:
             self.additions &= {"cf"}
-        gap, ending = "\n" if self.is_tagged else " ", "" if enriched else layout.ending
+        gap, ending = "\n" if self.is_tagged else " ", "" if enriched else reader.ending
         self.gaps = Symbols.of([gap, f"{gap}{ending}\n"])
         self.slashes = Symbols.of(["\t/\t", "\t//\t"] if self.is_tagged else ["/", "//"])
         # All that follows a word in plain untagged output, so that one edit is enough.
@@ -52,7 +57,8 @@ class Printer:
         is_last[sentences.offsets[1:] - 1] = 1
         following = np.append(starts[0, 1:], len(batch.chunk.text))
         tally = np.zeros(TALLY_SHAPE, np.int64)
-        tally[:, TOKENS] = len(unknown) - (n_unknown := np.count_nonzero(unknown)), n_unknown
+        tally[UNKNOWN, CASES] = np.count_nonzero(unknown)
+        tally[KNOWN, CASES] = len(unknown) - tally[UNKNOWN, CASES]
         if not self.is_tagged and not self.additions:
             tails = Column(4 * decoding.tags + 2 * unknown.astype(np.int32) + is_last, self.tails)
             edits = [Edit(ends[0], following, tails)]
@@ -66,7 +72,7 @@ class Printer:
             edits += [Edit(ends[-1], ends[-1], values, prefix) for prefix, values in parts]
             edits[-1] = edits[-1]._replace(ends=following)
             if self.is_tagged:
-                self._score(tally, decoding.tags, sentences.columns[GOLD], answers, unknown)
+                tally = self._score(decoding.tags, sentences.columns[GOLD], answers, unknown)
         return splice(batch.chunk.data, edits)[starts[0, 0] :], tally
 
     def _between_fields(self, batch: Batch, slashes: Column) -> list[Edit]:
@@ -113,22 +119,19 @@ class Printer:
         assert merged is not None
         return merged
 
-    def _score(self, tally: I64x2, tags: I32, gold: Column, answers: Answers, rows: Flags) -> None:
+    def _score(self, tags: I32, gold: Column, answers: Answers, unknown: Flags) -> I64x2:
         ids = {tag: i for i, tag in enumerate(self.tagger.tags.tolist())}
         correct = tags == np.array([ids.get(tag, -1) for tag in gold.types.tolist()])[gold.ids]
-        searches = np.array([b.classifier.learner.algorithm != "igtree" for b in self.tagger.bases])
-        counted = {
-            CORRECT: correct,
-            EXACT: (answers.distances < np.finfo(float).eps) & searches[rows.astype(int)],
-            TIES: answers.ties,
-            CORRECT_TIES: answers.ties & correct,
-        }
-        for column, holds in counted.items():
-            tally[:, column] = np.bincount(rows[holds], minlength=2)
+        tally = []
+        for base, some in zip(self.tagger.bases, (~unknown, unknown), strict=True):
+            is_igtree = base.classifier.learner.algorithm == "igtree"
+            distances, ties = answers.distances[some], answers.ties[some]
+            tally.append(count_answers(correct[some], distances, ties, is_igtree))
+        return np.array(tally)
 
 
 def summary(tally: I64x2, is_tagged: bool) -> str:
-    (n_known, n_unknown), total = tally[:, TOKENS], tally[:, TOKENS].sum()
+    (n_known, n_unknown), total = tally[:, CASES], tally[:, CASES].sum()
     lines = ["", f"Done: {total} words processed.", ""]
     if not is_tagged:
         share = 100 * n_unknown / max(total, 1)
@@ -136,22 +139,7 @@ def summary(tally: I64x2, is_tagged: bool) -> str:
         return "\n".join([*lines, f"  Total        : {total}"])
     lines += ["Classification Statistics:", ""]
     for title, counts in zip(("Known", "UnKnown"), tally, strict=True):
-        lines += [f"  {title} Words:", "", *_scores(counts), ""]
+        lines += [f"  {title} Words:", "", *accuracy_lines(counts, as_mbt=True), ""]
     correct = tally[:, CORRECT].sum()
     share = 100 * correct / max(total, 1)
     return "\n".join([*lines, f"  Total        : {correct}\tcorrect from {total} ({share:g} %)"])
-
-
-def _scores(counts: I64) -> list[str]:
-    tokens, correct, exact, ties, correct_ties = counts
-    lines = [f"overall accuracy:        {correct / max(tokens, 1):g}  ({correct}/{tokens})"]
-    if exact:
-        lines[0] += f", of which {exact} exact matches "
-    if ties:
-        start = "There was 1 tie" if ties == 1 else f"There were {ties} ties"
-        verb = "was" if ties == 1 else "were"
-        share = f"{100 * correct_ties / ties:.2g}"
-        lines.append(
-            f"{start} of which {correct_ties} ({float(share):g}%) {verb} correctly resolved"
-        )
-    return lines

@@ -1,4 +1,7 @@
-"""MBT's input: tokens that white space separates, and a marker that ends each sentence."""
+"""MBT's input: tokens that white space separates, and a marker that ends each sentence.
+
+The scanner of `--format text` finds the items of each line. Here they are grouped as MBT does.
+"""
 
 import re
 from collections.abc import Callable, Iterator
@@ -33,7 +36,9 @@ class MbtReader:
         if len(marker.split()) != 1:
             raise UsageError(f"expected one word as the sentence marker, found {marker!r}")
         self.marker, self.tabbed, self.n_fields = marker, tabbed, n_fields
-        self.breaks = (b"\n", b"\t", b" ")[: 1 if n_fields != 1 else 2 if tabbed else 3]
+        self.breaks = [b"\n"]  # where an endless sentence may be cut
+        if n_fields == 1:
+            self.breaks += [b"\t"] if tabbed else [b"\t", b" "]
         self.load = 1
         self._lines = Text(Request(), tagged=False)
         word = re.escape(marker.encode(errors="surrogateescape"))

@@ -42,13 +42,14 @@ def tag(arguments: list[str]) -> None:
         raise UsageError("this tagger reads further columns, so name its input with -E")
     source = flags.get("E") or flags.get("T") or flags.get("t") or "-"
     is_tagged = bool(flags.keys() & set("TE"))
-    layout = MbtReader(flags.get("e", "<utt>"), "tabbed" in flags, 1 + is_tagged + len(extras))
+    n_fields = 2 + len(extras) if is_tagged else 1
+    reader = MbtReader(flags.get("e", "<utt>"), tabbed="tabbed" in flags, n_fields=n_fields)
     normalizations = [base.normalization for base in options] if options else [None, None]
-    printer = Printer(tagger, layout, "E" in flags, extras, flags.get("v", ""), normalizations)
+    printer = Printer(tagger, reader, "E" in flags, extras, flags.get("v", ""), normalizations)
     inputs = [source, *(flags[key] for key in "skulL" if key in flags)]
     total = np.zeros(TALLY_SHAPE, np.int64)
     with open_output(flags.get("o"), inputs) as file:
-        for piece, tally in layout.map(printer.render, source, flags.get("encoding")):
+        for piece, tally in reader.map(printer.render, source, flags.get("encoding")):
             file.write(piece.data)
             file.flush()
             total += tally

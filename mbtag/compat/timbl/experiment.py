@@ -14,25 +14,29 @@ from mbtag.base.arrays import I32, offsets_of, owners_of
 from mbtag.base.cells import runs
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.overwriting import check_output
-from mbtag.base.parallel import n_threads, parallel_map, slices
+from mbtag.base.parallel import n_threads, parallel_map, set_threads, slices
 from mbtag.base.symbols import Column, Symbols
+from mbtag.compat.accuracy import accuracy_lines, count_answers
 from mbtag.compat.timbl import log
-from mbtag.compat.timbl.flags import CROSS_VALIDATE, LEAVE_ONE_OUT, Settings
+from mbtag.compat.timbl.flags import CROSS_VALIDATE, LEAVE_ONE_OUT, Settings, parse
 from mbtag.compat.timbl.formats import Instances, read_instances
 from mbtag.compat.timbl.output import output_lines
 from mbtag.compat.timbl.weights import weights_text
 from mbtag.corpus.output.sinks import open_output
 from mbtag.corpus.sources import read_text
 from mbtag.memory.neighbours.answers import Answers, Neighbours
+from mbtag.memory.neighbours.learner import MetricRange
+from mbtag.memory.neighbours.training import train_on_stored
 from mbtag.tables.model import TableModel, extend
 from mbtag.tables.scanner import TableText
 
 _LINES_AT_ONCE = 1 << 14
 
 
-def run(settings: Settings) -> None:
+def run(arguments: Sequence[str]) -> None:
+    settings = parse(arguments)
     if settings.threads:
-        os.environ["MBTAG_THREADS"] = str(min(settings.threads, os.cpu_count() or 1))
+        set_threads(min(settings.threads, os.cpu_count() or 1))
     if settings.test == CROSS_VALIDATE:
         return _cross_validate(settings)
     source = settings.input_path(settings.training)
@@ -65,8 +69,9 @@ def _result_files(settings: Settings, output: str) -> list[str]:
         raise UsageError("+% names its file after the output; name a file with -o")
     if output in ("", "-"):
         return []
-    has_score = settings.percent_file or settings.test == CROSS_VALIDATE
-    return [output, *[output.removesuffix(".out") + ".%"] * has_score]
+    if settings.percent_file or settings.test == CROSS_VALIDATE:
+        return [output, output.removesuffix(".out") + ".%"]
+    return [output]
 
 
 def _weights_files(settings: Settings) -> list[str]:
@@ -129,14 +134,28 @@ def _load(settings: Settings) -> TableModel:
     from mbtag.tables.classify import load_classifier
 
     model = load_classifier(settings.load)
-    if model.classifier.learner.algorithm != "igtree":
-        return model.relearned(settings.learner)
-    if settings.learner.algorithm != "igtree":
-        raise UsageError(f"{settings.load} is an IGTree; add -a1, or save it again without")
-    return model
+    old, learner = model.classifier, settings.learner
+    if old.learner.algorithm == "igtree":
+        if learner.algorithm != "igtree":
+            raise UsageError(f"{settings.load} is an IGTree; add -a1, or save it again without")
+        return model
+    # What was ignored in training is not stored, so it stays ignored.
+    exceptions = list(learner.exceptions)
+    for feature, metric in enumerate(old.metrics, 1):
+        if metric == "ignore" and learner.metrics(old.n_features)[feature - 1] != "ignore":
+            exceptions.append(MetricRange("ignore", feature, feature))
+    learner = replace(learner, exceptions=tuple(exceptions), exemplars=old.learner.exemplars)
+    if learner == old.learner:
+        return model
+    if learner.algorithm == "ib2":  # the choice of cases has been made
+        learner = replace(learner, algorithm="ib1", bootstrap=0)
+    return replace(model, classifier=train_on_stored(old, learner, model.values))
 
 
 def _cross_validate(settings: Settings) -> None:
+    """Each file that the training file names is one fold."""
+    from mbtag.metrics.crossvalidation import hold_out_each
+
     listing = settings.input_path(settings.training)
     names = filter(None, map(str.strip, read_text(listing).splitlines()))
     paths = [settings.input_path(name) for name in names]
@@ -150,11 +169,11 @@ def _cross_validate(settings: Settings) -> None:
     settings.format, n_features = folds[0].format, len(folds[0].features)
     folds += [_read(settings, path, settings.numbered_training, n_features) for path in paths[1:]]
     class_order = Symbols.of([])  # as in TiMBL, it carries over from fold to fold
-    for i, path in enumerate(paths):
-        others = Instances.concatenate(folds[:i] + folds[i + 1 :])
+    for kept, (held,) in hold_out_each(np.arange(len(folds))):
+        others = Instances.concatenate([folds[i] for i in kept])
         others = others._replace(classes=extend(class_order, others.classes))
         class_order = others.classes.types
-        _test(settings, _train(settings, others), folds[i], path)
+        _test(settings, _train(settings, others), folds[held], paths[held])
 
 
 def _test(settings: Settings, model: TableModel, test: Instances, tested: str) -> None:
@@ -180,7 +199,8 @@ def _test(settings: Settings, model: TableModel, test: Instances, tested: str) -
 
 
 def _answers(settings: Settings, model: TableModel, test: Instances) -> Answers:
-    votes, neighbours = (bool(settings.verbosity & {*some, "k"}) for some in (["db", "cf"], ["n"]))
+    votes = bool(settings.verbosity & {"db", "cf", "k"})
+    neighbours = bool(settings.verbosity & {"n", "k"})
     if settings.test != LEAVE_ONE_OUT:
         return model.classify(test.features, votes, neighbours)
     return model.leave_one_out(
@@ -218,7 +238,10 @@ def _scores(settings: Settings, model: TableModel, gold: Column, answers: Answer
     verbosity, names = settings.verbosity, model.classes.tolist()
     if verbosity & {"as", "cs", "cm"}:
         yield from log.class_lines(gold.ids, answers.classes, names, "cs" in verbosity)
-    yield from log.accuracy_lines(gold.ids, answers, settings.learner)
+    ties = answers.ties & (answers.depths >= settings.learner.tree_levels)  # a default is no vote
+    is_igtree = settings.learner.algorithm == "igtree"
+    counts = count_answers(gold.ids == answers.classes, answers.distances, ties, is_igtree)
+    yield from accuracy_lines(counts)
     if "cm" in verbosity:
         yield from log.confusion_lines(gold.ids, answers.classes, names)
 

@@ -1,4 +1,4 @@
-"""TiMBL's flags for files. Those of the learner are in `shared/timbl_flags.py`."""
+"""TiMBL's flags for files. Those of the learner are in `compat/learner_flags.py`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -24,7 +24,7 @@ _TEXTS = {
     "O": "output_folder",
     "-encoding": "encoding",
 }
-_COUNTS = {"T": "target", "M": "most_neighbours", "-Beam": "most_votes", "-clones": "threads"}
+_COUNTS = {"T": "target", "M": "max_neighbours", "-Beam": "max_votes", "-clones": "threads"}
 _LEVELS = {"db", "di", "cf", "md", "n", "k", "as", "cs", "cm", "s", "f"}
 # These tune TiMBL's progress lines, caches and tree files, and change no answer.
 _HARMLESS = {"p", "e", "c", "N", "H"}
@@ -51,8 +51,8 @@ class Settings:
     format: str | None = None
     target: int | None = None
     threads: int | None = None
-    most_neighbours: int = 500  # for each distance
-    most_votes: int | None = None
+    max_neighbours: int = 500  # for each distance
+    max_votes: int | None = None
     verbosity: set[str] = field(default_factory=lambda: {"f"})
     normalization: Normalization | None = None
     exact_shortcut: bool = False
@@ -88,21 +88,26 @@ class Settings:
     def _suffix(self) -> str:
         learner = self.learner
         weighting = SECTIONS.get(learner.weighting, "ud")
-        parts = ["IGTree", weighting]
-        if learner.algorithm != "igtree":
+        if learner.algorithm == "igtree":
+            parts = ["IGTree", weighting]
+        else:
             name = "LOO" if self.test == LEAVE_ONE_OUT else learner.algorithm.upper()
             decay = _DECAYS[learner.decay]
             if decay == "ED":
-                decay += f":{learner.alpha:g}" + f":{learner.beta:g}" * (learner.beta != 1)
+                decay += f":{learner.alpha:g}"
+                if learner.beta != 1:
+                    decay += f":{learner.beta:g}"
             parts = [
-                name + f"-{learner.tree_levels}" * (name == "TRIBL"),
+                f"TRIBL-{learner.tree_levels}" if name == "TRIBL" else name,
                 self.given.get("m", "O"),
-                f"L{learner.min_frequency}" * (learner.min_frequency > 1),
+                f"L{learner.min_frequency}" if learner.min_frequency > 1 else "",
                 weighting,
                 f"k{learner.k}",
                 decay,
             ]
-        return ".".join(filter(None, [*parts, "X" * self.exact_shortcut, "out"]))
+        if self.exact_shortcut:
+            parts.append("X")
+        return ".".join(filter(None, [*parts, "out"]))
 
 
 def _is_named_file(path: str) -> bool:
@@ -110,18 +115,7 @@ def _is_named_file(path: str) -> bool:
 
 
 def parse(arguments: Sequence[str]) -> Settings:
-    flags = split_flags(
-        _respelled(arguments),
-        long_with_value=(
-            "--clones",
-            "--occurrences",
-            "--Beam",
-            "--Treeorder",
-            "--limit",
-            "--encoding",
-        ),
-    )
-    flags = _without_repeats(flags)
+    flags = _without_repeats(split_flags(_respelled(arguments)))
     learner, others = learner_of(flags, read_weights)
     settings = Settings(learner, {flag[1:]: value for flag, value in flags})
     settings.exact_shortcut = learner.exact_match == "always"
@@ -132,7 +126,7 @@ def parse(arguments: Sequence[str]) -> Settings:
     if settings.verbosity >= {"n", "k"}:
         settings.verbosity.add("db")
     _check(settings)
-    if settings.most_votes and settings.normalization:
+    if settings.max_votes and settings.normalization:
         notify("as in TiMBL, -G has no effect together with --Beam")
         settings.normalization = None
     return settings
@@ -219,7 +213,7 @@ def _check(settings: Settings) -> None:
         "give either -s or --occurrences": "s" in given and "-occurrences" in given,
         "+v cf needs -G": "cf" in verbosity and not settings.normalization,
         "IGTree has no neighbours for +v n or +v k": is_igtree and verbosity & {"n", "k"},
-    }  # fmt: skip
+    }
     for message, applies in faults.items():
         if applies:
             raise UsageError(message)

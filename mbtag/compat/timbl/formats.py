@@ -13,7 +13,7 @@ from mbtag.base.symbols import Column
 from mbtag.tables.scanner import (
     BadLine,
     RowLayout,
-    Table,
+    ScannedTable,
     TableText,
     first_empty,
     respelled,
@@ -33,16 +33,16 @@ class Instances(NamedTuple):
     def concatenate(parts: Sequence["Instances"]) -> "Instances":
         features, classes, numbers, formats = zip(*parts, strict=True)
         return Instances(
-            list(map(Column.concatenate, zip(*features, strict=True))),
-            Column.concatenate(classes),
-            None if numbers[0] is None else np.concatenate(numbers),
-            formats[0],
+            features=list(map(Column.concatenate, zip(*features, strict=True))),
+            classes=Column.concatenate(classes),
+            numbers=None if numbers[0] is None else np.concatenate(numbers),
+            format=formats[0],
         )
 
     def take(self, span: slice) -> "Instances":
         numbers = None if self.numbers is None else self.numbers[span]
         features = [column.take(span) for column in self.features]
-        return Instances(features, self.classes.take(span), numbers, self.format)
+        return self._replace(features=features, classes=self.classes.take(span), numbers=numbers)
 
 
 def read_instances(
@@ -68,7 +68,9 @@ def read_instances(
         wanted = f"a class in field {target}" if target else "features and a class"
         message = f"expected {wanted}, found {n_fields} field(s) in the {format} format"
         raise DataError(f"{message}; is -F right?", file.name, 1)
-    layout = RowLayout(n_fields + with_number - found, separator[0], False, format != "Tabbed")
+    layout = RowLayout(
+        n_fields=n_fields + with_number - found, separator=separator[0], trimmed=format != "Tabbed"
+    )
     table = _scanned(file, layout, format)
     columns, numbers = table.columns, None
     if numbered:
@@ -80,7 +82,7 @@ def read_instances(
         message = f"field {empty[0] + 1} is empty; write ? for no value, or use `mbtag classify`"
         raise table.refuse(columns[empty[0]], empty[1], message)
     classes = columns.pop((target or 0) - 1)
-    return Instances(columns, classes, numbers, format)
+    return Instances(features=columns, classes=classes, numbers=numbers, format=format)
 
 
 def _detect(line: bytes, name: str) -> str:
@@ -91,7 +93,7 @@ def _detect(line: bytes, name: str) -> str:
     return "C4.5" if n_commas >= n_gaps else "Columns"
 
 
-def _scanned(file: TableText, layout: RowLayout, format: str) -> Table:
+def _scanned(file: TableText, layout: RowLayout, format: str) -> ScannedTable:
     try:
         return scan(file, layout)
     except BadLine as bad:
@@ -111,13 +113,14 @@ def _without_arff_header(file: TableText) -> TableText:
     return file._replace(text=b"\n" * file.text.count(b"\n", 0, mark.end()) + body)
 
 
-def _split_numbers(table: Table, has_own_field: bool) -> tuple[list[Column], F64]:
+def _split_numbers(table: ScannedTable, has_own_field: bool) -> tuple[list[Column], F64]:
     *columns, last = table.columns
+    n_words = 1 if has_own_field else 2
     numbers = []
     for value, text in enumerate(last.types.tolist()):
         words = text.rsplit(None, 1)
         try:
-            numbers.append(float(words[-1]) if len(words) == 2 - has_own_field else math.nan)
+            numbers.append(float(words[-1]) if len(words) == n_words else math.nan)
         except ValueError:
             numbers.append(math.nan)
         if not 0 <= numbers[-1] < 2**31:

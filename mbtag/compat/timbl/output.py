@@ -22,7 +22,7 @@ def output_lines(
     """`is_start` says that these are the first lines of the file."""
     separator, verbosity = SEPARATORS[test.format], settings.verbosity
     fields = [*test.features, test.classes, Column(answers.classes, model.classes)]
-    parts: Parts = [(separator * (i > 0), column) for i, column in enumerate(fields)]
+    parts: Parts = [(separator if i else "", column) for i, column in enumerate(fields)]
     if answers.votes is not None:
         parts += _vote_parts(settings, model, answers.votes, answers.classes, is_start)
     if "di" in verbosity:
@@ -56,14 +56,14 @@ def _vote_parts(
     if "cf" in verbosity:
         confidence = votes.of_class(winners)
         # TiMBL keeps trailing zeros only once it has printed a distribution or a distance.
-        padding = {"di", "n", "k"} if settings.most_votes else {"db", "di", "n", "k"}
+        padding = {"di", "n", "k"} if settings.max_votes else {"db", "di", "n", "k"}
         n_plain = int(is_start) if verbosity & padding else len(confidence)
         plain = formatted(confidence[:n_plain], "[{:g}]".format)
         padded = formatted(confidence[n_plain:], "[{:#.6g}]".format)
         parts.append((" ", Column.concatenate([plain, padded])))
     if "db" in verbosity or ("k" in verbosity and "n" not in verbosity):
-        if settings.most_votes:
-            votes = _within_beam(votes, settings.most_votes)
+        if settings.max_votes:
+            votes = _within_beam(votes, settings.max_votes)
         parts.append((" ", _distributions(votes, model.classes)))
     return parts
 
@@ -119,15 +119,20 @@ def _neighbour_lines(
         parts += [(", ", sizes), (" Neighbor(s) at distance: \t", distances), ("\n", vectors)]
     else:
         parts.append(("\t", _distributions(_summed(rings, classes.ids, counts), model.classes)))
-        parts += [("", distances)] * ("di" in settings.verbosity)
+        if "di" in settings.verbosity:
+            parts.append(("", distances))
         parts.append(("\n", constant("", len(ranks))))
     return listed(join(parts), ring_offsets)
 
 
 def _vector_lines(
-    settings: Settings, separator: str, features: list[Column], classes: Column, counts: I32,
+    settings: Settings,
+    separator: str,
+    features: list[Column],
+    classes: Column,
+    counts: I32,
     rings: I64,
-) -> Column:  # fmt: skip
+) -> Column:
     """For each ring, a line for each of its distinct feature vectors."""
     ring_of = owners_of(rings)
     vectors = runs(ring_of, *(column.ids for column in features))
@@ -143,6 +148,6 @@ def _vector_lines(
         ending = constant(" -*-", len(firsts))
     lines = join([*parts, (separator, ending), ("\n", constant("", len(firsts)))])
     offsets = np.searchsorted(vectors, rings)
-    is_listed = np.arange(len(firsts)) - offsets[ring_of[firsts]] < settings.most_neighbours
-    kept = offsets_of(np.minimum(np.diff(offsets), settings.most_neighbours))
+    is_listed = np.arange(len(firsts)) - offsets[ring_of[firsts]] < settings.max_neighbours
+    kept = offsets_of(np.minimum(np.diff(offsets), settings.max_neighbours))
     return listed(Column(lines.ids[is_listed], lines.types), kept)

@@ -1,18 +1,16 @@
-"""Test a learner on its own training data: leave-one-out and cross-validation."""
+"""Test a learner on its own training data, by leaving out one case at a time."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from mbtag.base.arrays import F64, I32
+from mbtag.base.arrays import I32
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.symbols import Symbols
 from mbtag.memory.neighbours.answers import Answers
 from mbtag.memory.neighbours.batch import HOLD_OUT, Queries, answer
 from mbtag.memory.neighbours.classifier import Cases, Classifier
-from mbtag.memory.neighbours.learner import Learner
 from mbtag.memory.neighbours.metrics import numbers_of
-from mbtag.memory.neighbours.training import train
 from mbtag.memory.weights import Contingency, binned, count_values
 
 
@@ -55,23 +53,3 @@ def leave_one_out(
     texts = classifier.texts(spellings)
     space = classifier.space._replace(settings=classifier.space.settings._replace(is_sloppy=sloppy))
     return answer(space, texts, queries, votes, neighbours).take(places)
-
-
-def cross_validate(
-    learner: Learner,
-    cases: Cases,
-    classes: I32,
-    n_classes: int,
-    folds: I32,
-    spellings: Sequence[Symbols] = (),
-    exemplar_weights: F64 | None = None,
-) -> I32:
-    """The class that each case gets from a classifier trained on the other folds."""
-    predicted = np.empty(len(classes), np.int32)
-    for fold in np.unique(folds):
-        held, kept = folds == fold, folds != fold
-        weights = None if exemplar_weights is None else exemplar_weights[kept]
-        known = [values[kept] for values in cases]
-        classifier = train(learner, known, classes[kept], n_classes, spellings, None, weights)
-        predicted[held] = classifier.classify([values[held] for values in cases], spellings).classes
-    return predicted
