@@ -94,7 +94,7 @@ def discover_all(
     folder.mkdir(parents=True, exist_ok=True)
     outputs = {kind: str(folder / f"{kind}.mbt") for kind in PROCEDURES}
     for path in outputs.values():
-        check_output(path, map(os.fspath, paths), "model")
+        check_output(path, paths, "model")
     # All are learnt before any is written, so that a failure leaves no mix of old and new models.
     labellers: list[Labeller] = []
     with on_cluster(scheduler):

@@ -15,7 +15,7 @@ _TIMBL_MAGIC = b"# Status:"
 _SAMPLE = 1 << 16  # bytes from each end of a file
 
 
-def check_output(output: str, inputs: Iterable[str], kind: Kind = "text") -> None:
+def check_output(output: str, inputs: Iterable[PathLike], kind: Kind = "text") -> None:
     """Refuse, before any work, an output that would cost a file or has no folder to go in."""
     refuse_overwriting(output, inputs, kind)
     if output != "-" and (Path(output).is_dir() or not Path(output).parent.is_dir()):

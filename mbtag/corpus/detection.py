@@ -4,6 +4,7 @@ import re
 from itertools import pairwise
 
 from mbtag.base.errors import DataError, UsageError
+from mbtag.base.scripts import UNSPACED_RUN
 from mbtag.corpus.delimited import words_of
 from mbtag.corpus.formats import FORMATS
 from mbtag.corpus.formats.text import is_tagged
@@ -26,8 +27,6 @@ _GLUED = (
     r"""|(?<= )(?:[^\s.]*[^\s!-/:-@]\.+$|[^\W\dA-Z]{4,}\.+ )|^\w{5,}\.+(?!\S)"""
 )
 _FREE = rf"""(?<!\S)[.,()"{_STOPS}{_WIDE_STOPS}]+(?!\S)|(?<!\S)[;:!?]+$"""
-# Longer than words are: in hiragana and Han, or in Thai, Lao, Myanmar and Khmer.
-_UNSPACED = "[\u3000\u3040-\u309f\u3400-\u9fff]{7,}|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{20,}"
 
 
 def open_reader(sample: FileStart, request: Request) -> tuple[str, Reader]:
@@ -63,7 +62,7 @@ def _is_prose(sample: FileStart, request: Request) -> bool:
         return False
     rows, text = list(map(words_of, sample.rows)), "\n".join(row[:1000] for row in sample.rows)
     may_be_unspaced = max(text) >= "\u0e00"  # the pattern is slow to compile
-    if may_be_unspaced and 2 * sum(map(len, re.findall(_UNSPACED, text))) > len(text):
+    if may_be_unspaced and 2 * sum(map(len, re.findall(UNSPACED_RUN, text))) > len(text):
         return True
     if all(len(word) == 1 or word.isalnum() for row in rows for word in row):
         return False

@@ -9,6 +9,7 @@ import numpy as np
 from mbtag.base.arrays import I32, I64, U8, Flags, offsets_of
 from mbtag.base.cells import either, text_of
 from mbtag.base.errors import UsageError
+from mbtag.base.scripts import is_wide
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, Symbols
 from mbtag.corpus.batches import LONGEST_TOKEN, NEWLINE, RETURN, SPACE, Additions, Batch, Chunk
@@ -108,14 +109,8 @@ def _tidied(text: bytes) -> tuple[U8, I64]:
     tidy[gaps[(is_blank | unwrapped) & (gaps >= 0)]] = NEWLINE
     # Chinese and Japanese are wrapped anywhere, even within a word, so there a break is no space.
     wraps = at_margin & ~unwrapped
-    inner = gaps[wraps][_is_wide(tidy, gaps[wraps] - 3) & _is_wide(data, line_ends[wraps] + 1)]
+    inner = gaps[wraps][is_wide(tidy, gaps[wraps] - 3) & is_wide(data, line_ends[wraps] + 1)]
     return (np.delete(tidy, inner), np.delete(origins, inner)) if len(inner) else (tidy, origins)
-
-
-def _is_wide(data: U8, places: I64) -> Flags:
-    """Whether a character from U+3000 to U+9FFF, or from U+FF00 to U+FF7F, begins there."""
-    first, second = (data.take(places + i, mode="clip") for i in (0, 1))
-    return ((first >= 0xE3) & (first <= 0xE9)) | ((first == 0xEF) & (second >> 1 == 0xBC >> 1))
 
 
 def _wrapping(data: U8, line_ends: I64, is_blank: Flags) -> tuple[Flags, Flags]:

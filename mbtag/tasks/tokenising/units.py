@@ -11,6 +11,7 @@ import numpy as np
 
 from mbtag.base.arrays import I32, I64, U8, Flags, I32x2, I64x2
 from mbtag.base.jit.kernels import kernel
+from mbtag.base.scripts import is_unspaced
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import intern
 from mbtag.corpus.batches import NEWLINE, SPACE
@@ -91,17 +92,7 @@ def _sort(code: int, kind: int) -> int:
         return _CLINGING
     if kind == OTHER:
         return _FLAG if 0x1F1E6 <= code <= 0x1F1FF else _SIGN
-    unspaced = (
-        0x0E00 <= code <= 0x109F  # Thai, Lao, Tibetan, Myanmar
-        or 0x1780 <= code <= 0x17FF  # Khmer
-        or 0x1950 <= code <= 0x1BFF  # Tai scripts, Balinese
-        or 0x2E80 <= code <= 0xA4CF  # kana, Han, Yi
-        or 0xA980 <= code <= 0xAADF  # Javanese, Cham, Tai Viet
-        or 0xF900 <= code <= 0xFAFF
-        or 0xFF66 <= code <= 0xFF9F
-        or 0x20000 <= code <= 0x3FFFF
-    )
-    return _SYLLABLE if unspaced else _LETTERS
+    return _SYLLABLE if is_unspaced(code) else _LETTERS
 
 
 def _hint(code: int, kind: int) -> int:
