@@ -28,14 +28,15 @@ __all__ = [
 
 if TYPE_CHECKING:
     from mbtag.api.discover import discover
-    from mbtag.api.public import evaluate, train
+    from mbtag.api.evaluate import evaluate
     from mbtag.api.tagger import Tagger, load
+    from mbtag.api.train import train
 else:
     # Imported on first use, so that a command pays only for what it needs.
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'mbtag' has no attribute {name!r}")
-        module = {"Tagger": "tagger", "load": "tagger", "discover": "discover"}.get(name, "public")
+        module = "tagger" if name in ("Tagger", "load") else name
         return getattr(import_module(f"mbtag.api.{module}"), name)
 
     def __dir__() -> list[str]:

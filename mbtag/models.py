@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from importlib import import_module
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Protocol
 
@@ -18,22 +17,21 @@ from mbtag.base.files import PathLike
 from mbtag.base.notations import Notation, are_chunk_tags
 from mbtag.base.sentences import Labeller, Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols
-from mbtag.corpus.batches import without
 from mbtag.corpus.request import Field, Request
 from mbtag.corpus.spacing import Tokeniser
 from mbtag.corpus.tag_columns import closed_tag_set, foreign_tag
 from mbtag.discovery import PROCEDURES
-from mbtag.tagging import KINDS as TAGGERS
+from mbtag.tagging import FAMILIES
 from mbtag.tagging.protocol import SupervisedTagger
-
-# Where the class for each `kind` in a file is. Only those in use are imported.
-KINDS = {
-    "model": "mbtag.models:Model",
-    "lemmas": "mbtag.tasks.lemmas:Lemmatiser",
-    "classifier": "mbtag.tables.model:TableModel",
-    **{kind: f"mbtag.tagging.{place}" for kind, place in TAGGERS.items()},
-    **{kind: f"mbtag.discovery.{kind}:LABELLER" for kind in PROCEDURES},
-}
+from mbtag.tasks import TASKS
+from mbtag.tasks.task import (
+    JointLabeller,
+    Task,
+    import_class,
+    label_columns,
+    task_named,
+    task_of_format,
+)
 
 
 class Stored(Protocol):
@@ -43,8 +41,19 @@ class Stored(Protocol):
 
 
 class Output(NamedTuple):
+    """A labeller, and the column that it fills or the first of several."""
+
     field: Field
     labeller: Labeller
+
+    @property
+    def fields(self) -> tuple[Field, ...]:
+        return self.labeller.fields if isinstance(self.labeller, JointLabeller) else (self.field,)
+
+    @property
+    def task(self) -> Task:
+        """The one that the labeller's kind stands for. Other labellers give plain tags."""
+        return task_named(self.labeller.kind if self.labeller.kind in TASKS else "tags")
 
     @property
     def tagger(self) -> Any:
@@ -56,11 +65,9 @@ class Output(NamedTuple):
         labeller = self.labeller
         if labeller.kind in PROCEDURES:
             return PROCEDURES[labeller.kind].notation
-        return (
-            "chunks"
-            if isinstance(labeller, SupervisedTagger) and are_chunk_tags(labeller.tags)
-            else "tags"
-        )
+        if isinstance(labeller, SupervisedTagger) and are_chunk_tags(labeller.tags):
+            return "chunks"
+        return "tags"
 
     def check(self) -> None:
         require(self.field.conllu, "column")
@@ -90,15 +97,21 @@ class Model:
         return self.outputs[0].labeller
 
     @property
+    def fields(self) -> list[Field]:
+        """All the columns that it fills, in the order of `label`."""
+        return [field for output in self.outputs for field in output.fields]
+
+    @property
     def is_supervised(self) -> bool:
         return self.labeller.kind not in PROCEDURES
 
     def suited_to(self, format: str | None) -> "Model":
         """The model for text in that format. In any but its own, one of letters labels words."""
-        if self.format != "letters" or format in (None, "letters"):
+        task = task_of_format(self.format)
+        if task is None or format in (None, self.format):
             return self
         outputs = (
-            Output(output.field, WholeWords(replace(self, outputs=self.outputs[: i + 1])))
+            Output(output.field, task.for_words(replace(self, outputs=self.outputs[: i + 1])))
             for i, output in enumerate(self.outputs)
         )
         return replace(self, outputs=tuple(outputs), format="")
@@ -109,17 +122,21 @@ class Model:
         """Each column that the model fills. Give the `first` if it is known already."""
         self.review_features(sentences)
         labels: list[tuple[Field, Column]] = []
-        for place, labeller in self.outputs:
-            column = labeller.label(sentences) if first is None or labels else first
-            labels.append((place, column))
-            sentences = sentences.with_column(place.name, column)
+        for output in self.outputs:
+            if first is not None and not labels and len(output.fields) == 1:
+                columns: Sequence[Column] = [first]
+            else:
+                columns = label_columns(output.labeller, sentences)
+            for place, column in zip(output.fields, columns, strict=True):
+                labels.append((place, column))
+                sentences = sentences.with_column(place.name, column)
         return labels
 
     def review_features(self, sentences: Sentences) -> None:
         """Refuse a feature whose tags are of another set than in training."""
         for name, _, place in self.features:
-            if place == "lemma" and self.format == "conllu":
-                continue
+            if self.format == "conllu" and any(task.columns == (place,) for task in TASKS.values()):
+                continue  # a column with a task of its own, such as lemmas, has no tag set
             values = sentences.columns[name].normalized()
             known = self._known_values(name, values, sentences.words)
             # A few tokens are proof only if none of their tags is known.
@@ -155,15 +172,27 @@ class Model:
             )
         moved = zip(self.features, features, strict=False)
         fields = tuple(Field.named(new)._replace(name=old.name) for old, new in moved)
-        if self.format == "letters" and format not in (None, "letters"):
-            raise UsageError("this model reads a list of words; leave out --format")
-        if self.format != "letters" and format == "letters" and self.is_supervised:
-            raise UsageError("this model tags words; to tag letters, train with --format letters")
-        format = "letters" if self.format == "letters" else format
         tagger = self.outputs[0].tagger
         tags = tagger.tags.tolist() if isinstance(tagger, SupervisedTagger) else ()
-        request = Request(format, encoding, (), fields or self.features, frozenset(tags))
-        return request._replace(tokeniser=self.load_tokeniser)
+        return Request(
+            format=self._format_to_read(format),
+            encoding=encoding,
+            features=fields or self.features,
+            known_tags=frozenset(tags),
+            tokeniser=self.load_tokeniser,
+        )
+
+    def _format_to_read(self, asked: str | None) -> str | None:
+        """A format that belongs to a task is read by all models of that task, and no others."""
+        if task := task_of_format(self.format):
+            if asked not in (None, self.format):
+                raise UsageError(f"this model reads {task.input_noun}; leave out --format")
+            return self.format
+        if self.is_supervised and (task := task_of_format(asked)):
+            raise UsageError(
+                f"this model tags words; to tag {task.token_noun}, train with --format {asked}"
+            )
+        return asked
 
     def load_tokeniser(self) -> Tokeniser | None:
         """None if the corpus did not show its spacing. A method, so that a request can defer it."""
@@ -176,13 +205,22 @@ class Model:
         return None if self.tokeniser is None else LearntTokeniser.unpacked(self.tokeniser)
 
     def describe(self) -> dict[str, Any]:
-        facts = {"features": [field.name for field in self.features], "training": self.training}
-        facts |= {} if self.tokeniser is None else {"tokeniser": "learnt"}
+        facts: dict[str, Any] = {
+            "features": [field.name for field in self.features],
+            "training": self.training,
+        }
+        if self.tokeniser is not None:
+            facts["tokeniser"] = "learnt"
         outputs = [
-            {"kind": labeller.kind, "column": field.name, **labeller.describe()}
-            for field, labeller in self.outputs
+            {
+                "kind": output.labeller.kind,
+                "column": ",".join(field.name for field in output.fields),
+                **output.labeller.describe(),
+            }
+            for output in self.outputs
         ]
         if len(outputs) == 1:
+            # The first two keys are named only to put them first.
             return {"kind": None, "column": None, **facts, **outputs[0]}
         return facts | {output["column"]: output for output in outputs}
 
@@ -200,40 +238,25 @@ class Model:
         require(self.outputs, "model")
 
 
-@dataclass(frozen=True)
-class WholeWords:
-    """Labels each word with its answer, such as `hy-phen`, from a model of letters. Not stored."""
+def stored_kinds() -> dict[str, str]:
+    """Where the class for each `kind` in a file is. Only those in use are imported.
 
-    kind: ClassVar[str] = "letters"
-
-    model: Model  # the answer is in its last column
-
-    def label(self, sentences: Sentences) -> Column:
-        from mbtag.corpus.letter_labels import folded, spell, split
-
-        if self.model.features:
-            raise UsageError("this model reads further columns of letters, so it needs a word list")
-
-        def answers(words: Symbols) -> Symbols:
-            letters = split(words)
-            return spell(letters, self.model.label(folded(letters))[-1][1]).types
-
-        return without(sentences.words, "").respelled(answers)
-
-    def describe(self) -> dict[str, Any]:
-        return self.model.describe()
-
-    def describe_word(self, word: str) -> dict[str, Any]:
-        return {"word": word, "answer": self.label(Sentences.of([[word]])).tolist()[0]}
-
-    def check(self) -> None:
-        self.model.check()
+    A family of taggers, a task or a discovery procedure gets here by its row in its own table.
+    """
+    return {
+        "model": "mbtag.models:Model",
+        "classifier": "mbtag.tables.model:TableModel",
+        "consistent": "mbtag.tagging.consistent:ConsistentTagger",
+        **{kind: f"mbtag.tagging.{kind}.tagger:{kind.title()}Tagger" for kind in FAMILIES},
+        **{kind: entry.labeller for kind, entry in TASKS.items() if entry.labeller},
+        **{kind: f"mbtag.discovery.{kind}:LABELLER" for kind in PROCEDURES},
+    }
 
 
 def class_of_kind(kind: str) -> type:
-    require(kind in KINDS, f"kind of model {kind!r}, perhaps from a newer mbtag")
-    module, name = KINDS[kind].split(":")
-    return getattr(import_module(module), name)
+    kinds = stored_kinds()
+    require(kind in kinds, f"kind of model {kind!r}, perhaps from a newer mbtag")
+    return import_class(kinds[kind])
 
 
 def is_model(path: PathLike) -> bool:

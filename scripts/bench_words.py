@@ -41,7 +41,9 @@ def boundary_f(model, gold):
     tagged = output_of("tag", model, "--format", "columns", text=words)
     pairs = list(zip(answers, (word.split("+") for word in tagged.split()[1::2]), strict=True))
     return [
-        score_boundaries(*zip(*(p for p in pairs if half("".join(p[0])) in halves), strict=True)).f1
+        score_boundaries(
+            *zip(*(p for p in pairs if half("".join(p[0])) in halves), strict=True)
+        ).summary()["boundary_f1"]
         for halves in HALVES
     ]
 

@@ -10,7 +10,7 @@ from mbtag.base.arrays import U8
 from mbtag.base.cells import constant, filled
 from mbtag.base.errors import UsageError
 from mbtag.base.files import PathLike
-from mbtag.base.notations import Notation, bracket_spans
+from mbtag.base.notations import Notation, bracket_spans, chunk_spans
 from mbtag.base.progress import notify
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, Symbols
@@ -20,8 +20,6 @@ from mbtag.corpus.output.sinks import open_output, write_pieces
 from mbtag.corpus.reading import ChunkJob, map_jobs
 from mbtag.corpus.request import Field, Request
 from mbtag.discovery import PROCEDURES
-from mbtag.metrics.spans import match_spans
-from mbtag.metrics.tags import Aligned
 from mbtag.models import Model, is_model, load_model
 
 
@@ -124,12 +122,12 @@ class Annotator:
         self._steps.append((model, sources))
         self._tags.update(model.request().known_tags)
         for output in model.outputs:
-            name = path.stem if len(model.outputs) == 1 else output.field.name
-            if procedure := PROCEDURES.get(output.labeller.kind):
-                name = procedure.layer
-            self._planned.append(
-                _PlannedLayer(self._free_name(name), output.notation, output.field, named)
-            )
+            for field in output.fields:
+                name = path.stem if len(model.fields) == 1 else field.name
+                if procedure := PROCEDURES.get(output.labeller.kind):
+                    name = procedure.layer
+                layer = _PlannedLayer(self._free_name(name), output.notation, field, named)
+                self._planned.append(layer)
 
     def _sources(self, features: Sequence[Field]) -> dict[str, int]:
         """A named column comes from a model of that column; numbered ones from the last models."""
@@ -179,8 +177,7 @@ def _elements(layer: Layer, sentences: Sentences) -> nested_xml.Elements:
     if layer.notation == "brackets":
         firsts, lasts = bracket_spans(layer.labels)
     else:
-        aligned = Aligned.of(layer.labels, layer.labels)
-        types, (firsts, lasts, kinds), _, _ = match_spans(aligned, sentences.offsets)
+        types, (firsts, lasts, kinds) = chunk_spans(layer.labels.normalized(), sentences.offsets)
         if name != "mwu":
             name, source = "chunk", constant(layer.name, len(kinds))
             typed = Column(kinds, Symbols.of(types))

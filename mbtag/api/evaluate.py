@@ -1,133 +1,101 @@
 """Score a model, or another tagger's output, against gold files."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from mbtag.api.train import check_spans, holds_lemmas, label_fields, read_labelled
+from mbtag.api.arguments import Columns, as_paths, column_names, explaining_options
+from mbtag.api.tagger import Tagger, load
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.files import PathLike
-from mbtag.base.notations import CUT, Notation
-from mbtag.base.symbols import Column, Symbols
-from mbtag.base.version import __version__
+from mbtag.base.notations import CUT
+from mbtag.corpus.in_memory import Text
 from mbtag.corpus.reading import Corpus, read_tagged
 from mbtag.corpus.request import Field, Request
-from mbtag.corpus.tag_columns import foreign_tag
-from mbtag.metrics.letters import score_letters
-from mbtag.metrics.scores import Prediction, predict, score
+from mbtag.metrics.scores import Prediction
 from mbtag.metrics.tags import Aligned
-from mbtag.metrics.ud import score_together, ud_scores
 from mbtag.models import Model
 from mbtag.tagging.protocol import SupervisedTagger
+from mbtag.tasks.columns import check_gold, label_fields, read_labelled
+from mbtag.tasks.scoring import Trial
+from mbtag.tasks.task import task_of, task_of_format
 
 _CONTENT = ("upos", "xpos", "feats", "lemma")  # the fields of CoNLL-U that taggers fill
 
 
-class Trial(NamedTuple):
-    """A gold corpus, and someone's answers for it."""
+@explaining_options
+def evaluate(
+    tagger: Tagger | PathLike,
+    gold: Text,
+    *,
+    column: Columns = None,
+    features: Columns = None,
+    format: str | None = None,
+    encoding: str | None = None,
+) -> dict[str, Any]:
+    """Score a tagger on files or on tagged sentences. The result is that of `mbtag eval --json`."""
+    trial = try_tagger(
+        tagger, gold, column=column, features=features, format=format, encoding=encoding
+    )
+    return trial.report()
 
-    corpus: Corpus
-    field: Field
-    prediction: Prediction
-    notation: Notation = "tags"  # of the answers
-    others: tuple[tuple[Field, Prediction], ...] = ()  # for the further columns of a model
 
-    @property
-    def gold(self) -> Column:
-        return self.corpus.sentences.columns[self.field.name]
-
-    @property
-    def induced(self) -> bool:
-        """Whether the answers cannot simply be compared with the gold labels."""
-        return self.notation not in ("tags", "chunks")
-
-    def report(self, model: str = "-") -> dict[str, Any]:
-        """The scores, signed with `model` and all else that they depend on."""
-        columns = [(self.field, self.prediction), *self.others]
-        scores = self._scores_together(columns) if self.others else self._scores()
-        if self.corpus.format == "conllu" and not self.induced:
-            gold = self.corpus.sentences.columns
-            pairs = {field.conllu: (gold[field.name], found.tags) for field, found in columns}
-            scores |= {"ud_scores": official} if (official := ud_scores(pairs)) else {}
-        places = ",".join(self._place(field) for field, _ in columns)
-        spans = "|spans:conlleval" if "span_f1" in scores else ""
-        return scores | {"signature": f"model:{model}|column:{places}{spans}|mbtag:{__version__}"}
-
-    def _place(self, field: Field) -> str:
-        if self.corpus.format == "conllu":
-            return field.conllu
-        return str(field.number) if field.number > 0 else "last"
-
-    def _scores(self) -> dict[str, Any]:
-        if self.induced:
-            from mbtag.metrics.induced import score_induced
-
-            return score_induced(self.notation, self.corpus, self.gold, self.prediction.tags)
-        if self.corpus.format == "letters":
-            return score_letters(self.gold, self.prediction, self.corpus.sentences)
-        scores = score(self.gold, self.prediction, self.corpus.sentences.offsets)
-        if holds_lemmas(self.field, self.corpus.format):
-            del scores["per_tag"]  # it would be a dictionary
-            scores.pop("calibration_error", None)  # several scripts may give the same lemma
-        return scores
-
-    def _scores_together(self, columns: list[tuple[Field, Prediction]]) -> dict[str, Any]:
-        """A token is right if all its columns are. Each column's own scores follow."""
-        trials = [Trial(self.corpus, field, prediction) for field, prediction in columns]
-        aligned = [Aligned.of(trial.gold, trial.prediction.tags) for trial in trials]
-        scores = score_together(aligned, self.prediction.known, self.corpus.sentences.offsets)
-        scores["columns"] = {
-            self._place(trial.field): {
-                name: value
-                for name, value in trial._scores().items()
-                if name == "tokens" or name.endswith(("accuracy", "f1"))
-            }
-            for trial in trials
-        }
-        return scores
+def try_tagger(tagger: Tagger | PathLike, gold: Text, **options: Any) -> Trial:
+    """`try_model`, signed with the tagger's checksum."""
+    tagger = tagger if isinstance(tagger, Tagger) else load(tagger)
+    return try_model(tagger.model, as_paths(gold), **options)._replace(checksum=tagger.checksum)
 
 
 def try_model(
     model: Model,
     paths: Sequence[PathLike],
     *,
-    column: str | None = None,
-    features: Sequence[str] = (),
+    column: Columns = None,
+    features: Columns = None,
     format: str | None = None,
     encoding: str | None = None,
 ) -> Trial:
     """Tag the gold files. The gold columns are those that the model learnt, unless named."""
-    wanted, notation = _gold_fields(model, column), model.outputs[0].notation
-    request = model.request(format, encoding, features)._replace(labels=tuple(wanted.values()))
+    wanted, notation = _gold_fields(model, column_names(column)), model.outputs[0].notation
+    request = model.request(format, encoding, column_names(features))
+    request = request._replace(labels=tuple(wanted.values()))
     if notation == "cuts":  # a list of words and their pieces must be read as words, not letters
-        format = "columns" if format == "letters" else format
+        format = "columns" if task_of_format(format) else format
         request = request._replace(format=format, known_tags=(CUT,))
     corpus = read_labelled(paths, request)
-    check_spans(corpus, request.labels)
-    sentences, predictions = corpus.inputs(request), []
+    check_gold(corpus, request.labels)
+    sentences = corpus.inputs(request)
     model.review_features(sentences)
-    for field, labeller in model.outputs[: max(wanted) + 1]:
-        predictions.append(predict(labeller, sentences))
-        sentences = sentences.with_column(field.name, predictions[-1].tags)
-    first, *others = ((field, predictions[i]) for i, field in wanted.items())
+    predictions: list[Prediction] = []  # for each of the model's columns, up to the last wanted
+    makers = []
+    for output in model.outputs:
+        if len(predictions) > max(wanted):
+            break
+        found = output.task.predict(output.labeller, sentences)
+        for field, prediction in zip(output.fields, found, strict=True):
+            sentences = sentences.with_column(field.name, prediction.tags)
+            predictions.append(prediction)
+            makers.append(output)
     for i, field in wanted.items():
-        output = model.outputs[i]
-        has_tags = notation in ("tags", "chunks") and output.labeller.kind != "lemmas"
-        if has_tags and isinstance(output.tagger, SupervisedTagger):
-            _require_tag_set(corpus, field, output.tagger.tags, predictions[i].tags, "--column")
-    return Trial(corpus, *first, notation, tuple(others))
+        tagger = makers[i].tagger
+        has_tag_set = notation in ("tags", "chunks") and makers[i].task.has_tag_set
+        if has_tag_set and isinstance(tagger, SupervisedTagger):
+            task = task_of(field, corpus.format)
+            task.check_answers(corpus, field, tagger.tags, predictions[i].tags, "--column")
+    first, *others = ((field, predictions[i]) for i, field in wanted.items())
+    return Trial(corpus, *first, notation=notation, others=tuple(others))
 
 
-def _gold_fields(model: Model, column: str | None) -> dict[int, Field]:
-    """For the outputs that are to be scored, by number, where their gold values are."""
-    own = [output.field for output in model.outputs]
+def _gold_fields(model: Model, names: Sequence[str]) -> dict[int, Field]:
+    """For the model's columns that are to be scored, by number, where their gold values are."""
+    own = model.fields
     # Induced word classes are held against parts of speech.
-    is_own = column is None and model.outputs[0].notation != "classes"
-    named = own if is_own else list(label_fields(column))
+    is_own = not names and model.outputs[0].notation != "classes"
+    named = own if is_own else list(label_fields(names))
     meant = [_output_meant(field, own) for field in named]
     numbers = [number for number in meant if number is not None]
-    if len(own) > 1 and column is not None and len(numbers) == len(named):
+    if len(own) > 1 and names and len(numbers) == len(named):
         named = [f if f.number > 0 else own[i] for i, f in zip(numbers, named, strict=True)]
         if len(named) == len(own) and all(field.name.isdecimal() for field in named):
             numbers = list(range(len(own)))  # numbers only tell where the columns have moved
@@ -136,9 +104,9 @@ def _gold_fields(model: Model, column: str | None) -> dict[int, Field]:
     else:
         choices = ",".join(f.name if f.name.isdecimal() else f.conllu for f in own)
         raise UsageError(f"the model fills {choices}; with --column, name some of those")
-    names = [field.name for field in model.features]
+    features = [field.name for field in model.features]
     return {
-        i: field._replace(name=f"gold {field.name}") if field.name in names else field
+        i: field._replace(name=f"gold {field.name}") if field.name in features else field
         for i, field in zip(numbers, named, strict=True)
     }
 
@@ -154,16 +122,16 @@ def try_file(
     tagged: PathLike,
     paths: Sequence[PathLike],
     *,
-    column: str | None = None,
-    tagged_column: str | None = None,
+    column: Columns = None,
+    tagged_column: Columns = None,
     format: str | None = None,
     encoding: str | None = None,
 ) -> Trial:
     """Take the answers from a tagged file. With no gold files, it also holds the gold column."""
-    fields = label_fields(column)
+    fields = label_fields(column_names(column))
     places = [field._replace(number=i - len(fields)) for i, field in enumerate(fields)]
     if tagged_column is not None:
-        places = list(label_fields(tagged_column))
+        places = list(label_fields(column_names(tagged_column)))
     if len(places) != len(fields):
         raise UsageError("--column and --tagged-column must name as many columns")
     found = tuple(place._replace(name=f"answer {i + 1}") for i, place in enumerate(places))
@@ -177,16 +145,17 @@ def try_file(
         corpus, answers = _gold_and_answers(paths, tagged, Request(format, encoding, fields), found)
         if tagged_column is None:
             _refuse_copies(corpus, answers, fields)
-    check_spans(corpus, fields)
+    check_gold(corpus, fields)
     for field, place in zip(fields, found, strict=True):
         tags = answers.sentences.columns[place.name]
         if not tags.types.size and corpus.sentences.columns[field.name].types.size:
             message = f"the {field.name} column is blank; name another with --column"
             raise DataError(message, answers.sources[0])
-        _require_tag_set(corpus, field, tags.types, tags, "--column and --tagged-column")
+        task = task_of(field, corpus.format)
+        task.check_answers(corpus, field, tags.types, tags, "--column and --tagged-column")
     predictions = (Prediction(answers.sentences.columns[place.name]) for place in found)
     first, *others = zip(fields, predictions, strict=True)
-    return Trial(corpus, *first, "tags", tuple(others))
+    return Trial(corpus, *first, others=tuple(others))
 
 
 def _gold_and_answers(
@@ -199,27 +168,9 @@ def _gold_and_answers(
 
     extras = tuple(Field(f"all {name}", 0, name) for name in _CONTENT)
     gold = read(paths, request.labels, request.format)
-    answers = read([tagged], found, "letters" if gold.format == "letters" else request.format)
+    answers = read([tagged], found, gold.format if task_of_format(gold.format) else request.format)
     _require_same_words(gold, answers)
     return gold, answers
-
-
-def _require_tag_set(
-    gold: Corpus, field: Field, tag_set: Symbols, answers: Column, options: str
-) -> None:
-    """A score near nought would only say that the wrong columns were compared."""
-    names, tags = tag_set.tolist(), gold.sentences.columns[field.name]
-    found = foreign_tag(tags, set(names))
-    # Two tag sets may share a few names. Then most tags on each side are new to the other,
-    # whereas a poor tagger of the same tag set gives tags that the gold has.
-    if not found and foreign_tag(answers, set(tags.types.tolist()), 0.5, fewest_tokens=200):
-        found = foreign_tag(tags, set(names), 0.5, fewest_tokens=200)
-    if found and gold.format != "letters":  # whose scoring knows better what to say
-        raise DataError(
-            f"expected gold tags such as {names[0]!r}, found ones such as {found!r}; "
-            f"say where the tags are with {options}",
-            gold.sources[0],
-        )
 
 
 def _refuse_copies(gold: Corpus, answers: Corpus, fields: Sequence[Field]) -> None:
@@ -246,7 +197,9 @@ def _refuse_copies(gold: Corpus, answers: Corpus, fields: Sequence[Field]) -> No
 def _require_same_words(gold: Corpus, answers: Corpus) -> None:
     expected, found, words = Aligned.of(gold.sentences.words, answers.sentences.words)
     n_shared = min(len(expected), len(found))
-    for token in np.flatnonzero(expected[:n_shared] != found[:n_shared])[:1].tolist():
+    differing = np.flatnonzero(expected[:n_shared] != found[:n_shared])
+    if len(differing):
+        token = int(differing[0])
         source, line = gold.place(token)
         raise DataError(
             f"expected {words.at(expected[token])!r} as at {source}:{line}, "

@@ -25,6 +25,7 @@ from mbtag.base.files import PathLike, replacing
 from mbtag.base.journal import Entry, digest_of, note, read_journal
 from mbtag.base.messages import message_of
 from mbtag.base.overwriting import refuse_overwriting
+from mbtag.base.progress import notify, progress
 from mbtag.base.version import __version__
 from mbtag.corpus.output.sinks import COMPRESSIONS
 from mbtag.corpus.reading import format_of
@@ -34,6 +35,33 @@ from mbtag.models import Model, load_model
 _FILES_PER_THREAD = 64  # so that one large file keeps no worker waiting
 _SAME_PATHS = "the input and --out-dir must have the same paths on every machine"
 _loading = threading.Lock()
+
+
+def tag_into_folder(
+    model: PathLike,
+    paths: Sequence[PathLike],
+    folder: PathLike,
+    options: Options,
+    *,
+    force: bool = False,
+    scheduler: str | None = None,
+) -> None:
+    """Tag what is left to do. A file that fails is reported, and the others are still done."""
+    job = FolderJob(load_model(model), paths, folder, options, force)
+    n_failed = 0
+    for fault in progress(job.run(scheduler), "tagging", len(job.tasks)):
+        if fault:
+            notify(fault)
+            n_failed += 1
+    for path in job.edited:
+        notify(f"kept {path}, which was edited; to tag it again, remove it or add --force")
+    n_tagged = len(job.tasks) - n_failed
+    summary = f"tagged {n_tagged:,} {'file' if n_tagged == 1 else 'files'} into {job.folder}"
+    if job.n_finished:
+        summary += f", skipped {job.n_finished:,} already finished"
+    if n_failed:
+        raise DataError(f"{summary}; {n_failed:,} failed, which a rerun will try again")
+    notify(summary)
 
 
 class FileJob(NamedTuple):

@@ -11,13 +11,14 @@ from mbtag.base.cells import either, join, listed
 from mbtag.base.errors import UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.overwriting import refuse_overwriting
+from mbtag.base.progress import progress
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols
 from mbtag.corpus.batches import Additions
-from mbtag.corpus.output.sinks import write_pieces, writing
+from mbtag.corpus.output.sinks import open_output, write_pieces, writing
 from mbtag.corpus.reading import rewrite
 from mbtag.corpus.request import Field
-from mbtag.models import Model
+from mbtag.models import Model, load_model
 from mbtag.tagging.protocol import Ranking, SupervisedTagger
 
 _STEPS = 1000  # probabilities are written with three decimals
@@ -38,6 +39,14 @@ class Options(NamedTuple):
     features: tuple[str, ...] = ()
     format: str | None = None
     encoding: str | None = None
+
+
+def tag_to_output(model: str, paths: Sequence[str], output: str | None, options: Options) -> None:
+    """Tag with a model file. Without paths or an output, it uses the standard streams."""
+    with open_output(output, [model, *(paths or ["-"])]) as file:
+        pieces = tag_files(load_model(model), paths, options)
+        # A bar would get in the way of tags on the terminal, and slow the start of a pipe.
+        write_pieces(file, progress(pieces, "tagging") if output else pieces)
 
 
 def tag_to_file(

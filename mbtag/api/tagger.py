@@ -7,14 +7,17 @@ from typing import Any
 
 import numpy as np
 
+from mbtag.api.arguments import explaining_options
 from mbtag.base import container
 from mbtag.base.arrays import Array
 from mbtag.base.errors import UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.parallel import in_order
 from mbtag.base.sentences import Sentences
-from mbtag.base.symbols import MISSING, Column
+from mbtag.base.symbols import MISSING, Column, Symbols
+from mbtag.corpus.batches import Chunk
 from mbtag.corpus.in_memory import Sentence, checked, in_batches, sentences_of
+from mbtag.corpus.sample import FileStart
 from mbtag.models import Model, checksum_of, class_of_kind, load_model
 from mbtag.tagging.protocol import SupervisedTagger
 
@@ -35,15 +38,17 @@ class Tagger:
         n_features = len(model.features)
         self._features = [f._replace(number=i - n_features) for i, f in enumerate(model.features)]
         # A tag set is decoded once, and not for each sentence.
-        self._spellings = [
-            _spelled(labeller.tags.tolist()) if isinstance(labeller, SupervisedTagger) else None
-            for _, labeller in model.outputs
-        ]
+        self._tag_names: list[Array | None] = []
+        for output in model.outputs:
+            if len(output.fields) == 1 and isinstance(output.labeller, SupervisedTagger):
+                self._tag_names.append(_name_array(output.labeller.tags.tolist()))
+            else:
+                self._tag_names += [None] * len(output.fields)
 
     @property
     def columns(self) -> tuple[str, ...]:
         """The names of the columns that the model fills. Most fill one."""
-        return tuple(output.field.name for output in self.model.outputs)
+        return tuple(field.name for field in self.model.fields)
 
     @cached_property
     def checksum(self) -> str:
@@ -53,7 +58,7 @@ class Tagger:
     def tag(self, sentence: Sentence, column: str | None = None) -> list[str]:
         """A tag for each token. `column` is one of `columns`, by default the first."""
         number = 0 if column is None else self._number_of(column)
-        sentence, names = checked(sentence), self._spellings[0]
+        sentence, names = checked(sentence), self._tag_names[0]
         quick = self._sentence_tagger if number == 0 else None
         if quick and names is not None and (ids := quick.label(sentence)) is not None:
             return names[ids].tolist()
@@ -86,7 +91,7 @@ class Tagger:
 
     def rank(self, sentence: Sentence, n_best: int = 3) -> list[dict[str, float]]:
         """For each token, up to `n_best` tags with their probabilities, the chosen one first."""
-        labeller, names = self._on_tokens.labeller, self._spellings[0]
+        labeller, names = self._on_tokens.labeller, self._tag_names[0]
         if names is None:
             raise UsageError(f"a {labeller.kind} model has no probabilities")
         if n_best < 1:
@@ -103,9 +108,12 @@ class Tagger:
 
     def tokenise(self, text: str) -> list[list[str]]:
         """Split raw text into sentences of words, as `mbtag tag --format raw` does."""
-        from mbtag.api.tokenise import tokenise
+        from mbtag.corpus.formats.raw import reader
 
-        return tokenise(self.model, text)
+        content = Symbols.of([text]).data.tobytes()
+        raw = reader(FileStart(b"", "<text>"), self.model.request()._replace(features=()))
+        sentences = raw.scan(Chunk(content, "<text>", 1, text.count("\n"))).sentences
+        return sentences.split(sentences.words.tolist())
 
     def tag_text(self, text: str, column: str | None = None) -> list[list[tuple[str, str]]]:
         """Tokenise raw text and tag it. Each sentence is a list of (word, tag)."""
@@ -113,6 +121,7 @@ class Tagger:
         tagged = zip(sentences, self.tag_many(sentences, column), strict=True)
         return [list(zip(words, tags, strict=True)) for words, tags in tagged]
 
+    @explaining_options
     def tag_file(
         self,
         path: PathLike,
@@ -174,7 +183,7 @@ class Tagger:
         return self._on_tokens.label(inputs)[number][1]
 
     def _strings(self, labels: Column, number: int) -> list[str]:
-        names = self._spellings[number]
+        names = self._tag_names[number]
         return labels.tolist() if names is None else names[labels.ids].tolist()
 
 
@@ -185,7 +194,7 @@ def load(path: PathLike) -> Tagger:
     return tagger
 
 
-def _spelled(tags: list[str]) -> Array:
+def _name_array(tags: list[str]) -> Array:
     return np.array([*tags, "_"], object)  # the last is for MISSING
 
 

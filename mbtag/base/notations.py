@@ -1,11 +1,11 @@
 """What a column's labels stand for, and how spans are spelled in them."""
 
 import re
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from mbtag.base.arrays import I64, Array, ranges
+from mbtag.base.arrays import I32, I64, Array, ranges
 from mbtag.base.symbols import MISSING, Column, Symbols
 
 Notation = Literal[
@@ -50,6 +50,27 @@ def stray_among_chunk_tags(tags: Column) -> int | None:
     if not counts[strays].any() or n_unlike > _MAX_STRAYS * counts.sum():
         return None
     return int(np.isin(tags.ids, strays).argmax())
+
+
+class Spans(NamedTuple):
+    firsts: I64  # [span] its first token
+    lasts: I64
+    kinds: I32
+
+
+def chunk_spans(tags: Column, offsets: I64) -> tuple[list[str], Spans]:
+    """The names of the kinds of span, and the spans. As in conlleval, a stray I-X opens one."""
+    names = tags.types.tolist()
+    kinds = Column.of(match and (match[1] or "") for match in map(CHUNK_TAG.fullmatch, names))
+    roles = [CHUNK_ROLES.get(name[:1], "O") for name in [*names, "O"]]  # the last is for MISSING
+    opens, closes = np.isin(roles, ["B", "S"]), np.isin(roles, ["E", "S"])
+    kind = tags.mapped(kinds.ids)
+    gaps = np.ones(len(kind) + 1, bool)  # whether no span runs on into each token
+    gaps[1:-1] = (kind[1:] != kind[:-1]) | opens[tags.ids[1:]] | closes[tags.ids[:-1]]
+    gaps[offsets] = True
+    firsts = np.flatnonzero(gaps[:-1] & (kind != MISSING))
+    lasts = np.flatnonzero(gaps[1:] & (kind != MISSING))
+    return kinds.types.tolist(), Spans(firsts=firsts, lasts=lasts, kinds=kind[firsts])
 
 
 def bracket_counts(labels: Column) -> tuple[Array, Array]:

@@ -40,23 +40,18 @@ def command(
     mbtag eval en.mbt test.conllu --report errors.html
     mbtag eval --tagged output.conllu test.conllu --json
     """
-    from mbtag.api.evaluate import try_file, try_model
-    from mbtag.api.public import evaluate
-    from mbtag.models import checksum_of, load_model
+    from mbtag.api.evaluate import try_file, try_tagger
 
     texts = paths[1:] if tagged is None else (tagged, *paths)
     if page:
         options.check_report_output(page, [*paths, *(texts or ["-"])])
     if tagged is not None:
         trial = try_file(tagged, paths, tagged_column=tagged_column, **reading)
-        report = trial.report()
     elif not paths or tagged_column:
         raise click.UsageError("Name a MODEL, or a tagged file with --tagged.")
-    elif not page:
-        report = evaluate(paths[0], texts or ["-"], features=features, **reading)
     else:
-        trial = try_model(load_model(paths[0]), paths[1:], features=features, **reading)
-        report = trial.report(checksum_of(paths[0]))
+        trial = try_tagger(paths[0], texts or ["-"], features=features, **reading)
+    report = trial.report()
     if page:
         from mbtag.workbench.outputs import write_file
         from mbtag.workbench.pages import trial_page

@@ -1,16 +1,8 @@
 """`mbtag tag`."""
 
-from typing import TYPE_CHECKING
-
 import click
 
-from mbtag.base.errors import DataError
-from mbtag.base.progress import notify, progress
 from mbtag.cli.shared import options
-from mbtag.corpus.output.sinks import write_pieces
-
-if TYPE_CHECKING:
-    from mbtag.api.out_dir import FolderJob
 
 
 @click.command("tag")
@@ -58,37 +50,17 @@ def command(
     mbtag tag pos.mbt words.tsv | mbtag tag chunk.mbt
     mbtag tag en.mbt corpus/*.conllu --out-dir tagged
     """
-    from mbtag.api.tag import Extras, Options, tag_files
-    from mbtag.models import load_model
+    from mbtag.api.tag import Extras, Options, tag_to_output
 
-    asked = Options(Extras(confidence, n_best or 0, mark_unknown), features, format, encoding)
-    if out_dir is not None:
-        from mbtag.api.out_dir import FolderJob
+    extras = Extras(confidence=confidence, n_best=n_best or 0, mark_unknown=mark_unknown)
+    asked = Options(extras=extras, features=features, format=format, encoding=encoding)
+    if out_dir is None:
+        if force or scheduler is not None:
+            raise click.UsageError("--force and --scheduler go with --out-dir.")
+        tag_to_output(model, files, output, asked)
+    else:
+        from mbtag.api.out_dir import tag_into_folder
 
         if output is not None:
             raise click.UsageError("Give either -o or --out-dir.")
-        _run(FolderJob(load_model(model), files, out_dir, asked, force), scheduler)
-        return
-    if force or scheduler is not None:
-        raise click.UsageError("--force and --scheduler go with --out-dir.")
-    with options.open_output(output, [model, *(files or ["-"])]) as file:
-        pieces = tag_files(load_model(model), files, asked)
-        # A bar would get in the way of tags on the terminal, and slow the start of a pipe.
-        write_pieces(file, progress(pieces, "tagging") if output else pieces)
-
-
-def _run(job: "FolderJob", scheduler: str | None) -> None:
-    n_failed = 0
-    for fault in progress(job.run(scheduler), "tagging", len(job.tasks)):
-        if fault:
-            notify(fault)
-            n_failed += 1
-    for path in job.edited:
-        notify(f"kept {path}, which was edited; to tag it again, remove it or add --force")
-    n_tagged = len(job.tasks) - n_failed
-    summary = f"tagged {n_tagged:,} file{'s' * (n_tagged != 1)} into {job.folder}"
-    if job.n_finished:
-        summary += f", skipped {job.n_finished:,} already finished"
-    if n_failed:
-        raise DataError(f"{summary}; {n_failed:,} failed, which a rerun will try again")
-    notify(summary)
+        tag_into_folder(model, files, out_dir, asked, force=force, scheduler=scheduler)

@@ -11,10 +11,9 @@ from mbtag.cli.shared.printing import print_json
 
 class _WithPatternHelp(click.Command):
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        from mbtag.memory.neighbours.learner import LEARNER_HELP
-        from mbtag.tagging.pattern.patterns import PATTERN_HELP
+        from mbtag.api.train import help_on_settings
 
-        for title, text in (("Patterns", PATTERN_HELP), ("Learners", LEARNER_HELP)):
+        for title, text in help_on_settings().items():
             with formatter.section(title):
                 formatter.write_text(text)
 
@@ -55,20 +54,7 @@ class _WithPatternHelp(click.Command):
 @click.option("--unknown-learner", metavar="LEARNER", help="The learner for unknown words.")
 @options.count_option("--beam", "Keep N tag sequences alive.")
 def command(
-    corpus: tuple[str, ...],
-    output: str,
-    recipe: str | None,
-    column: str | None,
-    features: tuple[str, ...],
-    lexicon: tuple[str, ...],
-    raw: tuple[str, ...],
-    clusters: tuple[str, ...],
-    no_tokeniser: bool,
-    seed: int,
-    format: str | None,
-    encoding: str | None,
-    as_json: bool,
-    **settings: Any,
+    corpus: tuple[str, ...], output: str, no_tokeniser: bool, as_json: bool, **given: Any
 ) -> None:
     """Make a tagger from a tagged corpus.
 
@@ -81,35 +67,10 @@ def command(
     mbtag train train.conllu --column upos,xpos,feats,lemma -o treebank.mbt
     mbtag train hyphenated.tsv --format letters -o hyphens.mbt
     """
-    from mbtag.api.public import train
-    from mbtag.tagging.recipes import file_of
+    from mbtag.api.train import summary_of, train_to_file
 
-    others = filter(None, (file_of(recipe), *lexicon, *raw, *clusters))
-    options.check_model_output(output, [*(corpus or ["-"]), *others])
-    model = train(
-        corpus or ["-"],
-        recipe=recipe,
-        column=column,
-        features=features,
-        lexicon=lexicon,
-        raw=raw,
-        clusters=clusters,
-        seed=seed,
-        format=format,
-        encoding=encoding,
-        tokeniser=not no_tokeniser,
-        **settings,
-    ).model
-    model.save(output)
+    model = train_to_file(corpus or ["-"], output, tokeniser=not no_tokeniser, **given)
     if as_json:
         print_json({"model": output, **model.training})
-        return
-    learnt = "{tags:,} lemmas" if model.labeller.kind == "lemmas" else "{tags:,} tags"
-    if len(model.outputs) > 1:
-        learnt = "the columns " + ", ".join(field.name for field, _ in model.outputs)
-    summary = learnt + " from {tokens:,} tokens in {sentences:,} sentences"
-    if model.format == "letters":
-        summary = learnt + " from {tokens:,} letters in {sentences:,} words"
-    if model.training["missing_tags"]:
-        summary += " (the tag was missing on {missing_tags:,})"
-    notify(f"learnt {summary.format(**model.training)}; wrote {output}")
+    else:
+        notify(f"learnt {summary_of(model)}; wrote {output}")

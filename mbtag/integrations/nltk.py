@@ -24,7 +24,7 @@ class MemoryBasedTagger(TaggerI):
     @classmethod
     def train(cls, tagged_sentences: Text, **options: Any) -> "MemoryBasedTagger":
         """Learn from lists of (word, tag), with the options of `mbtag.train`."""
-        from mbtag.api.public import train
+        from mbtag.api.train import train
 
         return cls(train(tagged_sentences, **options))
 

@@ -14,7 +14,7 @@ from mbtag.base.arrays import offsets_of
 from mbtag.base.errors import ModelError, UsageError
 from mbtag.base.extras import require_extra
 from mbtag.base.files import PathLike
-from mbtag.base.notations import CHUNK_TAG
+from mbtag.base.notations import CHUNK_TAG, chunk_spans
 from mbtag.base.symbols import Column
 
 require_extra("spacy", "the spaCy component")
@@ -119,8 +119,8 @@ class Component:
     def _filled(self) -> list[str]:
         return [
             (number == 0 and self._attribute) or _attribute_for(place)
-            for number, output in enumerate(self.tagger.model.outputs)
-            for place in output.field.conllu.split("+")
+            for number, field in enumerate(self.tagger.model.fields)
+            for place in field.conllu.split("+")
         ]
 
     def _annotate(self, docs: list[Doc]) -> None:
@@ -136,7 +136,7 @@ class Component:
             if number == 0 and self._attribute:
                 parts = {self._attribute: tags}
             else:
-                place = model.outputs[number].field.conllu
+                place = model.fields[number].conllu
                 parts = {_attribute_for(name): part for name, part in parts_of(place, tags)}
             for attribute, values in parts.items():
                 if attribute == "ents":
@@ -216,14 +216,11 @@ def _fill(docs: list[Doc], tokens: list[Token], attribute: str, values: list[str
 
 
 def _mark_entities(docs: list[Doc], sentences: list[list[Token]], tags: Column) -> None:
-    from mbtag.metrics.spans import match_spans
-    from mbtag.metrics.tags import Aligned
-
     for tag in tags.types.tolist():
         if tag != "O" and not CHUNK_TAG.fullmatch(tag):
             raise UsageError(f"ents needs a model of BIO tags, found {tag!r}")
     tokens = list(chain.from_iterable(sentences))
-    names, spans, *_ = match_spans(Aligned.of(tags, tags), offsets_of(list(map(len, sentences))))
+    names, spans = chunk_spans(tags.normalized(), offsets_of(list(map(len, sentences))))
     found: dict[int, list[Span]] = {id(doc): [] for doc in docs}
     for first, last, kind in zip(*(array.tolist() for array in spans), strict=True):
         doc, label = tokens[first].doc, names[kind] or "ENTITY"

@@ -5,6 +5,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from mbtag.base.errors import DataError
+from mbtag.metrics.counts import precision_recall
 
 
 class BoundaryScore(NamedTuple):
@@ -16,29 +17,12 @@ class BoundaryScore(NamedTuple):
     n_predicted: int
     n_correct: int
 
-    @property
-    def precision(self) -> float:
-        return self.n_correct / max(self.n_predicted, 1)
-
-    @property
-    def recall(self) -> float:
-        return self.n_correct / max(self.n_gold, 1)
-
-    @property
-    def f1(self) -> float:
-        return 2 * self.n_correct / max(self.n_gold + self.n_predicted, 1)
-
-    @property
-    def word_accuracy(self) -> float:
-        return self.n_exact / max(self.n_words, 1)
-
     def summary(self) -> dict[str, float]:
+        cuts = precision_recall(self.n_gold, self.n_predicted, self.n_correct)
         return {
             "words": self.n_words,
-            "word_accuracy": self.word_accuracy,
-            "boundary_precision": self.precision,
-            "boundary_recall": self.recall,
-            "boundary_f1": self.f1,
+            "word_accuracy": self.n_exact / max(self.n_words, 1),
+            **{f"boundary_{name}": value for name, value in cuts.items()},
         }
 
 
@@ -62,4 +46,10 @@ def score_boundaries(
         n_gold += len(right_cuts)
         n_predicted += len(found_cuts)
         n_correct += len(right_cuts & found_cuts)
-    return BoundaryScore(n_words, n_exact, n_gold, n_predicted, n_correct)
+    return BoundaryScore(
+        n_words=n_words,
+        n_exact=n_exact,
+        n_gold=n_gold,
+        n_predicted=n_predicted,
+        n_correct=n_correct,
+    )

@@ -15,7 +15,7 @@ from mbtag.corpus.reading import Corpus
 from mbtag.discovery.brackets.punctuation import WORD, marks_of
 from mbtag.metrics.boundaries import score_boundaries
 from mbtag.metrics.clusters import score_clusters
-from mbtag.metrics.tags import precision_recall
+from mbtag.metrics.counts import precision_recall
 
 _BRACKETS = re.compile(r"(?:\([^()*]*)*\*\)*")  # such as `(S(NP*` and `*))`
 _GOLD_CUT = re.compile(rf"\\?\{CUT}| ")  # gold need not escape a word's own plus sign
@@ -82,15 +82,17 @@ def _of_brackets(corpus: Corpus, gold: Column, found: Column) -> dict[str, Any]:
 def _require_trees(corpus: Corpus, gold: Column) -> None:
     offsets, names = corpus.sentences.offsets, gold.types.tolist()
     fits = np.array([*(bool(_BRACKETS.fullmatch(name)) for name in names), False])[gold.ids]
-    for token in np.flatnonzero(~fits)[:1].tolist():
+    if not fits.all():
+        token = int(fits.argmin())
         label = gold.take(slice(token, token + 1)).tolist()[0]
         message = f"expected brackets such as (S(NP* or *), found {label!r}; is --column right?"
         raise DataError(message, *corpus.place(token))
     depths = np.cumsum(np.subtract(*bracket_counts(gold)))
     faulty = depths < 0
     faulty[offsets[1:] - 1] = depths[offsets[1:] - 1] != 0
-    for token in np.flatnonzero(faulty)[:1].tolist():
-        raise DataError("the brackets of this sentence do not match", *corpus.place(token))
+    if faulty.any():
+        place = corpus.place(int(faulty.argmax()))
+        raise DataError("the brackets of this sentence do not match", *place)
 
 
 def mapped_accuracy(gold: Column, found: Column, n_folds: int = 5) -> float:

@@ -1,6 +1,7 @@
 """Run a labeller over gold text, and put its scores together as one report."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -10,16 +11,11 @@ from mbtag.base.parallel import parallel_map
 from mbtag.base.sentences import Labeller, Sentences
 from mbtag.base.symbols import Column
 from mbtag.metrics.spans import score_spans
-from mbtag.metrics.tags import (
-    Aligned,
-    calibration_error,
-    confusions,
-    per_sentence,
-    per_tag,
-    share,
-)
+from mbtag.metrics.tags import Aligned, accuracies, calibration_error, confusions, per_tag
 from mbtag.tagging.chooser import Chooser
 from mbtag.tagging.protocol import SupervisedTagger
+
+T = TypeVar("T")
 
 _TOKENS_AT_ONCE = 50_000
 
@@ -32,19 +28,23 @@ class Prediction(NamedTuple):
     confidence: F32 | None = None
 
 
-def predict(labeller: Labeller, sentences: Sentences) -> Prediction:
-    """Label a corpus of any size, in batches on threads. There must be a sentence."""
+def map_batches(function: Callable[[Sentences], T], sentences: Sentences) -> list[T]:
+    """For a corpus of any size, in batches on threads. There must be a sentence."""
     cuts = np.flatnonzero(np.diff(sentences.offsets[:-1] // _TOKENS_AT_ONCE)) + 1
     batches = np.split(np.arange(sentences.n_sentences), cuts)
+    return parallel_map(lambda batch: function(sentences.take(batch)), batches)
+
+
+def predict(labeller: Labeller, sentences: Sentences) -> Prediction:
+    """The labels, with as much more as the labeller knows."""
     if isinstance(labeller, Chooser):
-        choices = parallel_map(lambda batch: labeller.choose(sentences.take(batch)), batches)
+        choices = map_batches(labeller.choose, sentences)
         chosen, confidence = zip(*choices, strict=True)
         known = labeller.knows(sentences.words)
         return Prediction(Column.concatenate(chosen), known, np.concatenate(confidence))
     if not isinstance(labeller, SupervisedTagger):
-        labels = parallel_map(lambda batch: labeller.label(sentences.take(batch)), batches)
-        return Prediction(Column.concatenate(labels))
-    rankings = parallel_map(lambda batch: labeller.rank(sentences.take(batch), 1), batches)
+        return Prediction(Column.concatenate(map_batches(labeller.label, sentences)))
+    rankings = map_batches(lambda batch: labeller.rank(batch, 1), sentences)
     tags, probabilities = (np.concatenate(parts)[:, 0] for parts in zip(*rankings, strict=True))
     return Prediction(Column(tags, labeller.tags), labeller.knows(sentences.words), probabilities)
 
@@ -52,23 +52,19 @@ def predict(labeller: Labeller, sentences: Sentences) -> Prediction:
 def score(gold: Column, prediction: Prediction, offsets: I64) -> dict[str, Any]:
     """All scores, as fractions of 1. One that has no tokens to rest on is None."""
     aligned = Aligned.of(gold, prediction.tags)
-    scored, correct = aligned.scored, aligned.correct
-    flawless = (per_sentence(aligned.wrong, offsets) == 0)[per_sentence(scored, offsets) > 0]
-    report: dict[str, Any] = {
-        "sentences": len(flawless),
-        "tokens": int(scored.sum()),
+    scored, correct, known = aligned.scored, aligned.correct, prediction.known
+    shares = accuracies([aligned], known, offsets)
+    report = {
+        "sentences": shares["sentences"],
+        "tokens": shares["tokens"],
         "missing_tags": int((~scored).sum()),
         "correct": int(correct.sum()),
-        "accuracy": share(correct[scored]),
-        "known_accuracy": None,
-        "unknown_accuracy": None,
-        "unknown_tokens": None,
-        "sentence_accuracy": share(flawless),
+        "accuracy": shares["accuracy"],
+        "known_accuracy": shares["known_accuracy"],
+        "unknown_accuracy": shares["unknown_accuracy"],
+        "unknown_tokens": None if known is None else int((scored & ~known).sum()),
+        "sentence_accuracy": shares["sentence_accuracy"],
     }
-    if prediction.known is not None:
-        report["known_accuracy"] = share(correct[scored & prediction.known])
-        report["unknown_accuracy"] = share(correct[scored & ~prediction.known])
-        report["unknown_tokens"] = int((scored & ~prediction.known).sum())
     if prediction.confidence is not None:
         confidence = prediction.confidence[scored]
         report["calibration_error"] = calibration_error(confidence, correct[scored])

@@ -1,41 +1,24 @@
-"""Span scores for chunk tags, by conlleval's rules: exact spans, and a stray I-X opens one."""
+"""Span scores for chunk tags, by conlleval's rules: only an exact span is correct."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from mbtag.base.arrays import I32, I64
-from mbtag.base.notations import CHUNK_ROLES, CHUNK_TAG
+from mbtag.base.arrays import I64
+from mbtag.base.notations import Spans, chunk_spans
 from mbtag.base.symbols import MISSING, Column
-from mbtag.metrics.tags import Aligned, precision_recall, scores_by_label
-
-
-class Spans(NamedTuple):
-    firsts: I64
-    lasts: I64
-    kinds: I32
+from mbtag.metrics.counts import precision_recall
+from mbtag.metrics.tags import Aligned, scores_by_label
 
 
 def match_spans(aligned: Aligned, offsets: I64) -> tuple[list[str], Spans, Spans, Spans]:
     """The names of the kinds of span, then the gold, the predicted and the correct spans."""
-    names = aligned.tags.tolist()
-    kinds = Column.of(match and (match[1] or "") for match in map(CHUNK_TAG.fullmatch, names))
-    roles = [CHUNK_ROLES.get(name[:1], "O") for name in [*names, "O"]]  # the last is for MISSING
-    opens, closes = np.isin(roles, ["B", "S"]), np.isin(roles, ["E", "S"])
-
-    def spans(tags: I32) -> Spans:
-        kind = Column(tags, aligned.tags).mapped(kinds.ids)
-        gaps = np.ones(len(tags) + 1, bool)  # whether no span runs on into each token
-        gaps[1:-1] = (kind[1:] != kind[:-1]) | opens[tags[1:]] | closes[tags[:-1]]
-        gaps[offsets] = True
-        firsts = np.flatnonzero(gaps[:-1] & (kind != MISSING))
-        return Spans(firsts, np.flatnonzero(gaps[1:] & (kind != MISSING)), kind[firsts])
-
-    gold = spans(aligned.gold)
-    found = spans(np.where(aligned.scored, aligned.predicted, np.int32(MISSING)))
+    kinds, gold = chunk_spans(Column(aligned.gold, aligned.tags), offsets)
+    predicted = np.where(aligned.scored, aligned.predicted, np.int32(MISSING))
+    _, found = chunk_spans(Column(predicted, aligned.tags), offsets)
     _, i, j = np.intersect1d(gold.firsts, found.firsts, assume_unique=True, return_indices=True)
     same = i[(gold.lasts[i] == found.lasts[j]) & (gold.kinds[i] == found.kinds[j])]
-    return kinds.types.tolist(), gold, found, Spans(*(array[same] for array in gold))
+    return kinds, gold, found, Spans(*(array[same] for array in gold))
 
 
 def score_spans(aligned: Aligned, offsets: I64) -> dict[str, Any]:

@@ -1,11 +1,13 @@
 """Token scores. A token whose gold tag is MISSING is never scored."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mbtag.base.arrays import F32, I32, I64, Array, Flags
 from mbtag.base.symbols import MISSING, Column, Symbols
+from mbtag.metrics.counts import precision_recall
 
 _CALIBRATION_BINS = 10
 
@@ -45,12 +47,18 @@ def per_sentence(flags: Flags, offsets: I64) -> I64:
     return np.diff(np.append(0, np.cumsum(flags))[offsets])
 
 
-def precision_recall(n_gold: int, n_predicted: int, n_correct: int) -> dict[str, float]:
-    """A share of nothing is 0, as in conlleval."""
+def accuracies(columns: Sequence[Aligned], known: Flags | None, offsets: I64) -> dict[str, Any]:
+    """A token is right if every column that has a gold value is. `known` marks training words."""
+    scored = np.logical_or.reduce([column.scored for column in columns])
+    right = ~np.logical_or.reduce([column.wrong for column in columns])
+    flawless = (per_sentence(~right, offsets) == 0)[per_sentence(scored, offsets) > 0]
     return {
-        "precision": n_correct / max(n_predicted, 1),
-        "recall": n_correct / max(n_gold, 1),
-        "f1": 2 * n_correct / max(n_gold + n_predicted, 1),
+        "sentences": len(flawless),
+        "tokens": int(scored.sum()),
+        "accuracy": share(right[scored]),
+        "known_accuracy": None if known is None else share(right[scored & known]),
+        "unknown_accuracy": None if known is None else share(right[scored & ~known]),
+        "sentence_accuracy": share(flawless),
     }
 
 

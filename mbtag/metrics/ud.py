@@ -1,13 +1,11 @@
-"""Scores over several columns at once, and those of the CoNLL 2018 shared task."""
+"""The scores of the CoNLL 2018 shared task."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 
-from mbtag.base.arrays import I64, Flags
 from mbtag.base.symbols import Column, Symbols
-from mbtag.metrics.tags import Aligned, per_sentence, share
+from mbtag.metrics.tags import Aligned, share
 
 _UD_NAMES = {"upos": "UPOS", "xpos": "XPOS", "feats": "UFeats", "lemma": "Lemmas"}
 _ALL_TAGS = ("UPOS", "XPOS", "UFeats")
@@ -15,21 +13,6 @@ _UNIVERSAL_FEATURES = frozenset(
     "Abbr Animacy Aspect Case Definite Degree Evident Foreign Gender Mood Number NumType "  # noqa: SIM905
     "Person Polarity Polite Poss PronType Reflex Tense VerbForm Voice".split()
 )
-
-
-def score_together(columns: Sequence[Aligned], known: Flags | None, offsets: I64) -> dict[str, Any]:
-    """A token is right if every column that has a gold value is."""
-    scored = np.logical_or.reduce([column.scored for column in columns])
-    wrong = np.logical_or.reduce([column.wrong for column in columns])
-    flawless = (per_sentence(wrong, offsets) == 0)[per_sentence(scored, offsets) > 0]
-    return {
-        "sentences": len(flawless),
-        "tokens": int(scored.sum()),
-        "accuracy": share(~wrong[scored]),
-        "known_accuracy": None if known is None else share(~wrong[scored & known]),
-        "unknown_accuracy": None if known is None else share(~wrong[scored & ~known]),
-        "sentence_accuracy": share(flawless),
-    }
 
 
 def ud_scores(columns: Mapping[str, tuple[Column, Column]]) -> dict[str, float | None]:

@@ -4,6 +4,7 @@ A script recases the word, then swaps a prefix and a suffix: `lower|>|ies>y` tak
 `pony`. It fits only a word that has that prefix and that suffix, and never gives an empty lemma.
 """
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Any, ClassVar, NamedTuple
@@ -13,12 +14,17 @@ import numpy as np
 from mbtag.base.arrays import F32, I32, I64, U8, Flags, are_within, offsets_of
 from mbtag.base.errors import require
 from mbtag.base.jit.kernels import kernel
-from mbtag.base.sentences import Sentences
+from mbtag.base.sentences import Labeller, Sentences
 from mbtag.base.symbols import MISSING, Column, Index, Symbols, copy_bytes, distinct
+from mbtag.corpus.reading import Corpus
+from mbtag.corpus.request import Field
 from mbtag.features.attributes import form_of
+from mbtag.metrics.scores import Prediction
 from mbtag.tagging.chooser import first_fitting
 from mbtag.tagging.protocol import SupervisedTagger
+from mbtag.tagging.recipes import Recipe
 from mbtag.tagging.reminders import CONFIDENCE
+from mbtag.tasks.tags import EncodedLabels, TagTask, in_place_of_default, with_reminders
 
 CASES = ("lower", "word", "title")  # forms, in order of preference
 
@@ -26,6 +32,37 @@ _OLD_PREFIX, _NEW_PREFIX, _OLD_SUFFIX, _NEW_SUFFIX, _N_AFFIXES = range(5)
 _SHORTEST_STEM = 3  # that is kept when the start of a word changes; less is chance
 _FEW = 3  # tokens of a rare form, and forms of a rare script
 _LONGEST_SEARCHED = 100  # the search for a stem is quadratic
+
+
+class LemmaTask(TagTask):
+    label_noun = "lemmas"
+    has_tag_set = False
+
+    def encode(self, words: Column, labels: Column) -> EncodedLabels:
+        tags, scripts = edit_scripts(words, labels)
+        return EncodedLabels(tags, lambda tagger: Lemmatiser.of(tagger, tags.types, scripts))
+
+    def recipe(self, chosen: Recipe) -> Recipe:
+        return in_place_of_default(chosen, "lemmas")
+
+    def check_gold(self, corpus: Corpus, fields: Sequence[Field]) -> None:
+        """Any string may be a lemma."""
+
+    def place(self, field: Field, values: Column, others: Collection[Field]) -> Field:
+        return field
+
+    def remind(self, labeller: Any, sentences: Sentences, gold: Column, tags: Column) -> Labeller:
+        """A forgotten lemma is irregular wherever it stands."""
+        irregular = irregular_tokens(sentences.words, tags)
+        return with_reminders(
+            labeller, sentences, gold.normalized(), tags, anywhere=True, irregular=irregular
+        )
+
+    def score(self, corpus: Corpus, field: Field, prediction: Prediction) -> dict[str, Any]:
+        scores = super().score(corpus, field, prediction)
+        del scores["per_tag"]  # it would be a dictionary
+        scores.pop("calibration_error", None)  # several scripts may give the same lemma
+        return scores
 
 
 class Scripts(NamedTuple):
@@ -158,7 +195,11 @@ def _holds(text: U8, at: int, affixes: Symbols, affix: int) -> bool:
 
 @kernel
 def _measure(scripts: Scripts, forms: Symbols, words: I32, chosen: I32, sizes: I64) -> None:
-    """Fill in the bytes of each lemma, or 0 where the script does not fit."""
+    """Fill `sizes[token]` with the bytes of its lemma, or 0 where its script does not fit.
+
+    `forms` has all word types in each of CASES. `words` and `chosen` have each token's word type
+    and script.
+    """
     affixes = scripts.affixes
     for token in range(len(words)):
         script = chosen[token]
@@ -179,6 +220,7 @@ def _measure(scripts: Scripts, forms: Symbols, words: I32, chosen: I32, sizes: I
 
 @kernel
 def _apply(scripts: Scripts, forms: Symbols, words: I32, chosen: I32, lemmas: Symbols) -> None:
+    """Write each token's lemma into `lemmas.data`, whose offsets come from `_measure`."""
     text = scripts.affixes.data
     for token in range(len(words)):
         script, out = chosen[token], lemmas.offsets[token]

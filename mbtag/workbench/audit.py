@@ -6,8 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mbtag.api.evaluate import Trial
-from mbtag.api.train import choose_recipe
 from mbtag.base.arrays import F32, I32, I64, Array
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.files import PathLike
@@ -16,6 +14,8 @@ from mbtag.base.symbols import MISSING, Column, Index
 from mbtag.metrics.scores import Prediction
 from mbtag.tagging.protocol import Ranking
 from mbtag.tagging.recipes import Recipe
+from mbtag.tasks.scoring import Trial
+from mbtag.tasks.tags import choose_recipe
 from mbtag.workbench.concordance import Quote, visible
 from mbtag.workbench.dataset import Dataset
 from mbtag.workbench.outputs import check_outputs, write_file

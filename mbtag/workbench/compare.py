@@ -5,16 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from mbtag.api.evaluate import Trial, try_file, try_model
-from mbtag.api.train import holds_lemmas, one_label_field
+from mbtag.api.arguments import column_names
+from mbtag.api.evaluate import try_file, try_model
 from mbtag.base.errors import UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.notations import are_chunk_tags
 from mbtag.base.progress import progress
-from mbtag.corpus.request import Field
 from mbtag.metrics.significance import CONFIDENCE, RESAMPLES, Tally, paired_bootstrap
 from mbtag.metrics.tags import Aligned
 from mbtag.models import checksum_of, is_model, load_model
+from mbtag.tasks.columns import name_of_field, one_label_field
+from mbtag.tasks.scoring import Trial
 
 
 def compare(
@@ -68,7 +69,7 @@ def _try_all(
     features: Sequence[str] = (),
     **reading: Any,
 ) -> list[Trial]:
-    one_label_field(column)
+    one_label_field(column_names(column))
     trials = {}
     for path in filter(is_model, systems):
         model = load_model(path)
@@ -78,7 +79,7 @@ def _try_all(
             raise UsageError(f"{path} has labels of its own, not tags; score it with `mbtag eval`")
     if trials and column is None:  # tagged files are scored on what the models learnt
         first = next(iter(trials.values()))
-        column = _option_for(first.field, first.corpus.format)
+        column = name_of_field(first.field, first.corpus.format)
     for path in systems:
         if path not in trials:
             trials[path] = try_file(
@@ -91,12 +92,3 @@ def _try_all(
                 f"{systems[0]} and {path} answer for different columns; name one with --column"
             )
     return [trials[path]._replace(others=()) for path in systems]
-
-
-def _option_for(field: Field, format: str) -> str | None:
-    """The value of `--column` that means this field."""
-    if format == "conllu":
-        return f"misc:{field.conllu}" if field.conllu[0].isupper() else field.conllu
-    if holds_lemmas(field, format):
-        return f"lemma:{field.number}" if field.number > 0 else "lemma"
-    return str(field.number) if field.number > 0 else None

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mbtag.api.evaluate import Trial
-from mbtag.api.train import choose_recipe
 from mbtag.base.files import PathLike
 from mbtag.base.progress import progress
 from mbtag.base.symbols import Column
 from mbtag.metrics.crossvalidation import MEASURES, Split, split, summarize, summary_rows
 from mbtag.metrics.scores import Prediction, score
 from mbtag.tagging.recipes import Recipe
+from mbtag.tasks.scoring import Trial
+from mbtag.tasks.tags import choose_recipe
 from mbtag.workbench.charts import learning_curve
 from mbtag.workbench.dataset import Dataset
 from mbtag.workbench.drawing import Canvas

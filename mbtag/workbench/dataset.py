@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mbtag.api.train import check_spans, check_tags, fit, holds_lemmas, one_label_field, suited
+from mbtag.api.arguments import Columns, column_names
+from mbtag.api.train import fit
 from mbtag.api.word_lists import Resources
 from mbtag.base.arrays import I64
 from mbtag.base.errors import UsageError
@@ -19,7 +20,9 @@ from mbtag.metrics.crossvalidation import Split
 from mbtag.metrics.scores import Prediction, predict
 from mbtag.tagging.protocol import HeldOut
 from mbtag.tagging.recipes import Recipe
-from mbtag.tasks.lemmas import edit_scripts
+from mbtag.tasks.columns import check_gold, one_label_field
+from mbtag.tasks.tags import TagTask
+from mbtag.tasks.task import task_of
 
 
 class Dataset(NamedTuple):
@@ -31,20 +34,20 @@ class Dataset(NamedTuple):
     def read(
         paths: Sequence[PathLike],
         *,
-        column: str | None = None,
-        features: Sequence[str] = (),
+        column: Columns = None,
+        features: Columns = None,
         lexicon: Sequence[PathLike] = (),
         clusters: Sequence[PathLike] = (),
         format: str | None = None,
         encoding: str | None = None,
     ) -> "Dataset":
         """The options are those of `mbtag train`. Copies of a sentence are left out."""
-        labels = (one_label_field(column),)
-        request = Request(format, encoding, labels, tuple(map(Field.named, features)))
+        labels = (one_label_field(column_names(column)),)
+        request = Request(format, encoding, labels, tuple(map(Field.named, column_names(features))))
         if len({field.name for field in request.fields}) < len(request.fields):
             raise UsageError("--column and --features name a column twice")
         corpus = read_tagged(paths, request)
-        check_spans(corpus, labels)
+        check_gold(corpus, labels)
         tags = corpus.sentences.columns[labels[0].name]
         study = Dataset(corpus, request, Resources(lexicon, clusters).with_entries(tags, encoding))
         kept = without_repeats(study.corpus.sentences)
@@ -65,16 +68,23 @@ class Dataset(NamedTuple):
     def offsets(self) -> I64:
         return self.corpus.sentences.offsets
 
+    @property
+    def task(self) -> TagTask:
+        task = task_of(self.field, self.corpus.format)
+        if not isinstance(task, TagTask):
+            raise UsageError(f"this needs a column that is learnt as tags, not {self.field.name}")
+        return task
+
     def suited(self, recipe: Recipe) -> Recipe:
-        return suited(recipe, self.corpus, self.field)
+        return self.task.recipe(recipe)
 
     def as_learnt(self) -> "Dataset":
         """With the tags that a tagger learns, which for lemmas are edit scripts."""
-        if not holds_lemmas(self.field, self.corpus.format):
+        tags, decoder = self.task.encode(self.corpus.sentences.words, self.gold)
+        if decoder is None:
             return self
-        scripts = edit_scripts(self.corpus.sentences.words, self.gold)[0]
         field = Field("script", self.field.number, "Script")
-        sentences = self.corpus.sentences.with_column(field.name, scripts)
+        sentences = self.corpus.sentences.with_column(field.name, tags)
         request = self.request._replace(labels=(field,))
         return Dataset(self.corpus._replace(sentences=sentences), request, self.evidence)
 
@@ -95,7 +105,7 @@ class Dataset(NamedTuple):
 
     def held_out(self, recipe: Recipe, n_best: int) -> HeldOut:
         """One training run, which tags each token by the counts of other sentences on its way."""
-        check_tags(self.gold, self.corpus)
+        self.task.check_tags(self.gold, self.corpus)
         sentences = self.corpus.inputs(self.request)
         word_lists = self.evidence.word_lists(sentences, self.gold, self.request.encoding)
         return recipe.held_out(sentences, self.gold, list(sentences.columns), word_lists, n_best)

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mbtag.api.train import counted
 from mbtag.base.arrays import I64, offsets_of, owners_of
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.files import PathLike
@@ -31,7 +30,7 @@ from mbtag.tagging.explanation import (
     counts_in_words,
 )
 from mbtag.tagging.protocol import SupervisedTagger
-from mbtag.tasks.lemmas import Lemmatiser, edit_scripts
+from mbtag.tasks.tags import TagTask, counted
 from mbtag.workbench.concordance import Quote, visible
 
 _CANDIDATES = 5
@@ -174,8 +173,8 @@ class _TrainingCorpus:
         for field in fields[:-1]:
             self._inputs = self._inputs.with_column(field.name, columns[field.name])
         self._tags = columns[fields[-1].name]
-        if isinstance(model.outputs[-1].labeller, Lemmatiser):
-            self._tags = edit_scripts(self._inputs.words, self._tags)[0]
+        if isinstance(task := model.outputs[-1].task, TagTask):
+            self._tags = task.encode(self._inputs.words, self._tags).tags
         self._tokens = np.arange(self._inputs.n_tokens)  # those that training counted
         if "repeated_sentences" in model.training:
             kept = counted(self._tagger.recipe, self._inputs, self._tags)

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mbtag.api.evaluate import Trial
 from mbtag.base.arrays import I64
 from mbtag.base.errors import UsageError
 from mbtag.base.files import PathLike, name_of
@@ -13,6 +12,7 @@ from mbtag.base.symbols import MISSING, Column
 from mbtag.metrics.clusters import contingency
 from mbtag.metrics.crossvalidation import MEASURES, summary_rows
 from mbtag.metrics.tags import Aligned
+from mbtag.tasks.scoring import Trial
 from mbtag.workbench import charts
 from mbtag.workbench.concordance import Quote
 from mbtag.workbench.report import Error, Page, shortlist

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mbtag.api.train import choose_recipe
 from mbtag.base.arrays import I64
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.files import PathLike
@@ -21,6 +20,7 @@ from mbtag.metrics.crossvalidation import Split, split
 from mbtag.metrics.significance import Tally, paired_bootstrap
 from mbtag.metrics.tags import Aligned
 from mbtag.tagging.recipes import Change, Recipe
+from mbtag.tasks.tags import choose_recipe
 from mbtag.workbench.dataset import Dataset
 from mbtag.workbench.outputs import check_outputs, write_file
 

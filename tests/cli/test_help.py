@@ -8,13 +8,13 @@ from pathlib import Path
 import click
 import pytest
 
-from mbtag.api.train import MAX_TAGS
 from mbtag.cli import group
 from mbtag.cli.shared.own_flags import OwnFlags
 from mbtag.corpus.batches import LONGEST_LINE, LONGEST_TOKEN
 from mbtag.corpus.chunks import CHUNK_SIZE
 from mbtag.corpus.formats.raw import Raw
 from mbtag.features.window import MAX_OFFSET
+from mbtag.tasks.tags import MAX_TAGS
 
 ROOT = Path(__file__).parents[2]
 REFERENCE = (ROOT / "docs/reference.md").read_text("utf-8")

@@ -50,7 +50,7 @@ def test_morphs_of_seen_and_unseen_words(morph_model):
     answers = [f"{stem}+{ending}" for stem in [*STEMS, "щщщщщ"] for ending in ENDINGS]
     found = cut(morph_model, *(answer.replace("+", "") for answer in answers))
     score = score_boundaries(*([word.split("+") for word in words] for words in (answers, found)))
-    assert score.recall == 1 and score.precision > 0.9
+    assert score.summary()["boundary_recall"] == 1 and score.summary()["boundary_precision"] > 0.9
     assert morph_model.describe()["commonest_morphs"][0]["morph"] in ENDINGS
 
 
@@ -204,4 +204,4 @@ def test_boundary_f_on_gold(shared, kind, language, gold, target):
     with gzip.open(shared / f"discovery/{gold}_{language}.tsv.gz", "rt", encoding="utf-8") as file:
         answers = [line.split("\t")[1].split() for line in file]
     found = [word.split("+") for word in cut(model, *map("".join, answers))]
-    assert score_boundaries(answers, found).f1 >= target
+    assert score_boundaries(answers, found).summary()["boundary_f1"] >= target

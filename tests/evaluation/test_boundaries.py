@@ -7,9 +7,13 @@ from mbtag.metrics.boundaries import cuts_of, score_boundaries
 def test_scores_are_micro_averaged_over_cuts():
     gold = [["un", "kind", "ly"], ["owl", "s"], ["owl"]]
     predicted = [["unkind", "ly"], ["o", "w", "l", "s"], ["owl"]]
-    score = score_boundaries(gold, predicted)
-    assert (score.precision, score.recall, score.f1) == (2 / 4, 2 / 3, 4 / 7)
-    assert score.word_accuracy == 1 / 3
+    assert score_boundaries(gold, predicted).summary() == {
+        "words": 3,
+        "word_accuracy": 1 / 3,
+        "boundary_precision": 2 / 4,
+        "boundary_recall": 2 / 3,
+        "boundary_f1": 4 / 7,
+    }
 
 
 def test_the_ends_of_a_word_are_no_cuts():

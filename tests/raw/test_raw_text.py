@@ -13,7 +13,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mbtag.api.tokenise import tokenise
 from mbtag.api.train import train
 from mbtag.base.errors import DataError, ModelError
 from mbtag.corpus.reading import read_corpus, rewrite
@@ -50,8 +49,8 @@ def answer(model, tmp_path_factory):
 
     def run(text, **changes):
         path.write_bytes(text.encode())
-        request = model.request("raw")._replace(**changes)
-        return b"".join(map(bytes, rewrite(model.label, [path], request))).decode()
+        request = model.model.request("raw")._replace(**changes)
+        return b"".join(map(bytes, rewrite(model.model.label, [path], request))).decode()
 
     return run
 
@@ -96,36 +95,36 @@ def treebank(path, sentences):
 
 
 def test_prose_is_split_as_the_corpus_is(model):
-    assert tokenise(model, PROSE) == list(map(str.split, WORDS))
-    assert tokenise(model, "We didn’t book a table.")[0][1:3] == ["did", "n’t"]
-    assert tokenise(model, " \n\n") == []
+    assert model.tokenise(PROSE) == list(map(str.split, WORDS))
+    assert model.tokenise("We didn’t book a table.")[0][1:3] == ["did", "n’t"]
+    assert model.tokenise(" \n\n") == []
 
 
 def test_a_mark_of_direction_before_a_word_is_no_token(model):
-    assert tokenise(model, "We \u200ebook a table.") == [["We", "\u200ebook", "a", "table", "."]]
+    assert model.tokenise("We \u200ebook a table.") == [["We", "\u200ebook", "a", "table", "."]]
 
 
 def test_line_breaks_end_paragraphs_only_in_text_that_is_not_wrapped(model):
     long_line = "the owl sleeps and " * 12 + "dreams."
-    assert tokenise(model, f"The owl\n{long_line}\n\nThe owl\nsleeps.")[::2] == [
+    assert model.tokenise(f"The owl\n{long_line}\n\nThe owl\nsleeps.")[::2] == [
         ["The", "owl"],
         ["The", "owl", "sleeps", "."],
     ]
     wrapped = "The owl\nsleeps.\n" * 100 + long_line
-    assert tokenise(model, wrapped) == tokenise(model, wrapped.replace("\n", " "))
+    assert model.tokenise(wrapped) == model.tokenise(wrapped.replace("\n", " "))
 
 
 def test_a_sentence_on_each_line_needs_no_full_stops(model):
     lines = ["The owl", "The owl sleeps in the garden", "The cook", "The cook found a table"] * 2
     lines.append("The owl watches the garden from the roof of the station")
-    assert tokenise(model, "\n".join(lines)) == [line.split() for line in lines]
+    assert model.tokenise("\n".join(lines)) == [line.split() for line in lines]
     run_on = "\n".join(lines).lower()
-    assert tokenise(model, run_on) == tokenise(model, run_on.replace("\n", " "))
+    assert model.tokenise(run_on) == model.tokenise(run_on.replace("\n", " "))
 
 
 def test_full_lines_among_short_paragraphs_are_wrapped(model):
     text = "The owl\nThe cook\n" * 4 + "The cook watches the garden on\nTuesday"
-    assert tokenise(model, text)[-1][-2:] == ["on", "Tuesday"]
+    assert model.tokenise(text)[-1][-2:] == ["on", "Tuesday"]
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
@@ -146,7 +145,7 @@ def test_sentence_ids_stay_unique_over_several_files(mbtag, tmp_path):
 
 
 def test_signs_that_the_corpus_lacks_stand_alone_and_addresses_stay_whole(model):
-    words = tokenise(model, "«Owls» (see http://a.org/b?c=1, or ann.b@c.org)")[0]
+    words = model.tokenise("«Owls» (see http://a.org/b?c=1, or ann.b@c.org)")[0]
     assert "|".join(words) == "«|Owls|»|(|see|http://a.org/b?c=1|,|or|ann.b@c.org|)"
 
 
@@ -213,7 +212,7 @@ def test_contractions_depend_on_their_context(tmp_path):
     sentences = ["Il|voit|des|chats~|.", "La|vie|des=de+les|chats~|.", "Le|prix|du=de+le|café~|."]
     model = treebank(tmp_path / "fr.conllu", sentences * 20)
     text = unicodedata.normalize("NFD", "La vie des chats. Il voit des chats. Le prix du café.")
-    assert [" ".join(words) for words in tokenise(model, text)] == [
+    assert [" ".join(words) for words in model.tokenise(text)] == [
         "La vie de les chats .",
         "Il voit des chats .",
         "Le prix de le cafe\u0301 .",
@@ -234,24 +233,24 @@ def test_scripts_without_spaces_and_words_with_them(tmp_path, vocabulary, stop, 
     lines = ["|".join(word + touching for word in words) for words in sentences[:200]]
     space = "" if touching else " "
     text = space.join(space.join(words[:-1]) + stop for words in sentences[200:])
-    assert tokenise(treebank(tmp_path / "x.conllu", lines), text) == sentences[200:]
+    assert treebank(tmp_path / "x.conllu", lines).tokenise(text) == sentences[200:]
 
 
 def test_sentence_ends_marked_as_touching_still_teach_spaced_prose(tmp_path):
     model = treebank(tmp_path / "x.conllu", ["The|owl|flies|home~|.~", "A|fox|runs|off~|.~"] * 20)
-    assert len(tokenise(model, "A fox flies home. The owl runs off.")) == 2
+    assert len(model.tokenise("A fox flies home. The owl runs off.")) == 2
 
 
 @pytest.mark.parametrize("sentences", [["a"], ["a~|b"], ["a b"], ["a~|.", "b=c+d"]])
 def test_tiny_corpora(tmp_path, sentences):
-    assert tokenise(treebank(tmp_path / "x.conllu", sentences), "x") == [["x"]]
+    assert treebank(tmp_path / "x.conllu", sentences).tokenise("x") == [["x"]]
 
 
 def test_a_corpus_without_spacing_leaves_it_to_the_library(tmp_path):
     model = treebank(tmp_path / "x.conllu", ["Owls|fly|."])
     assert model.tokeniser is None
     expected = [["😀", "Owls", ",", "fly", "!"], ["Go", "."]]
-    assert tokenise(model, "😀 Owls, fly! Go.") == expected
+    assert model.tokenise("😀 Owls, fly! Go.") == expected
 
 
 def test_an_overlong_token_and_a_damaged_tokeniser_are_refused(model, answer):
@@ -280,7 +279,7 @@ def test_an_overlong_token_and_a_damaged_tokeniser_are_refused(model, answer):
 )
 def test_prose_is_recognised(model, tmp_path, text, format):
     (tmp_path / "input").write_text(text, encoding="utf-8")
-    assert read_corpus([tmp_path / "input"], model.request()).format == format
+    assert read_corpus([tmp_path / "input"], model.model.request()).format == format
 
 
 def test_tag_says_that_it_splits_prose_and_writes_valid_conllu(mbtag, model_file, tmp_path):

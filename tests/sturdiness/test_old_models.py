@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from mbtag.models import KINDS
+from mbtag.models import stored_kinds
 
 MAKER = runpy.run_path(str(Path(__file__).with_name("make_models.py")))
 MODELS = MAKER["MODELS"]
@@ -24,5 +24,5 @@ def test_an_old_model_answers_as_before(command, name):
 
 def test_there_is_one_of_each_kind():
     stored = b"".join(path.read_bytes() for path in MODELS.glob("*.mbt"))
-    for kind in KINDS:
+    for kind in stored_kinds():
         assert b"\xa4kind%c%b" % (0xA0 + len(kind), kind.encode()) in stored  # as msgpack

@@ -145,7 +145,7 @@ def test_eval_counts_what_tag_writes(mbtag, model, write):
     tagged = mbtag("tag", model, TEST).stdout
     _, gold, found = zip(*(line.split("\t") for line in tagged.splitlines()), strict=True)
     expected = score_boundaries(*([one.split("-") for one in side] for side in (gold, found)))
-    assert 0.5 < expected.word_accuracy < 1
+    assert 0.5 < expected.summary()["word_accuracy"] < 1
     for arguments in ([model, TEST], ["--tagged", write(tagged)]):
         report = json.loads(mbtag("eval", *arguments, "--json").stdout)
         assert expected.summary().items() <= report.items()

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from mbtag.api.train import train
-from mbtag.api.word_lists import Resources
 from mbtag.corpus.reading import read_corpus
 from mbtag.features.window import Feature
 from mbtag.models import load_model
@@ -23,7 +22,7 @@ def total(report, tag):
 
 @pytest.mark.parametrize("column", ["upos", "upos+feats"])
 def test_contributions_add_up_to_the_scores_that_tagging_reached(data, column):
-    model = train([data / "train.conllu"], column=column)
+    model = train([data / "train.conllu"], column=column).model
     tagger, text = model.labeller, read_corpus([data / "test.conllu"], model.request())
     candidates, names = tagger._elect(text.sentences, 2), tagger.tags.tolist()
     explainer, labels, passes = Explainer(model), tagger.label(text.sentences).tolist(), set()
@@ -77,7 +76,7 @@ def test_the_neighbours_or_the_last_node_hold_the_votes(models):
 def test_features_and_a_lexicon_are_part_of_the_explanation(toy_sentences, columns, tmp_path):
     corpus = columns([[(w, t.lower(), t) for w, t in one] for one in toy_sentences])
     (tmp_path / "words.tsv").write_text("zork\tV\nowl\tN\n")
-    model = train([corpus], features=["2"], evidence=Resources([tmp_path / "words.tsv"]))
+    model = train([corpus], features=["2"], lexicon=tmp_path / "words.tsv").model
     asked = columns([[("the", "d"), ("fish", "n"), ("zork", "v")]], "asked.tsv")
     explainer, text = Explainer(model, [corpus]), read_corpus([asked], model.request())
     fish, zork = (explainer.explain(text, token) for token in (1, 2))
@@ -91,7 +90,7 @@ def test_features_and_a_lexicon_are_part_of_the_explanation(toy_sentences, colum
 def test_chunk_tags_are_explained_as_they_are_given(toy_sentences, columns):
     names = {"D": "B-NP", "N": "I-NP", "V": "B-VP", "P": "O"}
     corpus = columns([[(word, names[tag]) for word, tag in one] for one in toy_sentences])
-    model = train([corpus])
+    model = train([corpus]).model
     explainer, text = Explainer(model, [corpus]), read_argument("owl fish .", model.request())
     tags = [explainer.explain(text, token)["tag"] for token in range(3)]
     assert tags == model.labeller.label(text.sentences).tolist()
@@ -150,7 +149,7 @@ def test_a_question_without_an_answer(mbtag, models, arguments, status, message)
 
 @pytest.mark.parametrize("column", ["upos", "feats", "lemma"])
 def test_each_column_of_a_treebank_model(data, column):
-    model = train([data / "train.conllu"], column="upos,feats,lemma")
+    model = train([data / "train.conllu"], column="upos,feats,lemma").model
     text = read_argument("The owls sleep .", model.request("text"))
     explainer = Explainer(model, [data / "train.conllu"], column=column)
     report = explainer.explain(text, 1)

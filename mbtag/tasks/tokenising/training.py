@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from mbtag.base.arrays import I32, I64, U8, Flags, offsets_of, ranges
+from mbtag.base.repeats import without_repeats
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, Index, Symbols, gather
 from mbtag.corpus.batches import SPACE
@@ -27,6 +28,8 @@ def learn_tokeniser(sentences: Sentences) -> LearntTokeniser | None:
     """None if the corpus does not show how its text was spaced."""
     if TOKEN not in sentences.columns:
         return None
+    if len(kept := without_repeats(sentences)) < sentences.n_sentences:
+        sentences = sentences.take(kept)
     tokens = Tokens.of(sentences)
     closes = np.isin(tokens.words[1:], sentences.offsets)
     if tokens.spaced[~closes].all():
@@ -104,5 +107,7 @@ def _choose_splits(
 
 def _joiners(text: U8, units: Units, joins: Flags) -> I32:
     signs = units.signs[joins | np.append(False, joins[:-1])]
-    space = [SPACE] * bool((text[units.ends[joins]] == SPACE).any())
-    return np.array(sorted({*signs.tolist(), *space} - {0}), np.int32)
+    joiners = set(signs.tolist()) - {0}
+    if (text[units.ends[joins]] == SPACE).any():
+        joiners.add(SPACE)
+    return np.array(sorted(joiners), np.int32)

@@ -1,0 +1,51 @@
+"""The forms in which Python callers may give an argument, and the commands give an option."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
+
+from mbtag.base.errors import MbtagError
+from mbtag.base.files import PathLike
+from mbtag.corpus.in_memory import Listed, Text, paths_or_sentences
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+Columns = str | int | Sequence[str | int] | None
+
+
+def as_list(items: Any) -> list[Any]:
+    """One path or name, or several."""
+    is_one = isinstance(items, str | os.PathLike) or not isinstance(items, Iterable)
+    return [items] if is_one else list(items)
+
+
+def column_names(columns: Columns) -> list[str]:
+    """Such as `"upos,lemma"`, `3` or `[2, 3]`."""
+    if columns is None or columns == "":
+        return []
+    return [name.strip() for item in as_list(columns) for name in str(item).split(",")]
+
+
+def as_paths(text: Text) -> Sequence[PathLike]:
+    """What the readers take, for files or for sentences in memory."""
+    paths, sentences = paths_or_sentences(text)
+    return paths or Listed.of(sentences)
+
+
+def explaining_options(function: Callable[P, R]) -> Callable[P, R]:
+    """Messages name options as commands have them. A note, which only Python shows, translates."""
+
+    @wraps(function)
+    def call(*args: P.args, **kwargs: P.kwargs) -> R:
+        try:
+            return function(*args, **kwargs)
+        except MbtagError as error:
+            for option in dict.fromkeys(re.findall(r"--([a-z][a-z-]*)", str(error))):
+                if (name := option.replace("-", "_")) in (function.__kwdefaults__ or ()):
+                    error.add_note(f"In Python, --{option} is the argument `{name}`.")
+            raise
+
+    return call

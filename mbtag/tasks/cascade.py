@@ -1,0 +1,111 @@
+"""Learn the columns of a corpus task by task. Each task may read the columns before it."""
+
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mbtag.base.errors import DataError
+from mbtag.base.progress import notify
+from mbtag.base.sentences import Labeller
+from mbtag.base.symbols import MISSING, Symbols
+from mbtag.corpus.reading import Corpus
+from mbtag.corpus.request import Field, Request
+from mbtag.corpus.tag_columns import closed_tag_set
+from mbtag.features.vocabulary import WordList
+from mbtag.tagging.recipes import Recipe
+from mbtag.tasks.task import Step, Task, TrainingData, label_columns, steps_for, task_of
+
+
+class Cascade(NamedTuple):
+    """The parts of a model that are learnt from the columns of a corpus."""
+
+    labellers: list[tuple[Field, Labeller]]  # each with its first column
+    features: tuple[Field, ...]
+    counts: dict[str, int]
+    tag_sets: dict[str, Symbols]
+
+
+def filled_steps(corpus: Corpus, request: Request) -> list[Step]:
+    """What there is to learn. Many treebanks lack XPOS or lemmas, and one command serves all."""
+    labels = []
+    for label in request.labels:
+        if corpus.sentences.columns[label.name].types.size:
+            labels.append(label)
+        else:
+            notify(f"the {label.name} column is blank, so the model leaves it alone")
+    if not labels:
+        raise DataError("the column is blank; name another with --column", corpus.sources[0])
+    return steps_for(labels, corpus.format)
+
+
+def learn_cascade(
+    corpus: Corpus,
+    request: Request,
+    steps: list[Step],
+    *,
+    recipe: Recipe,
+    settings: Mapping[str, Any],
+    word_lists: Mapping[str, WordList],
+    as_mbt: bool,
+) -> Cascade:
+    """Learn from a corpus that was read with `request`. See `TrainingData` for the options."""
+    features: list[Field] = []
+    for from_end, field in enumerate(request.features, -len(request.features)):
+        features.append(_placed(task_of(field, corpus.format), field, from_end, corpus, features))
+    n_columns = sum(len(step.fields) for step in steps)
+    sentences = as_tagged = corpus.inputs(request)
+    filled: list[Field] = []
+    labellers, n_repeats = [], 0
+    for task, labels in steps:
+        earlier = tuple(filled)
+        for label in labels:
+            field = _placed(task, label, len(filled) - n_columns, corpus, features + filled)
+            if corpus.format == "conllu" and field.name == "tag":
+                field = field._replace(name=field.conllu)
+            filled.append(field)
+        data = TrainingData(
+            corpus=corpus,
+            fields=tuple(filled[len(earlier) :]),
+            gold=tuple(corpus.sentences.columns[label.name] for label in labels),
+            sentences=sentences,
+            as_tagged=as_tagged,
+            earlier=earlier,
+            recipe=recipe,
+            settings=settings,
+            word_lists=word_lists,
+            as_mbt=as_mbt,
+        )
+        learnt = task.learn(data)
+        labellers.append((data.fields[0], learnt.labeller))
+        n_repeats = max(n_repeats, learnt.n_repeats)
+        if len(filled) < n_columns:
+            answers = label_columns(learnt.labeller, as_tagged)
+            for field, gold, answer in zip(data.fields, data.gold, answers, strict=True):
+                sentences = sentences.with_column(field.name, gold)
+                as_tagged = as_tagged.with_column(field.name, answer)
+        # The tags of a lexicon are those of the first column.
+        word_lists = {name: words for name, words in word_lists.items() if name != "lexicon"}
+    first = corpus.sentences.columns[steps[0].fields[0].name]
+    counts = {
+        "sentences": sentences.n_sentences,
+        "tokens": sentences.n_tokens,
+        "missing_tags": int(np.count_nonzero(first.ids == MISSING)),
+        "tags": first.types.size,
+    }
+    if n_repeats:
+        counts["repeated_sentences"] = n_repeats
+    tag_sets = {
+        field.name: closed_tag_set(sentences.columns[field.name], sentences.words)
+        for field in features
+    }
+    return Cascade(labellers=labellers, features=tuple(features), counts=counts, tag_sets=tag_sets)
+
+
+def _placed(
+    task: Task, field: Field, from_end: int, corpus: Corpus, others: Collection[Field]
+) -> Field:
+    """The field with a place in the kind of format that the model was not trained on, too."""
+    if corpus.format == "conllu":
+        return field._replace(number=from_end)
+    return task.place(field, corpus.sentences.columns[field.name], others)

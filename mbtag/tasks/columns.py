@@ -1,0 +1,69 @@
+"""The columns that `--column` names, and reading a corpus that has them."""
+
+from collections.abc import Sequence
+
+from mbtag.base.errors import DataError, UsageError
+from mbtag.base.files import PathLike, name_of
+from mbtag.corpus.reading import Corpus, read_corpus, read_tagged
+from mbtag.corpus.request import Field, Request
+from mbtag.tasks import TASKS
+from mbtag.tasks.task import steps_for
+
+
+def label_fields(names: Sequence[str]) -> tuple[Field, ...]:
+    """The columns of those names, or the default one. Those with a task of their own come last.
+
+    Among numbered columns, a task's are the last unless they have a number, as in `lemma:3`.
+    """
+    if not names:
+        return (Field.named(None),)
+    last_places = {
+        column: number
+        for entry in TASKS.values()
+        for number, column in enumerate(entry.columns, -len(entry.columns))
+    }
+    plain, of_tasks = [], []
+    for name in names:
+        column, _, digits = name.lower().partition(":")
+        if column in last_places:
+            number = Field.named(digits).number if digits else last_places[column]
+            of_tasks.append(Field(name=column, number=number, conllu=column))
+        else:
+            plain.append(Field.named(name))
+    if len({field.name for field in plain + of_tasks}) < len(names):
+        raise UsageError("--column names a column twice")
+    order = list(last_places)
+    return (*plain, *sorted(of_tasks, key=lambda field: order.index(field.name)))
+
+
+def one_label_field(names: Sequence[str]) -> Field:
+    first, *others = label_fields(names)
+    if others:
+        raise UsageError("name one --column at a time; a sum such as upos+feats counts as one")
+    return first
+
+
+def name_of_field(field: Field, format: str) -> str | None:
+    """The name that means this column to `label_fields`. None is the default column."""
+    if format == "conllu":
+        return f"misc:{field.conllu}" if field.conllu[0].isupper() else field.conllu
+    if any(field.name in entry.columns for entry in TASKS.values()):
+        return f"{field.name}:{field.number}" if field.number > 0 else field.name
+    return str(field.number) if field.number > 0 else None
+
+
+def read_labelled(paths: Sequence[PathLike], request: Request) -> Corpus:
+    """Like `read_tagged`, but of several labels some may be blank."""
+    if len(request.labels) == 1:
+        return read_tagged(paths, request)
+    corpus = read_corpus(paths, request)
+    if not any(corpus.sentences.columns[label.name].types.size for label in request.labels):
+        message = "expected tagged sentences, found none; check --column"
+        raise DataError(message, name_of(*paths))
+    return corpus
+
+
+def check_gold(corpus: Corpus, labels: Sequence[Field]) -> None:
+    """Let each task refuse labels that it cannot learn or score."""
+    for task, fields in steps_for(labels, corpus.format):
+        task.check_gold(corpus, fields)

@@ -1,0 +1,80 @@
+"""Score the answers for a gold corpus, each column by its task."""
+
+from typing import Any, NamedTuple
+
+from mbtag.base.notations import Notation
+from mbtag.base.symbols import Column
+from mbtag.base.version import __version__
+from mbtag.corpus.reading import Corpus
+from mbtag.corpus.request import Field
+from mbtag.metrics.scores import Prediction
+from mbtag.metrics.tags import Aligned, accuracies
+from mbtag.metrics.ud import ud_scores
+from mbtag.tasks.task import steps_for, task_of
+
+
+class Trial(NamedTuple):
+    """A gold corpus and the predictions for it, of a model or from a tagged file."""
+
+    corpus: Corpus
+    field: Field
+    prediction: Prediction
+    notation: Notation = "tags"  # of the answers
+    others: tuple[tuple[Field, Prediction], ...] = ()  # for the further columns of a model
+    checksum: str = "-"  # of the model
+
+    @property
+    def gold(self) -> Column:
+        return self.corpus.sentences.columns[self.field.name]
+
+    @property
+    def induced(self) -> bool:
+        """Whether the answers cannot simply be compared with the gold labels."""
+        return self.notation not in ("tags", "chunks")
+
+    def report(self, model: str | None = None) -> dict[str, Any]:
+        """The scores, signed with all that they depend on. `model` stands for the checksum."""
+        columns = [(self.field, self.prediction), *self.others]
+        if self.others:
+            scores = self._scores_together(columns)
+        elif self.induced:
+            from mbtag.metrics.induced import score_induced
+
+            scores = score_induced(self.notation, self.corpus, self.gold, self.prediction.tags)
+        else:
+            scores = self._scores(self.field, self.prediction)
+        if self.corpus.format == "conllu" and not self.induced:
+            gold = self.corpus.sentences.columns
+            pairs = {field.conllu: (gold[field.name], found.tags) for field, found in columns}
+            if official := ud_scores(pairs):
+                scores["ud_scores"] = official
+        places = ",".join(self._place(field) for field, _ in columns)
+        spans = "|spans:conlleval" if "span_f1" in scores else ""
+        signature = f"model:{model or self.checksum}|column:{places}{spans}|mbtag:{__version__}"
+        return scores | {"signature": signature}
+
+    def _place(self, field: Field) -> str:
+        if self.corpus.format == "conllu":
+            return field.conllu
+        return str(field.number) if field.number > 0 else "last"
+
+    def _scores(self, field: Field, prediction: Prediction) -> dict[str, Any]:
+        return task_of(field, self.corpus.format).score(self.corpus, field, prediction)
+
+    def _scores_together(self, columns: list[tuple[Field, Prediction]]) -> dict[str, Any]:
+        """A token is right if all its columns are. The tasks' and the columns' scores follow."""
+        sentences = self.corpus.sentences
+        answers = {field.name: prediction.tags for field, prediction in columns}
+        aligned = [Aligned.of(sentences.columns[name], tags) for name, tags in answers.items()]
+        scores = accuracies(aligned, self.prediction.known, sentences.offsets)
+        for task, fields in steps_for([field for field, _ in columns], self.corpus.format):
+            scores |= task.score_jointly(self.corpus, fields, answers)
+        scores["columns"] = {
+            self._place(field): {
+                name: value
+                for name, value in self._scores(field, prediction).items()
+                if name == "tokens" or name.endswith(("accuracy", "f1"))
+            }
+            for field, prediction in columns
+        }
+        return scores
