@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import I32, U8
-from mbtag.base.cells import formatted, text_of
+from mbtag.base.cells import formatted, join_to_bytes
 from mbtag.base.files import PathLike
 from mbtag.base.symbols import Column
 from mbtag.corpus.lists.edges import Edges, edge_lines, read_edges
@@ -45,7 +45,7 @@ class NodeClusters(NamedTuple):
 
     def lines(self) -> Iterable[U8]:
         """The rows as tab-separated UTF-8, in pieces."""
-        return [text_of([("", self.nodes), ("\t", formatted(self.clusters, "{}\n".format))])]
+        return [join_to_bytes([("", self.nodes), ("\t", formatted(self.clusters, "{}\n".format))])]
 
 
 def graph_of_text(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import F32, U8
-from mbtag.base.cells import either, join, listed
+from mbtag.base.cells import either, join_columns, join_ranges
 from mbtag.base.errors import UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.overwriting import refuse_overwriting
@@ -103,5 +103,5 @@ def _n_best(ranking: Ranking, tags: Symbols) -> Column:
     """Such as `NOUN:0.912,VERB:0.080`."""
     tokens, ranks = np.nonzero(ranking.tags != MISSING)
     names = Column(ranking.tags[tokens, ranks], tags)
-    items = join([("", names), (":", _decimals(ranking.probabilities[tokens, ranks]))])
-    return listed(items, np.searchsorted(tokens, np.arange(len(ranking.tags) + 1)), ",")
+    items = join_columns([("", names), (":", _decimals(ranking.probabilities[tokens, ranks]))])
+    return join_ranges(items, np.searchsorted(tokens, np.arange(len(ranking.tags) + 1)), ",")

@@ -6,27 +6,27 @@ from typing import Any
 import numpy as np
 
 from mbtag.base.arrays import I64, U8, Array, Flags, owners_of
-from mbtag.base.splice import joined
+from mbtag.base.splice import join_to_strings
 from mbtag.base.symbols import MISSING, Column, Symbols
 
 
-def formatted(numbers: Array, spell: Callable[[Any], str]) -> Column:
+def formatted(numbers: Array, to_text: Callable[[Any], str]) -> Column:
     values, ids = np.unique(numbers, return_inverse=True)
-    return Column(ids.astype(np.int32), Symbols.of(map(spell, values.tolist())))
+    return Column(ids.astype(np.int32), Symbols.of(map(to_text, values.tolist())))
 
 
 def constant(text: str, n_rows: int) -> Column:
     return Column(np.zeros(n_rows, np.int32), Symbols.of([text]))
 
 
-def rows_of(strings: Symbols) -> Column:
+def column_of_strings(strings: Symbols) -> Column:
     """The column whose row i is string i. Types may repeat."""
     return Column(np.arange(strings.size, dtype=np.int32), strings)
 
 
-def grouped(items: Symbols, offsets: I64) -> Column:
+def concatenate_ranges(items: Symbols, offsets: I64) -> Column:
     """The column whose row i is the items `offsets[i]:offsets[i + 1]`, run together."""
-    return rows_of(Symbols(items.data, items.offsets[offsets]))
+    return column_of_strings(Symbols(items.data, items.offsets[offsets]))
 
 
 def filled(column: Column, missing: str = "_") -> Column:
@@ -39,20 +39,22 @@ def either(flags: Flags, no: str, yes: str) -> Column:
     return Column(flags.astype(np.int32), Symbols.of([no, yes]))
 
 
-def join(parts: Sequence[tuple[str, Column]]) -> Column:
+def join_columns(parts: Sequence[tuple[str, Column]]) -> Column:
     """For each row, the prefix and the value of each part, run together. Types may repeat."""
-    return rows_of(joined(parts))
+    return column_of_strings(join_to_strings(parts))
 
 
-def text_of(parts: Sequence[tuple[str, Column]]) -> U8:
-    """All rows of `join`, run together."""
-    return joined(parts).data
+def join_to_bytes(parts: Sequence[tuple[str, Column]]) -> U8:
+    """All rows of `join_columns`, run together."""
+    return join_to_strings(parts).data
 
 
-def listed(items: Column, offsets: I64, separator: str = "") -> Column:
+def join_ranges(items: Column, offsets: I64, separator: str = "") -> Column:
     """For each range, its items with a separator between them."""
     follows = np.arange(len(items.ids)) > offsets[:-1][owners_of(offsets)]
-    return grouped(joined([("", either(follows, "", separator)), ("", items)]), offsets)
+    return concatenate_ranges(
+        join_to_strings([("", either(follows, "", separator)), ("", items)]), offsets
+    )
 
 
 def runs(*keys: Array) -> I64:

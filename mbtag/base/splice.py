@@ -33,7 +33,7 @@ def splice(data: U8, edits: Sequence[Edit]) -> U8:
     return output[: _splice(data, starts, ends, ids, _padded(strings), output)]
 
 
-def joined(parts: Sequence[tuple[str, Column]]) -> Symbols:
+def join_to_strings(parts: Sequence[tuple[str, Column]]) -> Symbols:
     """For each token, the prefix and the value of each part, run together."""
     ids, strings = _spelled(parts)
     offsets = np.zeros(ids.shape[1] + 1, np.int64)

@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import I32, I64, Flags, offsets_of
-from mbtag.base.cells import grouped, listed
+from mbtag.base.cells import concatenate_ranges, join_ranges
 from mbtag.base.jit.kernels import kernel
 from mbtag.base.sentences import Sentences
-from mbtag.base.splice import joined
+from mbtag.base.splice import join_to_strings
 from mbtag.base.symbols import Column, Symbols, intern
 from mbtag.corpus.batches import SPACE
 
@@ -114,10 +114,10 @@ def spell(letters: Sentences, labels: Column) -> Column:
     names = labels.types.tolist()
     if not are_cuts(names):
         is_long = any(not all(map(_combines, name[1:])) for name in names)
-        return listed(labels, letters.offsets, " " if is_long else "")
+        return join_ranges(labels, letters.offsets, " " if is_long else "")
     ids, types = writable_cuts(letters, labels)
-    text = joined([("", letters.words), ("", Column(ids, Symbols.of(_marks(types))))])
-    return grouped(text, letters.offsets)
+    text = join_to_strings([("", letters.words), ("", Column(ids, Symbols.of(_marks(types))))])
+    return concatenate_ranges(text, letters.offsets)
 
 
 @kernel

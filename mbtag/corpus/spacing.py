@@ -10,7 +10,7 @@ import numpy as np
 
 from mbtag.base.arrays import I64, U8, Flags
 from mbtag.base.sentences import Sentences
-from mbtag.base.splice import joined
+from mbtag.base.splice import join_to_strings
 from mbtag.base.symbols import MISSING, Column, Symbols, intern
 
 TOKEN = "(token)"  # on a token's first word, how the token is written; MISSING on its others
@@ -54,7 +54,7 @@ class Tokens(NamedTuple):
     def running_text(self) -> tuple[U8, I64, I64]:
         """The text, with a line end after each paragraph, and where each token starts and ends."""
         gaps = np.where(np.append(self.opens[1:], True), 2, self.spaced).astype(np.int32)
-        text = joined([("", self.forms), ("", Column(gaps, Symbols.of(["", " ", "\n"])))])
+        text = join_to_strings([("", self.forms), ("", Column(gaps, Symbols.of(["", " ", "\n"])))])
         return text.data, text.offsets[:-1], text.offsets[1:] - (gaps > 0)
 
 

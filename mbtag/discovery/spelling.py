@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from mbtag.base.arrays import F32, I32, I64, U8, Array, offsets_of, owners_of, ranges
-from mbtag.base.cells import rows_of
+from mbtag.base.cells import column_of_strings
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.notations import CUT
 from mbtag.base.symbols import Column, Symbols, distinct, gather
@@ -115,7 +115,7 @@ def _cut(written: Symbols, find_cuts: Callable[[Runs], I64]) -> Symbols:
     # A true cut always follows a letter, so a backslash tells the word's own plus sign from one.
     with_plus = written.holding(written.data == ord(CUT))
     written = written.changed(with_plus, lambda word: word.replace(CUT, f"\\{CUT}"))
-    spelled = rows_of(written)
+    spelled = column_of_strings(written)
     normal = written
     if (normalized := spelled.normalized()) is not spelled:
         normal = normalized.types.take(normalized.ids)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, get_args
 import numpy as np
 
 from mbtag.base.arrays import F64, U8, offsets_of, ranges
-from mbtag.base.cells import formatted, join, listed
+from mbtag.base.cells import formatted, join_columns, join_ranges
 from mbtag.base.errors import DataError, ModelError, UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.overwriting import is_timbl_case_base
@@ -304,7 +304,9 @@ def _places(model: TableModel, sheet: Sheet, with_class: bool) -> list[int]:
 def _distribution_cells(model: TableModel, shares: Votes) -> Column:
     offsets, classes, weights = strongest(shares, model.classes.size)
     names = Column(classes, model.classes)
-    return listed(join([("", names), (":", formatted(weights, "{:.4g}".format))]), offsets, " ")
+    return join_ranges(
+        join_columns([("", names), (":", formatted(weights, "{:.4g}".format))]), offsets, " "
+    )
 
 
 def _neighbour_cells(model: TableModel, neighbours: Neighbours, limit: int) -> Column:
@@ -314,7 +316,7 @@ def _neighbour_cells(model: TableModel, neighbours: Neighbours, limit: int) -> C
     parts = [("", classes), (" (", formatted(counts, str))]
     parts.append((" at ", formatted(neighbours.distances[kept], "{:.4g}".format)))
     parts += [(", " if i else "): ", column) for i, column in enumerate(features)]
-    return listed(join(parts), offsets_of(lengths), " | ")
+    return join_ranges(join_columns(parts), offsets_of(lengths), " | ")
 
 
 def _scores(learner: Learner, gold: Column, predicted: Column, **facts: Any) -> dict[str, Any]:

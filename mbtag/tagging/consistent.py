@@ -10,7 +10,7 @@ import numpy as np
 from mbtag.base.arrays import F32, I32, I64, Flags, are_within
 from mbtag.base.errors import DataError, require
 from mbtag.base.sentences import Sentences
-from mbtag.base.splice import joined
+from mbtag.base.splice import join_to_strings
 from mbtag.base.symbols import MISSING, Column, Index, Symbols, distinct
 from mbtag.tagging.protocol import SupervisedTagger
 from mbtag.tagging.reminders import CONFIDENCE
@@ -84,4 +84,4 @@ class ConsistentTagger:
 def _contexts(sentences: Sentences, given: Sequence[str]) -> Column:
     for name in set(given) - set(sentences.columns):
         raise DataError(f"the model also reads column {name}, which the input lacks")
-    return distinct(joined([("\t", sentences.columns[name]) for name in given]))
+    return distinct(join_to_strings([("\t", sentences.columns[name]) for name in given]))

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from mbtag.base.arrays import I64, offsets_of, owners_of
-from mbtag.base.cells import constant, formatted, join, listed, rows_of
+from mbtag.base.cells import column_of_strings, constant, formatted, join_columns, join_ranges
 from mbtag.base.errors import DataError
-from mbtag.base.splice import joined
+from mbtag.base.splice import join_to_strings
 from mbtag.base.symbols import Column, Symbols
 from mbtag.corpus.sources import read_text
 from mbtag.features.attributes import FREQUENT_LIST
@@ -25,7 +25,7 @@ CHECKSUMS = {"l": "ambiguity_classes_crc", "L": "frequent_words_crc"}
 
 def lines(columns: Sequence[Column], separator: str = " ") -> bytes:
     parts = [(separator if i else "", column) for i, column in enumerate(columns)]
-    return joined([*parts, ("", constant("\n", len(columns[0].ids)))]).data.tobytes()
+    return join_to_strings([*parts, ("", constant("\n", len(columns[0].ids)))]).data.tobytes()
 
 
 class Lists:
@@ -41,7 +41,7 @@ class Lists:
         return by_spelling[np.argsort(-self.frequencies[by_spelling], kind="stable")]
 
     def words(self, places: I64) -> Column:
-        return rows_of(self.strings.take(self.tagger.lexicon.words[places]))
+        return column_of_strings(self.strings.take(self.tagger.lexicon.words[places]))
 
     def lexicon(self) -> bytes:
         trie, tags = self.tagger.lexicon.trie, self.tagger.tags
@@ -53,7 +53,7 @@ class Lists:
             ("", Column(classes[entries], tags)),
             (":", formatted(counts[entries], "{} ".format)),
         ]
-        tallies = listed(join(parts), offsets_of(np.bincount(places)))
+        tallies = join_ranges(join_columns(parts), offsets_of(np.bincount(places)))
         frequencies = formatted(self.frequencies[self.order], str)
         return lines([frequencies, self.words(self.order), tallies])
 
@@ -104,7 +104,7 @@ def with_lists(tagger: PatternTagger, classes: str | None, frequent: str | None)
     if frequent:
         stripped = (line.strip(" \t\r") for line in read_text(frequent).split("\n"))
         spellings = Column.of(filter(None, stripped)).normalized().types
-        lists[FREQUENT_LIST] = WordList(spellings, rows_of(spellings))
+        lists[FREQUENT_LIST] = WordList(spellings, column_of_strings(spellings))
     return replace(tagger, vocabulary=tagger.vocabulary.with_lists(lists)) if lists else tagger
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mbtag.base.arrays import I32, U8, Flags, I64x2
-from mbtag.base.cells import constant, formatted, join, listed
+from mbtag.base.cells import constant, formatted, join_columns, join_ranges
 from mbtag.base.errors import UsageError
 from mbtag.base.splice import Edit, splice
 from mbtag.base.symbols import Column, Symbols
@@ -96,8 +96,8 @@ class Printer:
                 )
             if "db" in self.additions:
                 tags = Column(votes.classes, self.tagger.tags)
-                items = join([("", tags), (" ", formatted(votes.weights, "{:#g}".format))])
-                parts.append((" { ", listed(items, votes.offsets, ", ")))
+                items = join_columns([("", tags), (" ", formatted(votes.weights, "{:#g}".format))])
+                parts.append((" { ", join_ranges(items, votes.offsets, ", ")))
                 parts.append(("", constant(" }", len(unknown))))
         if "di" in self.additions:
             parts.append((" ", formatted(answers.distances, "{:g}".format)))

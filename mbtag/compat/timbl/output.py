@@ -3,7 +3,7 @@
 import numpy as np
 
 from mbtag.base.arrays import I32, I64, U8, Array, offsets_of, owners_of
-from mbtag.base.cells import constant, either, formatted, join, listed, runs
+from mbtag.base.cells import constant, either, formatted, join_columns, join_ranges, runs
 from mbtag.base.symbols import Column, Symbols
 from mbtag.compat.timbl.flags import Settings
 from mbtag.compat.timbl.formats import SEPARATORS, Instances
@@ -34,7 +34,7 @@ def output_lines(
         parts.append(("\n", constant("", len(answers.classes))))
     else:
         parts.append(("\n", _neighbour_lines(settings, model, test, answers.neighbours)))
-    return join(parts).types.data
+    return join_columns(parts).types.data
 
 
 def _matched(classifier: Classifier, answers: Answers) -> tuple[Array, Array]:
@@ -88,9 +88,9 @@ def _distributions(votes: Votes, classes: Symbols) -> Column:
         offsets_of(shown)[votes.offsets],
         Column(votes.classes[shown], _escaped(classes)),
     )
-    items = join([("", names), (" ", formatted(votes.weights[shown], _vote))])
+    items = join_columns([("", names), (" ", formatted(votes.weights[shown], _vote))])
     closing = either(np.diff(offsets) > 0, "}", " }")
-    return join([("{ ", listed(items, offsets, ", ")), ("", closing)])
+    return join_columns([("{ ", join_ranges(items, offsets, ", ")), ("", closing)])
 
 
 def _summed(groups: I64, classes: I32, counts: Array) -> Votes:
@@ -122,7 +122,7 @@ def _neighbour_lines(
         if "di" in settings.verbosity:
             parts.append(("", distances))
         parts.append(("\n", constant("", len(ranks))))
-    return listed(join(parts), ring_offsets)
+    return join_ranges(join_columns(parts), ring_offsets)
 
 
 def _vector_lines(
@@ -146,8 +146,8 @@ def _vector_lines(
         ending = _distributions(_summed(vectors, classes.ids, counts), classes.types)
     else:
         ending = constant(" -*-", len(firsts))
-    lines = join([*parts, (separator, ending), ("\n", constant("", len(firsts)))])
+    lines = join_columns([*parts, (separator, ending), ("\n", constant("", len(firsts)))])
     offsets = np.searchsorted(vectors, rings)
     is_listed = np.arange(len(firsts)) - offsets[ring_of[firsts]] < settings.max_neighbours
     kept = offsets_of(np.minimum(np.diff(offsets), settings.max_neighbours))
-    return listed(Column(lines.ids[is_listed], lines.types), kept)
+    return join_ranges(Column(lines.ids[is_listed], lines.types), kept)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mbtag.base.arrays import U8
-from mbtag.base.cells import either, text_of
+from mbtag.base.cells import either, join_to_bytes
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.sentences import Sentences
 from mbtag.base.splice import Edit, splice
@@ -174,7 +174,7 @@ def write_token_lines(
     before = either(np.roll(is_last, 1), "", opening)
     cells = [("\t", with_underscores(column)) for column in columns]
     after = either(is_last, "\n", f"\n{closing}")
-    return text_of([("", before), ("", words), *cells, ("", after)])
+    return join_to_bytes([("", before), ("", words), *cells, ("", after)])
 
 
 def _write(batch: Batch, additions: Additions) -> U8:

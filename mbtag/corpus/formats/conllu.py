@@ -6,11 +6,20 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 
 from mbtag.base.arrays import I32, I64, U8, Flags, owners_of
-from mbtag.base.cells import constant, either, filled, formatted, join, rows_of, runs, text_of
+from mbtag.base.cells import (
+    column_of_strings,
+    constant,
+    either,
+    filled,
+    formatted,
+    join_columns,
+    join_to_bytes,
+    runs,
+)
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.notations import UNIVERSAL_TAGS, are_chunk_tags
 from mbtag.base.sentences import Sentences
-from mbtag.base.splice import Edit, joined, splice
+from mbtag.base.splice import Edit, join_to_strings, splice
 from mbtag.base.symbols import MISSING, Column, Symbols, distinct, gather
 from mbtag.corpus.batches import (
     Additions,
@@ -143,7 +152,7 @@ def read_place(batch: Batch, place: str) -> Column:
     ]
     if len(parts) == 1:
         return parts[0]
-    sums = distinct(joined([("+" if i else "", part) for i, part in enumerate(parts)]))
+    sums = distinct(join_to_strings([("+" if i else "", part) for i, part in enumerate(parts)]))
     sums.ids[np.any([part.ids == MISSING for part in parts], axis=0)] = MISSING
     return sums.take(slice(None))
 
@@ -288,7 +297,7 @@ def as_conllu(batch: Batch, additions: Additions) -> U8:
     numbers = np.arange(1, sentences.n_tokens + 1) - offsets[owners_of(offsets)]
     firsts, sizes = tokens.words[:-1], np.diff(tokens.words)
     multiword = np.flatnonzero(sizes > 1)
-    ranges = join(
+    ranges = join_columns(
         [
             ("", formatted(numbers[firsts[multiword]], str)),
             ("-", formatted(numbers[firsts[multiword]] + sizes[multiword] - 1, str)),
@@ -299,7 +308,7 @@ def as_conllu(batch: Batch, additions: Additions) -> U8:
     touching = np.zeros(sentences.n_tokens, np.int32)
     touching[firsts] = ~tokens.spaced & (sizes == 1)
     counting = Symbols.of(f"{number}\t" for number in range(numbers.max() + 1))
-    return text_of(
+    return join_to_bytes(
         [
             ("", _only_at(offsets[:-1], _comments(tokens, offsets, ids), sentences.n_tokens)),
             ("", _only_at(firsts[multiword], ranges, sentences.n_tokens)),
@@ -323,7 +332,9 @@ def _sentence_ids(batch: Batch) -> Column:
     chunk = batch.chunk
     skipped = either(lines == chunk.first_line, "", f"+{chunk.skipped}" if chunk.skipped else "")
     file = f"{chunk.file_number}:" if chunk.file_number > 1 else ""
-    return join([(file, formatted(lines, str)), ("", skipped), ("-", formatted(places, str))])
+    return join_columns(
+        [(file, formatted(lines, str)), ("", skipped), ("-", formatted(places, str))]
+    )
 
 
 def _after_form(additions: Additions, touching: I32) -> Iterator[tuple[str, Column]]:
@@ -347,11 +358,11 @@ def _comments(tokens: Tokens, offsets: I64, ids: Column) -> Column:
     text, starts, ends = tokens.running_text()
     edges = np.searchsorted(tokens.words, offsets)
     texts = gather(text, starts[edges[:-1]], ends[edges[1:] - 1])
-    return join(
+    return join_columns(
         [
             ("", either(tokens.opens[edges[:-1]], "", "# newpar\n")),
             ("# sent_id = ", ids),
-            ("\n# text = ", rows_of(texts)),
+            ("\n# text = ", column_of_strings(texts)),
             ("\n", constant("", texts.size)),
         ]
     )

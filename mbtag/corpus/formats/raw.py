@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from mbtag.base.arrays import I32, I64, U8, Flags, offsets_of
-from mbtag.base.cells import either, text_of
+from mbtag.base.cells import either, join_to_bytes
 from mbtag.base.errors import UsageError
 from mbtag.base.scripts import is_wide
 from mbtag.base.sentences import Sentences
@@ -142,7 +142,7 @@ def _write(batch: Batch, _: Additions) -> U8:
     opens = tokens.opens.copy()
     opens[0] &= batch.chunk.first_line > 1
     after = Column(gaps, Symbols.of(["", " ", "\n"]))
-    return text_of([("", either(opens, "", "\n")), ("", tokens.forms), ("", after)])
+    return join_to_bytes([("", either(opens, "", "\n")), ("", tokens.forms), ("", after)])
 
 
 FORMAT = Format(name="raw", reader=reader, write=_write, has_columns=False, has_spacing=True)

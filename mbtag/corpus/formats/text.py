@@ -9,7 +9,7 @@ from collections.abc import Set
 import numpy as np
 
 from mbtag.base.arrays import I64, U8, I64x2
-from mbtag.base.cells import either, text_of
+from mbtag.base.cells import either, join_to_bytes
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.jit.intrinsics import unsigned
 from mbtag.base.jit.kernels import kernel
@@ -237,7 +237,7 @@ def _write(batch: Batch, additions: Additions) -> U8:
     data = np.insert(np.where(data == ord(" "), np.uint8(0xA0), data), spaces, 0xC2)
     words = Column(ids, Symbols(data, offsets + np.searchsorted(spaces, offsets)))
     cells = [("/", with_underscores(tags)) for _, tags in additions]
-    return text_of([("", words), *cells, ("", either(batch.ends_sentence(), " ", "\n"))])
+    return join_to_bytes([("", words), *cells, ("", either(batch.ends_sentence(), " ", "\n"))])
 
 
 FORMAT = Format(name="text", reader=_reader, write=_write)

@@ -16,7 +16,7 @@ from mbtag.base.files import PathLike
 from mbtag.base.jit.intrinsics import unsigned
 from mbtag.base.jit.kernels import kernel
 from mbtag.base.parallel import parallel_map, slices
-from mbtag.base.splice import joined
+from mbtag.base.splice import join_to_strings
 from mbtag.base.symbols import MISSING, Column, Symbols
 from mbtag.corpus.batches import NEWLINE, SPACE, TAB, Chunk, after_mark, stripped
 from mbtag.corpus.chunks import CHUNK_SIZE
@@ -133,4 +133,4 @@ def edge_lines(edges: Edges) -> Iterator[U8]:
         sources, targets = (
             Column(ids[some], edges.nodes) for ids in (edges.sources, edges.targets)
         )
-        yield joined([("", sources), ("\t", targets), ("\t", weights)]).data
+        yield join_to_strings([("", sources), ("\t", targets), ("\t", weights)]).data

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import U8, Array
-from mbtag.base.cells import constant, grouped, rows_of, text_of
+from mbtag.base.cells import column_of_strings, concatenate_ranges, constant, join_to_bytes
 from mbtag.base.notations import Notation
 from mbtag.base.sentences import Sentences
-from mbtag.base.splice import joined
+from mbtag.base.splice import join_to_strings
 from mbtag.base.symbols import MISSING, Column, Symbols
 
 # Bytes that may start a character that needs escaping. The last three start U+0085, U+2028, U+FFFE.
@@ -27,7 +27,7 @@ class Layer(NamedTuple):
 def write_columns(sentences: Sentences, layers: Sequence[Layer]) -> U8:
     ends = _marked(sentences.n_tokens, sentences.offsets[1:] - 1, "\n", "\n\n")
     fields = [("\t", layer.labels) for layer in layers]
-    return joined([("", sentences.words), *fields, ("", ends)]).data
+    return join_to_strings([("", sentences.words), *fields, ("", ends)]).data
 
 
 def write_json_lines(sentences: Sentences, layers: Sequence[Layer]) -> U8:
@@ -40,10 +40,10 @@ def write_json_lines(sentences: Sentences, layers: Sequence[Layer]) -> U8:
             parts.append((f'{before}"{name}":', Column(values.ids[starts], values.types)))
             before = ","
         else:
-            items = joined([("", commas), ("", values)])
-            parts.append((f'{before}"{name}":[', grouped(items, sentences.offsets)))
+            items = join_to_strings([("", commas), ("", values)])
+            parts.append((f'{before}"{name}":[', concatenate_ranges(items, sentences.offsets)))
             before = "],"
-    return text_of([*parts, (before[:-1], constant("}\n", len(starts)))])
+    return join_to_bytes([*parts, (before[:-1], constant("}\n", len(starts)))])
 
 
 def escaped(column: Column, escape: Callable[[str], str]) -> Column:
@@ -54,8 +54,10 @@ def escaped(column: Column, escape: Callable[[str], str]) -> Column:
 
 def framed(column: Column, before: str, after: str, missing: str) -> Column:
     """The column with each value between two strings, and another string for MISSING."""
-    each, ends = rows_of(column.types), constant(after, column.types.size)
-    types = Symbols.concatenate([Symbols.of([missing]), joined([(before, each), ("", ends)])])
+    each, ends = column_of_strings(column.types), constant(after, column.types.size)
+    types = Symbols.concatenate(
+        [Symbols.of([missing]), join_to_strings([(before, each), ("", ends)])]
+    )
     return Column(column.ids - np.int32(MISSING), types)
 
 

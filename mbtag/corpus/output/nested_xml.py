@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import I64, U8, I64x2, offsets_of, owners_of
-from mbtag.base.cells import constant, grouped, join
+from mbtag.base.cells import concatenate_ranges, constant, join_columns
 from mbtag.base.jit.kernels import kernel
 from mbtag.base.sentences import Sentences
-from mbtag.base.splice import joined
+from mbtag.base.splice import join_to_strings
 from mbtag.base.symbols import Column, Symbols
 from mbtag.corpus.output.layers import Layer, escaped, framed
 from mbtag.corpus.xml_text import escape
@@ -56,12 +56,12 @@ def write_xml(sentences: Sentences, layers: Sequence[Layer], spans: Sequence[Ele
         words,
         closing,
     ]
-    return joined([("", part) for part in parts]).data
+    return join_to_strings([("", part) for part in parts]).data
 
 
 def start_tags(name: str, attributes: Sequence[Layer], n_elements: int) -> Column:
     parts = constant(f"<{name}", n_elements), *map(_attribute, attributes)
-    return join([("", part) for part in parts])
+    return join_columns([("", part) for part in parts])
 
 
 def _attribute(layer: Layer) -> Column:
@@ -74,13 +74,15 @@ def _tags(layers: Sequence[Elements], n_tokens: int) -> tuple[Column, Column]:
     spans, begins, ends = _nested(firsts, lasts, n_tokens).T
     parts = (ends < lasts[spans]) + 2 * (begins > firsts[spans])
     tags = Column.concatenate([layer.start_tags for layer in layers])
-    opening = joined([("", tags.take(spans)), ("", Column(parts.astype(np.int32), _PARTS))])
+    opening = join_to_strings(
+        [("", tags.take(spans)), ("", Column(parts.astype(np.int32), _PARTS))]
+    )
     inner_first = np.argsort(ends[::-1], kind="stable")
     kinds = owners_of(offsets_of([len(layer.firsts) for layer in layers]))
     closing = Symbols.of(layer.end_tag for layer in layers).take(kinds[spans[::-1][inner_first]])
     return (
-        grouped(opening, offsets_of(np.bincount(begins, minlength=n_tokens))),
-        grouped(closing, offsets_of(np.bincount(ends, minlength=n_tokens))),
+        concatenate_ranges(opening, offsets_of(np.bincount(begins, minlength=n_tokens))),
+        concatenate_ranges(closing, offsets_of(np.bincount(ends, minlength=n_tokens))),
     )
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import I32, I64, I32x2
-from mbtag.base.cells import rows_of
+from mbtag.base.cells import column_of_strings
 from mbtag.base.errors import DataError
 from mbtag.base.parallel import parallel_map
 from mbtag.base.sentences import Sentences
@@ -119,7 +119,7 @@ def commonest(words: Symbols, frequencies: I64, n: int) -> I64:
 
 
 def as_word_list(words: Symbols) -> WordList:
-    return WordList(words, rows_of(words))
+    return WordList(words, column_of_strings(words))
 
 
 def _list_features(word_lists: Mapping[str, WordList]) -> Iterator[Feature]:
