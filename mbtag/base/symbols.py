@@ -130,9 +130,11 @@ class Column(NamedTuple):
             return self
         return self.retyped(self.types.changed(doubtful, partial(unicodedata.normalize, "NFC")))
 
-    def respelled(self, spell: Callable[[Symbols], Symbols]) -> "Column":
-        """`retyped(spell(types))`, for a few thousand types at a time, to keep memory flat."""
-        parts = [spell(self.types.take(some)) for some in slices(self.types.size, _TYPES_AT_ONCE)]
+    def map_types(self, function: Callable[[Symbols], Symbols]) -> "Column":
+        """`retyped(function(types))`, for a few thousand types at a time, to keep memory flat."""
+        parts = [
+            function(self.types.take(some)) for some in slices(self.types.size, _TYPES_AT_ONCE)
+        ]
         return self.retyped(Symbols.concatenate(parts)) if parts else self
 
     def lowered(self) -> "Column":

@@ -108,7 +108,7 @@ def function_word_floor(frequencies: F32) -> float:
 
 def with_cuts(words: Column, find_cuts: Callable[[Runs], I64]) -> Column:
     """Each word as it was written, with CUT before the letters that `find_cuts` names."""
-    return words.respelled(lambda written: _cut(written, find_cuts))
+    return words.map_types(lambda written: _cut(written, find_cuts))
 
 
 def _cut(written: Symbols, find_cuts: Callable[[Runs], I64]) -> Symbols:

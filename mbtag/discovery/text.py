@@ -77,7 +77,7 @@ class RawText:
         ]
         return RawText(self.whole.with_column(labeller.kind, _joined(labels)[0]), self.frequencies)
 
-    def respelled(self, forms: Column) -> tuple["RawText", I32]:
+    def with_forms(self, forms: Column) -> tuple["RawText", I32]:
         """The text with word i replaced by item i of `forms`, and each old word's new number.
 
         A MISSING form leaves MISSING tokens, which keep their places and are not counted.
@@ -93,7 +93,7 @@ class RawText:
         """The text with its words as the `lower` attribute spells them."""
         from mbtag.features.attributes import form_of
 
-        return self.respelled(distinct(form_of(self.words, "lower")))[0]
+        return self.with_forms(distinct(form_of(self.words, "lower")))[0]
 
 
 def _ranked(counts: Array, spellings: Symbols) -> tuple[I64, I32]:

@@ -51,7 +51,7 @@ class Typography:
     def concerns(self, text: str) -> bool:
         return not self._usual.keys().isdisjoint(text)
 
-    def respelled(self, words: Symbols, knows: Callable[[Symbols], Flags]) -> Symbols:
+    def normalized(self, words: Symbols, knows: Callable[[Symbols], Flags]) -> Symbols:
         """The words, with the usual marks in those that are not known as they stand."""
         text = words.data.tobytes().decode()
         if not any(mark in text for mark in self._usual):

@@ -119,7 +119,7 @@ class WholeWords:
             letters = split(words)
             return spell(letters, self.model.label(folded(letters))[-1][1]).types
 
-        return without(sentences.words, "").respelled(answers)
+        return without(sentences.words, "").map_types(answers)
 
     def describe(self) -> dict[str, Any]:
         return self.model.describe()

@@ -67,13 +67,13 @@ def test_a_tag_that_is_no_candidate_is_found_if_only_it_fits(tagger, text):
     assert tagger.first_fitting(text, fit)[0].tolist() == wanted.tolist()
 
 
-def test_types_are_respelled_a_few_at_a_time(monkeypatch):
+def test_types_are_mapped_a_few_at_a_time(monkeypatch):
     monkeypatch.setattr("mbtag.base.symbols._TYPES_AT_ONCE", 2)
 
     def upper(words):
         assert words.size <= 2
         return Symbols.of(map(str.upper, words.tolist()))
 
-    column = Column.of(["a", "b", None, "A", "c", "d", "a"]).respelled(upper)
+    column = Column.of(["a", "b", None, "A", "c", "d", "a"]).map_types(upper)
     assert column.tolist() == list("AB_ACDA") and column.types.tolist() == list("ABCD")
-    assert Column.of([None]).respelled(upper).tolist() == ["_"]
+    assert Column.of([None]).map_types(upper).tolist() == ["_"]

@@ -45,7 +45,7 @@ class VectorWords(NamedTuple):
         content = _content_words(words.take(np.flatnonzero(kept)).tolist(), n_common)
         wanted = content if named is None else np.isin(np.flatnonzero(kept), found)
         ids = np.where(kept, np.arange(words.size), MISSING).astype(np.int32)
-        return VectorWords(text.respelled(Column(ids, words))[0], n_common, content, wanted)
+        return VectorWords(text.with_forms(Column(ids, words))[0], n_common, content, wanted)
 
     def topics(self, n_dimensions: int, seed: int) -> F32x2:
         """Unit vectors from the five content words on either side."""

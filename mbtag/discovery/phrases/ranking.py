@@ -69,7 +69,7 @@ def rank(text: RawText, min_count: int, longest: int) -> tuple[Symbols, PhraseRa
 
 def _tape(text: RawText) -> _Tape:
     lower = form_of(text.words, "lower")
-    lowered, numbers = text.respelled(distinct(lower))
+    lowered, numbers = text.with_forms(distinct(lower))
     has_letter = np.array([any(map(str.isalpha, word)) for word in lowered.words.tolist()])
     is_capitalised = np.array([word[:1].istitle() for word in text.words.tolist()])
     numbers = np.where(has_letter[numbers], numbers, np.int32(MISSING))

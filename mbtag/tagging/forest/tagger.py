@@ -192,7 +192,9 @@ class ForestTagger:
         """The first pass, which needs to run only once for each word type."""
         stage = self.stages[0]
         vote_table, pass_weights = stage.vote_table, stage.pass_weights
-        table = self.windowing.attributes.table(self.typography.respelled(words, self._has_entries))
+        table = self.windowing.attributes.table(
+            self.typography.normalized(words, self._has_entries)
+        )
         groups = groups_in(table)
         nodes = stage.match(self.windowing.window_on_types(table), None, groups)
         allowed = self.listed.trie, self.listed.nodes(words_in(table))
