@@ -64,11 +64,11 @@ class Trie(NamedTuple):
         new_ids = np.append(np.cumsum(kept, dtype=np.int32) - 1, np.int32(NO_NODE))
         kept_entries = kept[owners_of(self.entries)]
         trie = Trie(
-            new_ids[self.parents[kept]],
-            self.values[kept],
-            offsets_of(np.diff(self.entries)[kept]).astype(np.int32),
-            self.classes[kept_entries],
-            self.counts[kept_entries],
+            parents=new_ids[self.parents[kept]],
+            values=self.values[kept],
+            entries=offsets_of(np.diff(self.entries)[kept]).astype(np.int32),
+            classes=self.classes[kept_entries],
+            counts=self.counts[kept_entries],
         )
         return trie, kept
 
@@ -107,10 +107,11 @@ class Builder:
 
     def trie(self) -> Trie:
         parents, values, widths, seen, counts = map(np.concatenate, zip(*self._levels, strict=True))
-        return Trie(parents, values, offsets_of(widths).astype(np.int32), seen, counts)
+        entries = offsets_of(widths).astype(np.int32)
+        return Trie(parents=parents, values=values, entries=entries, classes=seen, counts=counts)
 
     def _add(self, parents: I32, values: I32, order: I32, bounds: I32) -> Frontier:
-        frontier = Frontier(self._n_nodes, order, bounds)
+        frontier = Frontier(first=self._n_nodes, order=order, bounds=bounds)
         widths = np.empty(len(parents), np.int32)
         seen, counts = np.empty((2, len(order)), np.int32)
         sums = np.full(self._n_classes, -1, np.int32)
@@ -143,11 +144,11 @@ def join(tries: Sequence[Trie]) -> tuple[Trie, I64]:
     parents = [trie.parents + np.int32(start) for trie, start in zip(tries, starts, strict=False)]
     widths = [np.diff(trie.entries) for trie in tries]
     joined = Trie(
-        np.concatenate([np.array([NO_NODE], np.int32), *parents]),
-        np.concatenate([np.zeros(1, np.int32), *(trie.values for trie in tries)]),
-        offsets_of(np.concatenate([[0], *widths])).astype(np.int32),
-        np.concatenate([np.empty(0, np.uint16), *(trie.classes for trie in tries)]),
-        np.concatenate([np.empty(0, np.int32), *(trie.counts for trie in tries)]),
+        parents=np.concatenate([np.array([NO_NODE], np.int32), *parents]),
+        values=np.concatenate([np.zeros(1, np.int32), *(trie.values for trie in tries)]),
+        entries=offsets_of(np.concatenate([[0], *widths])).astype(np.int32),
+        classes=np.concatenate([np.empty(0, np.uint16), *(trie.classes for trie in tries)]),
+        counts=np.concatenate([np.empty(0, np.int32), *(trie.counts for trie in tries)]),
     )
     joined.parents[starts[:-1]] = ROOT
     joined.values[starts[:-1]] = np.arange(len(tries))
@@ -221,10 +222,10 @@ def children(arcs: Arcs, nodes: I32, values: I32, found: I32, homes: I32) -> Non
     for i in range(len(found)):
         prefetch(slots, homes[i + AHEAD] + 1)
         home = homes[i]
-        misses = -widen(_differs(slots, home, nodes[i], values[i]))
+        misses = -widen(_differs(slots, home, nodes[i], values[i]))  # all ones, or zero
         entry = widen(slots[unsigned(home + 2)])
         found[i] = entry & _CHILD & ~misses
-        homes[unsigned(n_collisions)] = i
+        homes[unsigned(n_collisions)] = i  # kept only if the count below grows
         n_collisions += (entry & misses) < 0
     for j in range(n_collisions):
         i = unsigned(homes[j])
@@ -233,6 +234,7 @@ def children(arcs: Arcs, nodes: I32, values: I32, found: I32, homes: I32) -> Non
 
 @kernel
 def _fill(arcs: Arcs, nodes: I32, parents: I32, values: I32) -> None:
+    """Enter the arcs to `nodes` into the table, given `parents[node]` and `values[node]`."""
     slots = arcs.slots
     for i in range(len(nodes)):
         node, ahead = nodes[i], nodes[min(i + AHEAD, len(nodes) - 1)]
@@ -248,6 +250,7 @@ def _fill(arcs: Arcs, nodes: I32, parents: I32, values: I32) -> None:
 
 @kernel
 def _descend(arcs: Arcs, cases: I32x2, nodes: I32) -> None:
+    """Fill in `nodes[case]` with the last node on the path of `cases[feature, case]`."""
     for case in range(len(nodes)):
         node = ROOT
         for feature in range(len(cases)):
@@ -260,12 +263,14 @@ def _descend(arcs: Arcs, cases: I32x2, nodes: I32) -> None:
 
 @kernel
 def _measure_depths(parents: I32, depths: I32) -> None:
+    """Fill in the zeroed `depths[node]` from `parents[node]`."""
     for node in range(1, len(parents)):
         depths[node] = depths[parents[node]] + 1
 
 
 @kernel
 def _keep_ancestors(parents: I32, kept: Flags) -> None:
+    """Also set `kept[node]` for the root and for every ancestor of a kept node."""
     kept[ROOT] = True
     for node in range(len(parents) - 1, 0, -1):
         kept[parents[node]] |= kept[node]
@@ -295,7 +300,10 @@ def _sort(items: I32) -> None:
 
 @kernel
 def _split(frontier: Frontier, feature: I32, scratch: I32x2, level: _Level) -> int:
-    """Deal each node's cases out to its children, by counting sort. Returns how many there are."""
+    """Sort each node's cases into children by `feature[case]`, and return how many there are.
+
+    It is a counting sort, which fills in `level`. `scratch` has two zeroed rows by value.
+    """
     first, order, bounds = frontier
     places, seen = scratch[0], scratch[1]
     n_nodes = n_placed = 0
@@ -329,7 +337,10 @@ def _split(frontier: Frontier, feature: I32, scratch: I32x2, level: _Level) -> i
 def _tally(
     frontier: Frontier, classes: I32, repeats: I32, sums: I32, widths: I32, seen: I32, counts: I32
 ) -> int:
-    """The number of classes at each node, those classes, and their counts."""
+    """Count `classes[case]` at each node, `repeats[case]` times. Returns the number of entries.
+
+    It fills in `widths[node]`, `seen[entry]` and `counts[entry]`. `sums[class]` is scratch, all -1.
+    """
     _, order, bounds = frontier
     n_entries = 0
     for node in range(len(widths)):
@@ -351,6 +362,7 @@ def _tally(
 
 @kernel
 def _mark_ends(frontier: Frontier, ends: I32) -> None:
+    """Set `ends[case]` to its node, for each case that reaches the frontier."""
     first, order, bounds = frontier
     for node in range(len(bounds) - 1):
         for case in order[bounds[node] : bounds[node + 1]]:

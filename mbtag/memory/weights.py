@@ -56,9 +56,14 @@ class Contingency(NamedTuple):
         joint = counts.counts[first:].astype(np.float64)
         value_counts, class_counts = np.bincount(rows, joint), np.bincount(classes, joint)
         return Contingency(
-            counts.values[1:][rows], classes, joint, value_counts[rows], class_counts[classes],
-            value_counts, class_counts[class_counts > 0],
-        )  # fmt: skip
+            values=counts.values[1:][rows],
+            classes=classes,
+            joint=joint,
+            of_value=value_counts[rows],
+            of_class=class_counts[classes],
+            value_counts=value_counts,
+            class_counts=class_counts[class_counts > 0],
+        )
 
     def weights(self) -> dict[str, float]:
         return {name: float(weight) for name, weight in self._sums().weights().items()}
@@ -75,13 +80,13 @@ class Contingency(NamedTuple):
         after = _ratio(row, of_value - 1) + _ratio(column, of_class - 1)
         after += _ratio((joint - 1) ** 2, (of_value - 1) * (of_class - 1))
         sums = _Sums(
-            whole.n_cases - 1,
-            whole.n_values - (of_value == 1),
-            whole.n_classes - (of_class == 1),
-            whole.joint - _x_log_x(joint) + _x_log_x(joint - 1),
-            whole.values - _x_log_x(of_value) + _x_log_x(of_value - 1),
-            whole.classes - _x_log_x(of_class) + _x_log_x(of_class - 1),
-            whole.association - before + after,
+            n_cases=whole.n_cases - 1,
+            n_values=whole.n_values - (of_value == 1),
+            n_classes=whole.n_classes - (of_class == 1),
+            joint=whole.joint - _x_log_x(joint) + _x_log_x(joint - 1),
+            values=whole.values - _x_log_x(of_value) + _x_log_x(of_value - 1),
+            classes=whole.classes - _x_log_x(of_class) + _x_log_x(of_class - 1),
+            association=whole.association - before + after,
         )
         return sums.weights()[weighting][self.cells_of(values, classes)]
 

@@ -28,55 +28,55 @@ def scheme_of(tags: Column, offsets: I64) -> Scheme:
         return "none"
     schemes: list[Scheme] = ["bioes"] if roles & {"E", "S"} else ["iob2", "iob1"]
     for scheme in schemes:
-        rules = _rules(tags.types, scheme)
+        transitions = _transitions(tags.types, scheme)
         before = np.roll(tags.ids, 1)
-        states = rules[before, _LEAVES]
+        states = transitions[before, _LEAVES]
         states[offsets[:-1]] = _CLOSED
-        needs = rules[tags.ids, _NEEDS]
+        needs = transitions[tags.ids, _NEEDS]
         bound = (needs > _CLOSED) & (tags.ids != MISSING) & (before != MISSING)
         if (needs != states)[bound].sum() <= 0.1 * bound.sum():
             return scheme
     return "none"
 
 
-def _rules(tags: Symbols, scheme: Scheme) -> I32x2:
+def _transitions(tags: Symbols, scheme: Scheme) -> I32x2:
     """For each tag: the state it needs, the state it leaves, and a tag to use if it cannot be."""
     names = tags.tolist()
     ids = {name: i for i, name in enumerate(names)}
     states: dict[str, int] = {}
-    rules = np.zeros((len(names), 3), np.int32)
+    transitions = np.zeros((len(names), 3), np.int32)
     bound, free = {"iob1": ("B", "I"), "bioes": ("IE", "SUW")}.get(scheme, ("I", "B"))
     for tag, name in enumerate(names):
         role = CHUNK_ROLES.get(name[:1], "O")
         state = states.setdefault(name[2:], len(states) + 1)
         unbound = _CLOSED if scheme == "bioes" else _ANY
-        rules[tag, _NEEDS] = state if role in bound else unbound
-        rules[tag, _LEAVES] = state if role in "BI" else _CLOSED
+        transitions[tag, _NEEDS] = state if role in bound else unbound
+        transitions[tag, _LEAVES] = state if role in "BI" else _CLOSED
         stand_ins = [*(other + name[1:] for other in free), "O"]
-        rules[tag, _STAND_IN] = next((ids[other] for other in stand_ins if other in ids), tag)
-    return rules
+        transitions[tag, _STAND_IN] = next((ids[other] for other in stand_ins if other in ids), tag)
+    return transitions
 
 
 class Grammar:
     """Picks the likeliest well-formed sequence from each token's candidates, by Viterbi search."""
 
     def __init__(self, tags: Symbols, scheme: Scheme) -> None:
-        self._rules = _rules(tags, scheme)
+        self._transitions = _transitions(tags, scheme)
         self._must_close = scheme == "bioes"
 
     def best(self, candidates: I32x2, probabilities: F32x2, offsets: I64) -> I32:
         """`candidates[token]` are tags, likeliest first, then MISSING. There is at least one."""
         n_tokens, width = candidates.shape
         chosen = np.empty(n_tokens, np.int32)
-        trail = np.empty((n_tokens, width + 1), np.uint8)
+        backpointers = np.empty((n_tokens, width + 1), np.uint8)
         scratch = np.empty((2, width + 1), np.float32)
-        _search(
-            self._rules,
+        _viterbi(
+            self._transitions,
             self._must_close,
             candidates,
             probabilities,
             offsets,
-            trail,
+            backpointers,
             scratch,
             chosen,
         )
@@ -87,38 +87,51 @@ class Grammar:
         return self.best(tags[:, np.newaxis], np.ones((len(tags), 1), np.float32), offsets)
 
 
-def _option(rules: I32x2, candidates: I32x2, token: int, place: int) -> int:
+def _option(transitions: I32x2, candidates: I32x2, token: int, place: int) -> int:
     """Place 0 holds the stand-in for the likeliest candidate; the candidates follow."""
-    return candidates[token, place - 1] if place else rules[candidates[token, 0], _STAND_IN]
+    return candidates[token, place - 1] if place else transitions[candidates[token, 0], _STAND_IN]
 
 
 @kernel
-def _search(
-    rules: I32x2, must_close: bool, candidates: I32x2, probabilities: F32x2, offsets: I64,
-    trail: U8x2, scratch: F32x2, chosen: I32,
-) -> None:  # fmt: skip
-    width = trail.shape[1]
+def _viterbi(
+    transitions: I32x2,
+    must_close: bool,
+    candidates: I32x2,
+    probabilities: F32x2,
+    offsets: I64,
+    backpointers: U8x2,
+    scratch: F32x2,
+    chosen: I32,
+) -> None:
+    """Fill in `chosen[token]` with the best path through `candidates[token, rank]`.
+
+    `offsets` bound the sentences. `backpointers[token, place]` is scratch, and the two rows of
+    `scratch` take turns to hold the scores by place for the last token and for this one.
+    """
+    width = backpointers.shape[1]
     for sentence in range(len(offsets) - 1):
         start, end = offsets[sentence], offsets[sentence + 1]
         n_before, last = 1, 0
-        scratch[start & 1, 0] = 0
+        scratch[start % 2, 0] = 0
         for token in range(start, end):
-            before, now = scratch[token & 1], scratch[~token & 1]
+            before, now = scratch[token % 2], scratch[(token + 1) % 2]
             place = last = 0
-            while place < width and _option(rules, candidates, token, place) != MISSING:
-                tag = _option(rules, candidates, token, place)
+            while place < width and _option(transitions, candidates, token, place) != MISSING:
+                tag = _option(transitions, candidates, token, place)
                 best = -math.inf
-                trail[token, place] = 0
+                backpointers[token, place] = 0
                 for other in range(n_before):
                     state = _CLOSED
                     if token > start:
-                        state = rules[_option(rules, candidates, token - 1, other), _LEAVES]
+                        state = transitions[
+                            _option(transitions, candidates, token - 1, other), _LEAVES
+                        ]
                     # A breach is very costly rather than barred, so that there is always a path.
-                    fits = rules[tag, _NEEDS] == _ANY or rules[tag, _NEEDS] == state
+                    fits = transitions[tag, _NEEDS] == _ANY or transitions[tag, _NEEDS] == state
                     score = before[other] - (0 if fits else 1e3)
                     if score > best:
-                        best, trail[token, place] = score, other
-                if must_close and token == end - 1 and rules[tag, _LEAVES] != _CLOSED:
+                        best, backpointers[token, place] = score, other
+                if must_close and token == end - 1 and transitions[tag, _LEAVES] != _CLOSED:
                     best -= 1e3
                 probability = probabilities[token, place - 1] if place else 0.0
                 now[place] = best + math.log(probability + _UNLIKELY)
@@ -128,5 +141,5 @@ def _search(
             for other in range(n_before):
                 now[other] -= top
         for token in range(end - 1, start - 1, -1):
-            chosen[token] = _option(rules, candidates, token, last)
-            last = trail[token, last]
+            chosen[token] = _option(transitions, candidates, token, last)
+            last = backpointers[token, last]

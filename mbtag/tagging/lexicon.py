@@ -34,7 +34,7 @@ class Lexicon(NamedTuple):
     def nodes(self, words: I32) -> I32:
         """Each word's node, or ROOT if it has none."""
         nodes = np.minimum(self.words.searchsorted(words) + 1, len(self.words)).astype(np.int32)
-        return nodes * (self.trie.values[nodes] == words)
+        return np.where(self.trie.values[nodes] == words, nodes, np.int32(ROOT))
 
     def has(self, words: I32) -> Flags:
         return self.nodes(words) != ROOT
@@ -56,7 +56,8 @@ class Lexicon(NamedTuple):
         names = tags.tolist()
         ranks = np.argsort(sorted(range(len(names)), key=names.__getitem__))
         entries = self.trie.entries[1:] - self.trie.entries[1]
-        classes, counts = (array[self.trie.entries[1] :] for array in self.trie[-2:])
+        first = self.trie.entries[1]
+        classes, counts = self.trie.classes[first:], self.trie.counts[first:]
         words = owners_of(entries)
         order = np.lexsort((ranks[classes], -counts, words))
         places = np.arange(len(order)) - entries[words]

@@ -49,7 +49,7 @@ class Reminders:
     def table(self) -> Table:
         marks = np.zeros(1 << (63 - _MARK_SHIFT), bool)
         marks[self.keys >> _MARK_SHIFT] = True
-        return Table(self.keys, self.tags, marks)
+        return Table(keys=self.keys, tags=self.tags, marks=marks)
 
     def recall(self, sentences: Sentences) -> I32:
         """Each token's remembered tag. For nearly all it is MISSING."""
@@ -63,7 +63,7 @@ class Reminders:
     def including(self, keys: I64, tags: I32) -> "Reminders":
         """With these as well. Of equal keys, the first holds."""
         keys, firsts = np.unique(np.concatenate([self.keys, keys]), return_index=True)
-        return Reminders(keys, np.concatenate([self.tags, tags])[firsts])
+        return Reminders(keys=keys, tags=np.concatenate([self.tags, tags])[firsts])
 
     def check(self) -> None:
         require(len(self.keys) == len(self.tags) and (self.keys >= 0).all(), "reminders")

@@ -26,18 +26,24 @@ class Candidates(NamedTuple):
     @staticmethod
     def allocate(offsets: I64) -> "Candidates":
         n = offsets[-1]
-        arrays = (
-            np.empty(n, np.int32),
-            np.empty(n, np.float32),
-            np.empty((n, MAX_PASSES), np.float32),
+        return Candidates(
+            offsets=offsets,
+            running=np.empty(len(offsets) - 1, np.int32),
+            classes=np.empty(n, np.int32),
+            probabilities=np.empty(n, np.float32),
+            scores=np.empty((n, MAX_PASSES), np.float32),
         )
-        return Candidates(offsets, np.empty(len(offsets) - 1, np.int32), *arrays)
 
     @staticmethod
     def concatenate(parts: Sequence["Candidates"]) -> "Candidates":
-        offsets = offsets_of(np.concatenate([np.diff(part.offsets) for part in parts]))
-        used = [(p.running, *(array[: p.offsets[-1]] for array in p[2:])) for p in parts]
-        return Candidates(offsets, *map(np.concatenate, zip(*used, strict=True)))
+        # A part's arrays may be longer than its offsets say.
+        return Candidates(
+            offsets=offsets_of(np.concatenate([np.diff(p.offsets) for p in parts])),
+            running=np.concatenate([p.running for p in parts]),
+            classes=np.concatenate([p.classes[: p.offsets[-1]] for p in parts]),
+            probabilities=np.concatenate([p.probabilities[: p.offsets[-1]] for p in parts]),
+            scores=np.concatenate([p.scores[: p.offsets[-1]] for p in parts]),
+        )
 
     def take(self, cases: I32) -> "Candidates":
         taken = Candidates.allocate(offsets_of((self.offsets[1:] - self.offsets[:-1])[cases]))
@@ -51,7 +57,7 @@ class Candidates(NamedTuple):
         """For each case, the probability of the given class; 0 if it is no candidate."""
         end = self.offsets[-1]
         is_given = self.classes[:end] == classes[owners_of(self.offsets)]
-        return np.add.reduceat(self.probabilities[:end] * is_given, self.offsets[:-1])
+        return np.add.reduceat(np.where(is_given, self.probabilities[:end], 0), self.offsets[:-1])
 
     def table(self, width: int) -> tuple[I32x2, F32x2]:
         """The first `width` classes of each case, then MISSING, and their probabilities."""
@@ -87,22 +93,22 @@ def rerank(candidates: Candidates, cases: I64, number: int, cutoff: float) -> No
 
 @kernel
 def _take(source: Candidates, cases: I32, taken: Candidates) -> None:
+    """Copy the candidates of `cases[i]` to case i of `taken`, whose offsets are set."""
     for i in range(len(cases)):
         case = unsigned(cases[i])
         taken.running[i] = source.running[case]
         shift = source.offsets[case] - taken.offsets[i]
         for row in range(taken.offsets[i], taken.offsets[i + 1]):
             new, old = unsigned(row), unsigned(row + shift)
-            taken.classes[new], taken.probabilities[new] = (
-                source.classes[old],
-                source.probabilities[old],
-            )
+            taken.classes[new] = source.classes[old]
+            taken.probabilities[new] = source.probabilities[old]
             for number in range(MAX_PASSES):
                 taken.scores[new, number] = source.scores[old, number]
 
 
 @kernel
 def _tabulate(candidates: Candidates, classes: I32x2, probabilities: F32x2) -> None:
+    """Fill in `classes[case, rank]` and `probabilities[case, rank]`, padded with MISSING and 0."""
     offsets = candidates.offsets
     for case in range(len(classes)):
         for rank in range(classes.shape[1]):

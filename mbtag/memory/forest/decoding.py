@@ -1,8 +1,8 @@
 """Count a forest's votes, in passes that narrow each case's candidates until one class is left.
 
-The first pass nominates a few of all the classes. A tree is walked in one pass only, but its votes
-count in that pass and in each later one, with a weight for each, so a candidate carries a score
-per pass.
+The first pass picks the top few of all the classes. A tree is walked in one pass only, but its
+votes count in that pass and in each later one, with a weight for each, so a candidate carries a
+score per pass.
 """
 
 import math
@@ -11,14 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mbtag.base.arrays import (
-    F32,
-    I32,
-    I64,
-    F32x2,
-    I32x2,
-    I64x2,
-)
+from mbtag.base.arrays import F32, I32, I64, F32x2, I32x2, I64x2
 from mbtag.base.jit.intrinsics import prefetch, unsigned, widen
 from mbtag.base.jit.kernels import kernel
 from mbtag.memory.forest.candidates import MAX_PASSES, Candidates
@@ -27,7 +20,12 @@ from mbtag.memory.forest.smoothing import VOTE_UNIT
 from mbtag.memory.forest.vote_table import N_BUCKETS, VoteTable, unpack
 from mbtag.memory.trie import ROOT, Trie
 
-_UNIT = 2.0**-18  # of the integer weights, per stored unit of a vote
+# A vote's weights in the second and third passes are whole numbers of _UNITs, packed in the low and
+# high halves of one 64-bit integer. One product and one sum then serve both passes. Weights and
+# votes are never negative, so the halves do not borrow from each other.
+_UNIT = 2.0**-18
+_HALF_BITS = 32
+_LOW_HALF = (1 << _HALF_BITS) - 1
 
 _NEGLIGIBLE = 3.0  # how far below the cutoff, in log probability, a class stops counting
 ALLOWED_BONUS = 30.0  # enough to put any other class out of the running
@@ -36,10 +34,9 @@ ALLOWED_BONUS = 30.0  # enough to put any other class out of the running
 class PassWeights(NamedTuple):
     """How the votes of one pass's forest count."""
 
-    number: int
     # By (group x levels + level) x N_BUCKETS + bucket:
     first_weights: F32  # in the first pass, per stored unit of a vote
-    later_weights: I64  # in the second and third, as two halves, so one product serves for both
+    later_weights: I64  # in the second and third, packed as said above
     biases: F32x2  # [group x MAX_PASSES + pass, class]
     cutoff: float  # a class drops out when its probability falls below this share of the best's
 
@@ -51,12 +48,18 @@ class PassWeights(NamedTuple):
         n_groups, n_classes = fitted[0].biases.shape
         weights = np.zeros((n_groups, (end - start) * N_BUCKETS, MAX_PASSES), np.float32)
         biases = np.zeros((n_groups, MAX_PASSES, n_classes), np.float32)
-        for later, (votes, biases[:, later]) in enumerate(fitted[number:], number):
-            weights[:, :, later] = votes[:, start * N_BUCKETS : end * N_BUCKETS] * VOTE_UNIT
+        for later in range(number, len(fitted)):
+            own = fitted[later].votes[:, start * N_BUCKETS : end * N_BUCKETS]
+            weights[:, :, later] = own * VOTE_UNIT
+            biases[:, later] = fitted[later].biases
         first, second, third = weights.reshape(-1, MAX_PASSES).T
-        halves = np.rint(np.array([second, third]) / _UNIT).astype(np.int64)
-        packed = halves[0] + (halves[1] << 32)
-        return PassWeights(number, first.copy(), packed, biases.reshape(-1, n_classes), cutoff)
+        low, high = np.rint(np.array([second, third]) / _UNIT).astype(np.int64)
+        return PassWeights(
+            first_weights=first.copy(),
+            later_weights=low + (high << _HALF_BITS),
+            biases=biases.reshape(-1, n_classes),
+            cutoff=cutoff,
+        )
 
 
 def top_candidates(
@@ -75,7 +78,7 @@ def top_candidates(
     n_cases, n_classes = len(groups), pass_weights.biases.shape[1]
     width = min(max(max_running, min_listed), n_classes)
     candidates = Candidates.allocate(np.arange(n_cases + 1) * width)
-    limits, places = allowed or (vote_table.trie, np.zeros(n_cases, np.int32))
+    allowed_trie, allowed_nodes = allowed or (vote_table.trie, np.full(n_cases, ROOT, np.int32))
     totals = np.empty(n_classes, np.float32)
     top_candidates_into(
         vote_table,
@@ -84,8 +87,8 @@ def top_candidates(
         groups,
         max_running,
         min_listed,
-        limits,
-        places,
+        allowed_trie,
+        allowed_nodes,
         totals,
         candidates,
     )
@@ -100,22 +103,26 @@ def top_candidates_into(
     groups: I32,
     max_running: int,
     min_listed: int,
-    limits: Trie,
-    places: I32,
+    allowed: Trie,
+    allowed_nodes: I32,
     totals: F32,
     candidates: Candidates,
 ) -> None:
+    """`top_candidates` for `nodes[level, case]`, `groups[case]` and `allowed_nodes[case]`.
+
+    It fills in `candidates`, whose arrays must hold the longest list for each case, and moves their
+    offsets together. `totals` is scratch by class.
+    """
     offsets, running, classes, probabilities, scores = candidates
-    width, margin = (
-        min(max(max_running, min_listed), len(totals)),
-        _NEGLIGIBLE - math.log(pass_weights.cutoff),
-    )
+    width = min(max(max_running, min_listed), len(totals))
+    margin = _NEGLIGIBLE - math.log(pass_weights.cutoff)
     for case in range(len(groups)):
         group, first = groups[case], offsets[case]
         _total_votes(vote_table, pass_weights, nodes, case, group, totals)
-        if places[case] != ROOT:
-            for entry in range(limits.entries[places[case]], limits.entries[places[case] + 1]):
-                totals[limits.classes[entry]] += ALLOWED_BONUS
+        node = allowed_nodes[case]
+        if node != ROOT:
+            for entry in range(allowed.entries[node], allowed.entries[node + 1]):
+                totals[allowed.classes[entry]] += ALLOWED_BONUS
         shortlist = classes[first : first + width], probabilities[first : first + width]
         n_listed = _shortlist(totals, margin, min_listed > 1, *shortlist)
         n_running, least = 1, pass_weights.cutoff * probabilities[first]
@@ -136,11 +143,12 @@ def _total_votes(
     group: int,
     totals: F32,
 ) -> None:
+    """Set `totals[class]` to the first pass's score for one case."""
     trie, n_levels, biases = vote_table.trie, len(nodes), pass_weights.biases[group * MAX_PASSES]
     for label in range(len(totals)):
         totals[label] = biases[label]
     for level in range(n_levels):
-        is_wide, first, width, bucket = unpack(vote_table.nodes[unsigned(nodes[level, case])])
+        is_wide, first, width, bucket = unpack(vote_table.codes[unsigned(nodes[level, case])])
         weight = pass_weights.first_weights[(group * n_levels + level) * N_BUCKETS + bucket]
         if is_wide and weight != 0:
             row = vote_table.rows[first]
@@ -186,19 +194,12 @@ def add_votes(
     candidates: Candidates,
 ) -> None:
     """Add the votes of `nodes[level, i]` to the candidates of `cases[i]`, of `groups[i]`."""
-    add_votes_into(
-        vote_table,
-        pass_weights,
-        nodes,
-        cases,
-        groups,
-        vote_scratch(vote_table, len(nodes)),
-        candidates,
-    )
+    scratch = vote_scratch(vote_table, len(nodes))
+    add_votes_into(vote_table, pass_weights, nodes, cases, groups, scratch, candidates)
 
 
 def vote_scratch(vote_table: VoteTable, n_levels: int) -> I64x2:
-    """Scratch for a case's wide voters, its narrow voters and its totals by class."""
+    """Scratch for the codes of a case's wide nodes, those of its narrow ones, and its totals."""
     return np.empty((3, max(n_levels + 1, vote_table.rows.shape[1])), np.int64)
 
 
@@ -209,51 +210,76 @@ def add_votes_into(
     nodes: I32x2,
     cases: I64,
     groups: I32,
-    room: I64x2,
+    scratch: I64x2,
     candidates: Candidates,
 ) -> None:
-    n_levels, votes, classes, rows = (
-        len(nodes),
-        vote_table.votes,
-        vote_table.trie.classes,
-        vote_table.rows,
-    )
-    wide, narrow, totals = room[0], room[1], room[2]
+    """Add the weighted votes of `nodes[level, i]` to the running candidates of `cases[i]`.
+
+    Their scores for the second and third passes grow. `groups[i]` selects the weights, and
+    `scratch` is from `vote_scratch`.
+    """
+    wide, narrow, totals = scratch[0], scratch[1], scratch[2]
     for i in range(len(cases)):
-        own, coming = nodes[:, i], nodes[:, min(i + 1, len(cases) - 1)]
-        weights = pass_weights.later_weights[groups[i] * n_levels * N_BUCKETS :]
-        # Sorting the voters without a branch saves a misprediction for each.
-        n_wide = n_narrow = 0
-        for level in range(n_levels):
-            prefetch(vote_table.nodes, coming[level])
-            code = vote_table.nodes[unsigned(own[level])] + level * N_BUCKETS
-            wide[unsigned(n_wide)] = narrow[unsigned(n_narrow)] = code
-            is_wide, place, width, _ = unpack(code)
-            prefetch(rows, place if is_wide else 0)
-            prefetch(votes, place)
-            prefetch(classes, place)
-            n_wide += is_wide
-            n_narrow += width > 0
+        weights = pass_weights.later_weights[groups[i] * len(nodes) * N_BUCKETS :]
+        coming = nodes[:, min(i + 1, len(cases) - 1)]
+        n_wide, n_narrow = _sort_nodes(vote_table, nodes[:, i], coming, wide, narrow)
         start = candidates.offsets[cases[i]]
         end = start + candidates.running[cases[i]]
-        for row in range(start, end, 2):  # most cases have two candidates
-            one, other = candidates.classes[row], candidates.classes[min(row + 1, end - 1)]
-            total = other_total = 0
-            for j in range(n_wide):
-                _, place, _, bucket = unpack(wide[j])
-                weight = weights[unsigned(bucket)]
-                total += weight * widen(rows[unsigned(place), unsigned(one)])
-                other_total += weight * widen(rows[unsigned(place), unsigned(other)])
-            totals[one], totals[other] = total, other_total
-        # The totals of classes that are no candidates are never read.
-        for j in range(n_narrow):
-            _, entry, width, bucket = unpack(narrow[j])
-            weight, last = weights[unsigned(bucket)], entry + width
-            while entry < last:
-                totals[unsigned(classes[unsigned(entry)])] += weight * widen(votes[unsigned(entry)])
-                entry += 1
+        _sum_wide(vote_table, weights, wide[:n_wide], candidates.classes[start:end], totals)
+        _add_narrow(vote_table, weights, narrow[:n_narrow], totals)
         for row in range(start, end):
-            # Weights and votes are never negative, so the halves do not borrow from each other.
             total = totals[candidates.classes[row]]
-            candidates.scores[row, 1] += (total & 0xFFFFFFFF) * _UNIT
-            candidates.scores[row, 2] += (total >> 32) * _UNIT
+            candidates.scores[row, 1] += (total & _LOW_HALF) * _UNIT
+            candidates.scores[row, 2] += (total >> _HALF_BITS) * _UNIT
+
+
+def _sort_nodes(
+    vote_table: VoteTable, nodes: I32, coming: I32, wide: I64, narrow: I64
+) -> tuple[int, int]:
+    """List the codes of one case's `nodes[level]` as wide or narrow, and count both kinds.
+
+    In each listed code, the bucket becomes the index of the node's weight. The votes are fetched
+    into the cache, as are the codes for the `coming` case.
+    """
+    n_wide = n_narrow = 0
+    for level in range(len(nodes)):
+        prefetch(vote_table.codes, coming[level])
+        code = vote_table.codes[unsigned(nodes[level])] + level * N_BUCKETS
+        is_wide, place, width, _ = unpack(code)
+        prefetch(vote_table.rows, place if is_wide else 0)
+        prefetch(vote_table.votes, place)
+        prefetch(vote_table.trie.classes, place)
+        # Write to both lists and let one grow, since a branch here would often be mispredicted.
+        # An unmatched level has the root's code, which has no entries and stays in neither.
+        wide[unsigned(n_wide)] = narrow[unsigned(n_narrow)] = code
+        n_wide += is_wide
+        n_narrow += width > 0
+    return n_wide, n_narrow
+
+
+def _sum_wide(vote_table: VoteTable, weights: I64, codes: I64, classes: I32, totals: I64) -> None:
+    """Set `totals[class]` for these classes to the weighted votes of some wide nodes."""
+    rows = vote_table.rows
+    for i in range(0, len(classes), 2):  # two at a time, since most cases have two candidates
+        one, other = classes[i], classes[min(i + 1, len(classes) - 1)]
+        total = other_total = 0
+        for j in range(len(codes)):
+            _, row, _, weight_index = unpack(codes[j])
+            weight = weights[unsigned(weight_index)]
+            total += weight * widen(rows[unsigned(row), unsigned(one)])
+            other_total += weight * widen(rows[unsigned(row), unsigned(other)])
+        totals[one], totals[other] = total, other_total
+
+
+def _add_narrow(vote_table: VoteTable, weights: I64, codes: I64, totals: I64) -> None:
+    """Add the weighted votes of some narrow nodes to `totals[class]`.
+
+    Classes that are no candidates get votes too, but nothing reads their totals.
+    """
+    votes, classes = vote_table.votes, vote_table.trie.classes
+    for j in range(len(codes)):
+        _, entry, width, weight_index = unpack(codes[j])
+        weight, end = weights[unsigned(weight_index)], entry + width
+        while entry < end:
+            totals[unsigned(classes[unsigned(entry)])] += weight * widen(votes[unsigned(entry)])
+            entry += 1

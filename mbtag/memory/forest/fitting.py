@@ -49,7 +49,8 @@ class CandidateVotes(NamedTuple):
     def gather(vote_table: VoteTable, nodes: I32x2, offsets: I64, classes: I32) -> "CandidateVotes":
         n_levels, n_cases = nodes.shape
         votes = np.zeros((len(classes), n_levels), np.uint8)
-        evidence = CandidateVotes(offsets, classes, votes, np.empty((n_cases, n_levels), np.uint8))
+        buckets = np.empty((n_cases, n_levels), np.uint8)
+        evidence = CandidateVotes(offsets=offsets, classes=classes, votes=votes, buckets=buckets)
         _gather(vote_table, nodes, evidence, np.full(vote_table.rows.shape[1], -1, np.int32))
         return evidence
 
@@ -67,20 +68,25 @@ class CandidateVotes(NamedTuple):
             sizes = np.diff(self.offsets)[cases]
             rows = ranges(self.offsets[cases], sizes)
         votes, buckets = self.votes.take(rows, axis=0), self.buckets.take(cases, axis=0)
-        return CandidateVotes(offsets_of(sizes), self.classes[rows], votes, buckets)
+        return CandidateVotes(
+            offsets=offsets_of(sizes), classes=self.classes[rows], votes=votes, buckets=buckets
+        )
 
 
 @kernel
 def _gather(vote_table: VoteTable, nodes: I32x2, evidence: CandidateVotes, places: I32) -> None:
-    """`places` is scratch by class, all -1, and the votes are all 0."""
+    """Fill in the evidence's zeroed `votes` and its `buckets`, from `nodes[level, case]`.
+
+    `places` is scratch by class, all -1.
+    """
     offsets, classes, votes, buckets = evidence
     for case in range(len(buckets)):
         start, end = offsets[case], offsets[case + 1]
         for row in range(start, end):
             places[classes[row]] = row - start
         for level in range(len(nodes)):
-            prefetch(vote_table.nodes, nodes[level, min(case + 1, len(buckets) - 1)])
-            code = vote_table.nodes[unsigned(nodes[level, case])]
+            prefetch(vote_table.codes, nodes[level, min(case + 1, len(buckets) - 1)])
+            code = vote_table.codes[unsigned(nodes[level, case])]
             is_wide, first, width, buckets[case, level] = unpack(code)
             if is_wide:
                 for row in range(start, end):
@@ -101,7 +107,7 @@ class Weights(NamedTuple):
     @staticmethod
     def initial(n_levels: int, log_priors: F32x2) -> "Weights":
         votes = np.full((len(log_priors), n_levels * N_BUCKETS), _START, np.float32)
-        return Weights(votes, log_priors.copy())
+        return Weights(votes=votes, biases=log_priors.copy())
 
     def scores(self, evidence: CandidateVotes, groups: I32) -> F32:
         scores = np.empty(len(evidence.classes), np.float32)
@@ -129,17 +135,22 @@ def fit(
     n_levels = evidence.votes.shape[1]
     weights = Weights.initial(n_levels, log_priors)
     sizes = [n_levels * N_BUCKETS, n_levels, log_priors.shape[1]]
-    room = max(int(np.diff(evidence.offsets).max(initial=0)), n_levels)
+    longest = max(int(np.diff(evidence.offsets).max(initial=0)), n_levels)
 
     def fit_group(group: int) -> None:
         own = np.flatnonzero(groups == group)
         random = np.random.RandomState(group)  # unlike default_rng, the same in every numpy
         n_epochs = min(math.ceil(_MAX_STEPS / len(own)), _MAX_EPOCHS)
         order = np.concatenate([random.permutation(own) for _ in range(n_epochs)])[:_MAX_STEPS]
-        state = np.zeros((len(_Descent._fields), sum(sizes)), np.float32)
-        state[-2:] = np.repeat(_PENALTIES, sizes) * _BATCH / len(own), np.repeat(_RATES, sizes)
-        steps, scratch = (cases[order], answers[order]), np.empty((3, room), np.float32)
-        _descend(weights, group, log_priors[group], evidence, *steps, _Descent(*state), scratch)
+        descent = _Descent(
+            departures=np.zeros(sum(sizes), np.float32),
+            squares=np.zeros(sum(sizes), np.float32),
+            slopes=np.zeros(sum(sizes), np.float32),
+            penalties=(np.repeat(_PENALTIES, sizes) * _BATCH / len(own)).astype(np.float32),
+            rates=np.repeat(_RATES, sizes).astype(np.float32),
+        )
+        steps, scratch = (cases[order], answers[order]), np.empty((3, longest), np.float32)
+        _descend(weights, group, log_priors[group], evidence, *steps, descent, scratch)
 
     parallel_map(fit_group, np.flatnonzero(np.bincount(groups)).tolist())
     return weights
@@ -160,6 +171,7 @@ def softmax(scores: F32) -> None:
 def _score(
     weights: Weights, group: int, evidence: CandidateVotes, case: int, chosen: F32, scores: F32
 ) -> None:
+    """Fill in `scores[candidate]` for one case. `chosen` is scratch by level."""
     buckets, table, first = evidence.buckets[case], weights.votes[group], evidence.offsets[case]
     for level in range(len(buckets)):
         chosen[level] = table[unsigned(level * N_BUCKETS + buckets[level])] * np.float32(VOTE_UNIT)
@@ -174,6 +186,7 @@ def _score(
 def _score_all(
     weights: Weights, evidence: CandidateVotes, groups: I32, chosen: F32, scores: F32
 ) -> None:
+    """Fill in `scores[candidate]`, by the weights of `groups[case]`. `chosen` is scratch."""
     for case in range(len(groups)):
         _score(weights, groups[case], evidence, case, chosen, scores[evidence.offsets[case] :])
 
@@ -189,6 +202,10 @@ def _descend(
     descent: _Descent,
     scratch: F32x2,
 ) -> None:
+    """Fit one group's weights in place, with a step for each of `cases` and its answer.
+
+    The three rows of `scratch` are as long as the levels, and as any case's candidates.
+    """
     n_levels, offsets, slopes = evidence.votes.shape[1], evidence.offsets, descent.slopes
     chosen, scores, by_level = scratch[0], scratch[1], scratch[2]
     shared, biases = slopes[n_levels * N_BUCKETS :], slopes[n_levels * (N_BUCKETS + 1) :]
@@ -219,6 +236,7 @@ def _descend(
 
 
 def _step(descent: _Descent, pace: float) -> None:
+    """One update of AdaGrad, at `pace` times the rates. It clears the slopes."""
     departures, squares, slopes, penalties, rates = descent
     for i in range(len(departures)):
         slope = slopes[i] + penalties[i] * departures[i]
@@ -228,6 +246,7 @@ def _step(descent: _Descent, pace: float) -> None:
 
 
 def _apply(departures: F32, log_priors: F32, votes: F32, biases: F32) -> None:
+    """Set a group's `votes` and `biases` to the initial weights plus their departures."""
     n_levels = len(votes) // N_BUCKETS
     for level in range(n_levels):
         shared = np.float32(_START) + departures[unsigned(len(votes) + level)]

@@ -31,6 +31,10 @@ class Matcher(NamedTuple):
 
 @kernel
 def match_into(matcher: Matcher, cases: I32x2, n_bases: I32, nodes: I32x2, scratch: I32x2) -> None:
+    """Fill in `nodes[level, case]` for `cases[feature, case]`, as `Matcher.match` says.
+
+    `scratch` has three rows of at least BLOCK + AHEAD items.
+    """
     arcs, levels = matcher
     parents, keys, homes = scratch[0], scratch[1], scratch[2]
     for start in range(0, cases.shape[1], BLOCK):

@@ -13,7 +13,6 @@ import numpy as np
 
 from mbtag.base.arrays import (
     F32,
-    I32,
     U8,
 )
 from mbtag.base.jit.intrinsics import unsigned, widen
@@ -33,24 +32,25 @@ class MinCounts(NamedTuple):
 def compute_votes(trie: Trie, min_counts: MinCounts) -> U8:
     """The vote of each entry of the joined trees, in VOTE_UNITs."""
     votes = np.zeros(len(trie.counts), np.uint8)
-    _weigh(trie, trie.counts, min_counts, np.empty(len(votes), np.float32), votes)
+    _weigh(trie, min_counts, np.empty(len(votes), np.float32), votes)
     return votes
 
 
 @kernel
-def _weigh(trie: Trie, counts: I32, min_counts: MinCounts, shares: F32, votes: U8) -> None:
-    """Fill in each entry's smoothed share of its node, and its vote."""
-    parents, entries, classes = trie.parents, trie.entries, trie.classes
+def _weigh(trie: Trie, min_counts: MinCounts, shares: F32, votes: U8) -> None:
+    """Fill in `shares[entry]`, which is q above, and the zeroed `votes[entry]`."""
+    parents, entries, classes, counts = trie.parents, trie.entries, trie.classes, trie.counts
     for node in range(1, len(parents)):
         start, end, parent = entries[node], entries[node + 1], parents[node]
         total = k = 0
         for entry in range(start, end):
             total += counts[unsigned(entry)]
-            k += 2 * (counts[unsigned(entry)] > 0)
+            if counts[unsigned(entry)] > 0:
+                k += 2
         if parent == ROOT:
             for entry in range(start, end):
                 shares[entry] = counts[entry] / total
-        elif parents[parent] == ROOT or _is_kept(trie, counts, parent, total, min_counts):
+        elif parents[parent] == ROOT or _is_kept(trie, parent, total, min_counts):
             above, last = widen(entries[parent]), widen(entries[parent + 1])
             for entry in range(start, end):
                 above = find_entry(trie, above, last, classes[unsigned(entry)])
@@ -61,12 +61,14 @@ def _weigh(trie: Trie, counts: I32, min_counts: MinCounts, shares: F32, votes: U
                     votes[entry] = min(vote + 0.5, 255)
 
 
-def _is_kept(trie: Trie, counts: I32, parent: int, total: int, min_counts: MinCounts) -> bool:
+def _is_kept(trie: Trie, parent: int, total: int, min_counts: MinCounts) -> bool:
+    """Whether growing would keep a child of `parent` that has `total` cases."""
     if total < min_counts.cases or total >= min_counts.if_pure:
         return total >= min_counts.cases
     n_classes = 0
     for entry in range(trie.entries[parent], trie.entries[parent + 1]):
-        n_classes += counts[entry] > 0
+        if trie.counts[entry] > 0:
+            n_classes += 1
         if n_classes > 1:
             return True
     return False

@@ -1,8 +1,9 @@
 """Tag one short sentence in one kernel call.
 
-`ForestTagger.label` makes some twenty calls with numpy between them, which for a dozen tokens
-costs five times the work itself. Here the same kernels run in the same order, on buffers that
-are kept. Each token is its own word type.
+This is knowingly a second driver beside `run_passes`, whose hooks cannot run in a kernel. The
+batch path makes some twenty calls with numpy between them. On Hungarian sentences of up to twelve
+tokens that took 205 microseconds of CPU time each, against 28 here. Every step is the batch path's
+own kernel, in the same order, on buffers that are kept. Each token is its own word type.
 """
 
 import unicodedata
@@ -50,7 +51,7 @@ class _Model(NamedTuple):
     characters: I32x2
     reach: int
     n_passes: int
-    most_candidates: int
+    max_running: int
     n_bases: I32  # [group]
     tag_values: I32x2
     listed: Trie
@@ -59,7 +60,7 @@ class _Model(NamedTuple):
 
 
 class _Words(NamedTuple):
-    """Room to spell the words and their forms."""
+    """Buffers for the words and their forms."""
 
     text: U8  # the input: each word and a NUL, then a byte that UTF-8 never has
     words: Symbols
@@ -70,28 +71,28 @@ class _Words(NamedTuple):
 
 
 class _Work(NamedTuple):
-    """Room for the passes. `tokens` and the four vectors after it are by case."""
+    """Buffers for the passes. A case is a token on which the current pass votes."""
 
     window: Window
+    offsets: I64  # 0 and the number of tokens
+    types: I32  # [token] its own number
     candidates: Candidates
-    recalled: I32
-    tags: I32  # the output
-    sentence: I64
-    types: I32
-    tokens: I64
-    positions: I32
-    groups: I32
-    n_bases: I32
-    places: I32
-    cases: I32x2
-    nodes: I32x2
-    paths: I32x2
-    voters: I64x2
-    totals: F32
+    recalled: I32  # [token]
+    tags: I32  # [token] the output
+    tokens: I64  # [case]
+    positions: I32  # [case] in the window
+    groups: I32  # [case]
+    n_bases: I32  # [case]
+    listed_nodes: I32  # [case] its word's node in the user's lexicon
+    cases: I32x2  # [feature, case]
+    nodes: I32x2  # [level, case]
+    match_scratch: I32x2
+    vote_scratch: I64x2
+    totals: F32  # [tag]
 
 
-class _Desk(NamedTuple):
-    """Buffers, and the call that works on them."""
+class _BoundCall(NamedTuple):
+    """The kernel, bound to buffers that serve one thread at a time."""
 
     text: memoryview
     work: _Work
@@ -103,7 +104,7 @@ class SentenceTagger:
 
     def __init__(self, tagger: ForestTagger) -> None:
         self._tagger = tagger
-        self._free: list[_Desk] = []  # as many as there have been calls at once
+        self._free: list[_BoundCall] = []  # as many as there have been calls at once
 
     def label(self, words: Any) -> I32 | None:
         """The ids that the forest's `label` gives, or None for a sentence that needs that."""
@@ -121,115 +122,124 @@ class SentenceTagger:
         if not text.isascii():
             character_table(np.frombuffer(data[:-1], np.uint8))
         try:
-            desk = self._free.pop()
+            call = self._free.pop()
         except IndexError:
-            desk = self._new_desk()
-        desk.text[: len(data)] = data
-        n = desk.run()
+            call = self._new_call()
+        call.text[: len(data)] = data
+        n = call.run()
         if self._tagger.scheme == "none":
-            tags = desk.work.tags[:n].copy()
+            tags = call.work.tags[:n].copy()
         else:
-            offsets, running, *rest = desk.work.candidates
+            offsets, running, *rest = call.work.candidates
             candidates = Candidates(offsets[: n + 1], running[:n], *rest)
-            tags = self._tagger.tags_of(candidates, desk.work.sentence)
-        self._free.append(desk)
+            tags = self._tagger.tags_of(candidates, call.work.offsets)
+        self._free.append(call)
         return tags
 
-    def _new_desk(self) -> _Desk:
+    def _new_call(self) -> _BoundCall:
         tagger = self._tagger
         stages = tagger.stages
+        word_ids = np.arange(-1, tagger.vocabulary.strings.size, dtype=np.int32)
         model = _Model(
-            tagger.windowing.attributes.plan,
-            character_table(np.empty(0, np.uint8)),
-            tagger.windowing.reach,
-            len(stages),
-            tagger.recipe.candidates,
-            N_BASES,
-            tagger.tag_values,
-            tagger.listed.trie,
-            tagger.listed.nodes(np.arange(-1, tagger.vocabulary.strings.size, dtype=np.int32)),
-            tagger.reminders.table,
+            plan=tagger.windowing.attributes.plan,
+            characters=character_table(np.empty(0, np.uint8)),
+            reach=tagger.windowing.reach,
+            n_passes=len(stages),
+            max_running=tagger.recipe.candidates,
+            n_bases=N_BASES,
+            tag_values=tagger.tag_values,
+            listed=tagger.listed.trie,
+            listed_nodes=tagger.listed.nodes(word_ids),
+            reminders=tagger.reminders.table,
         )
-        words, work = _room_for_words(len(model.plan.speller.forms)), _room_for_work(tagger)
-        run = _tag.bound(model, _Stages(*(stages * 3)[:3]), words, work)
-        return _Desk(words.text.data, work, run)
+        fillers = [stages[0]] * (len(_Stages._fields) - len(stages))
+        words, work = _word_buffers(len(model.plan.speller.forms)), _work_buffers(tagger)
+        run = _tag.bound(model, _Stages(*stages, *fillers), words, work)
+        return _BoundCall(text=words.text.data, work=work, run=run)
 
 
-def _room_for_words(n_forms: int) -> _Words:
-    room = 2 * _MAX_BYTES + MAX_EXTRA_BYTES * (_MAX_TOKENS + 1)
+def _word_buffers(n_forms: int) -> _Words:
+    n_bytes = 2 * _MAX_BYTES + MAX_EXTRA_BYTES * (_MAX_TOKENS + 1)  # for one form of all words
     return _Words(
-        np.zeros(_MAX_BYTES, np.uint8),
-        Symbols(np.zeros(_MAX_BYTES, np.uint8), np.zeros(_MAX_TOKENS + 1, np.int64)),
-        np.zeros(room, np.uint8),
-        Symbols(np.zeros(room * n_forms, np.uint8), np.zeros(_MAX_TOKENS * n_forms + 1, np.int64)),
-        np.zeros(_MAX_TOKENS * n_forms, np.int32),
-        np.zeros(_MAX_TOKENS, np.int64),
+        text=np.zeros(_MAX_BYTES, np.uint8),
+        words=_blank_symbols(_MAX_TOKENS, _MAX_BYTES),
+        lower=np.zeros(n_bytes, np.uint8),
+        forms=_blank_symbols(_MAX_TOKENS * n_forms, n_bytes * n_forms),
+        form_ids=np.zeros(_MAX_TOKENS * n_forms, np.int32),
+        hashes=np.zeros(_MAX_TOKENS, np.int64),
     )
 
 
-def _room_for_work(tagger: ForestTagger) -> _Work:
+def _blank_symbols(size: int, n_bytes: int) -> Symbols:
+    return Symbols(data=np.zeros(n_bytes, np.uint8), offsets=np.zeros(size + 1, np.int64))
+
+
+def _work_buffers(tagger: ForestTagger) -> _Work:
     n, n_tags = _MAX_TOKENS, tagger.tags.size
     n_levels = max(len(forest.levels) for forest in tagger.forests)
+    n_features = max(len(stage.features) for stage in tagger.stages)
     return _Work(
-        tagger.windowing.window(Sentences.of([list(map(str, range(n)))])),
-        Candidates.allocate(np.arange(n + 1) * min(tagger.recipe.candidates, n_tags)),
-        np.zeros(n, np.int32),
-        np.zeros(n, np.int32),
-        np.zeros(2, np.int64),
-        np.arange(n, dtype=np.int32),
-        np.zeros(n, np.int64),
-        np.zeros(n, np.int32),
-        np.zeros(n, np.int32),
-        np.zeros(n, np.int32),
-        np.zeros(n, np.int32),
-        np.zeros((max(len(stage.features) for stage in tagger.stages), n), np.int32),
-        np.zeros((n_levels, n), np.int32),
-        np.zeros((3, 2 * BLOCK), np.int32),
-        vote_scratch(tagger.stages[0].vote_table, n_levels),
-        np.zeros(n_tags, np.float32),
+        window=tagger.windowing.window(Sentences.of([list(map(str, range(n)))])),
+        offsets=np.zeros(2, np.int64),
+        types=np.arange(n, dtype=np.int32),
+        candidates=Candidates.allocate(np.arange(n + 1) * min(tagger.recipe.candidates, n_tags)),
+        recalled=np.zeros(n, np.int32),
+        tags=np.zeros(n, np.int32),
+        tokens=np.zeros(n, np.int64),
+        positions=np.zeros(n, np.int32),
+        groups=np.zeros(n, np.int32),
+        n_bases=np.zeros(n, np.int32),
+        listed_nodes=np.zeros(n, np.int32),
+        cases=np.zeros((n_features, n), np.int32),
+        nodes=np.zeros((n_levels, n), np.int32),
+        match_scratch=np.zeros((3, 2 * BLOCK), np.int32),
+        vote_scratch=vote_scratch(tagger.stages[0].vote_table, n_levels),
+        totals=np.zeros(n_tags, np.float32),
     )
 
 
 @kernel
 def _tag(model: _Model, stages: _Stages, words: _Words, work: _Work) -> int:
-    """Returns the number of tokens."""
+    """Tag the sentence in `words.text` into `work.tags`, and return the number of tokens."""
     window, candidates = work.window, work.candidates
-    n_tokens = work.sentence[1] = _describe_sentence(model, words, window.table)
-    lay_out(window, work.sentence, work.types, model.reach)
+    n_tokens = work.offsets[1] = _describe_sentence(model, words, window.table)
+    lay_out(window, work.offsets, work.types, model.reach)
     for number in range(model.n_passes):
         features, matcher, vote_table, pass_weights = stages[number]
         n = _list_cases(model, work, n_tokens, number == 0)
         tokens, cases, nodes = work.tokens[:n], work.cases[:, :n], work.nodes[: len(matcher.levels)]
         fill_cases(window, features, work.positions[:n], cases)
-        match_into(matcher, cases, work.n_bases, nodes, work.paths)
+        match_into(matcher, cases, work.n_bases, nodes, work.match_scratch)
         if number == 0:
             top_candidates_into(
                 vote_table,
                 pass_weights,
                 nodes,
                 work.groups[:n],
-                model.most_candidates,
+                model.max_running,
                 1,
                 model.listed,
-                work.places,
+                work.listed_nodes,
                 work.totals,
                 candidates,
             )
         add_votes_into(
-            vote_table, pass_weights, nodes, tokens, work.groups, work.voters, candidates
+            vote_table, pass_weights, nodes, tokens, work.groups, work.vote_scratch, candidates
         )
         finish_pass(window, candidates, tokens, number, pass_weights.cutoff, model.tag_values)
     types = Symbols(words.words.data, words.words.offsets[: n_tokens + 1])
     recalled = work.recalled[:n_tokens]
-    recall_into(model.reminders, types, work.types, work.sentence, words.hashes, recalled)
+    recall_into(model.reminders, types, work.types, work.offsets, words.hashes, recalled)
     promote(recalled, candidates.offsets, candidates.classes, candidates.probabilities)
     for token in range(n_tokens):
         work.tags[token] = candidates.classes[candidates.offsets[token]]
     return n_tokens
 
 
-def _describe_sentence(model: _Model, room: _Words, table: I32x2) -> int:
-    text, (data, offsets), n, at = room.text, room.words, 0, 0
+def _describe_sentence(model: _Model, buffers: _Words, table: I32x2) -> int:
+    """Split the text into words, fill in `table[token, attribute]`, and count the tokens."""
+    text, (data, offsets) = buffers.text, buffers.words
+    n = at = 0
     while text[at] != 0xFF:
         data[at - n] = text[at]
         if text[at] == 0:
@@ -238,9 +248,9 @@ def _describe_sentence(model: _Model, room: _Words, table: I32x2) -> int:
         at += 1
     n_forms = n * len(model.plan.speller.forms)
     words = Symbols(data, offsets[: n + 1])
-    forms = Symbols(room.forms.data, room.forms.offsets[: n_forms + 1])
+    forms = Symbols(buffers.forms.data, buffers.forms.offsets[: n_forms + 1])
     describe_words(
-        model.plan, model.characters, words, room.lower, forms, room.form_ids[:n_forms], table
+        model.plan, model.characters, words, buffers.lower, forms, buffers.form_ids[:n_forms], table
     )
     return n
 
@@ -253,6 +263,6 @@ def _list_cases(model: _Model, work: _Work, n_tokens: int, is_first: bool) -> in
             group = max(table[token, 0] - PADDING, 0)
             work.tokens[n], work.positions[n] = token, work.window.positions[token]
             work.groups[n], work.n_bases[n] = group, model.n_bases[group]
-            work.places[n] = model.listed_nodes[table[token, 1] + 1]
+            work.listed_nodes[n] = model.listed_nodes[table[token, 1] + 1]
             n += 1
     return n
