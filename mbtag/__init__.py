@@ -4,7 +4,8 @@
     tagger.tag(["The", "owl", "sleeps", "."])
 
 `train` learns from tagged text and `discover` from raw text. Both return a `Tagger`, which `load`
-reads from a file and `evaluate` scores. All else in this package may change between releases.
+reads from a file and `evaluate` scores. `explain`, `audit`, `cv`, `compare` and `convert` do what
+the commands of those names do. All else in this package may change between releases.
 """
 
 from importlib import import_module
@@ -20,24 +21,43 @@ __all__ = [
     "Tagger",
     "UsageError",
     "__version__",
+    "audit",
+    "compare",
+    "convert",
+    "cv",
     "discover",
     "evaluate",
+    "explain",
     "load",
     "train",
 ]
 
 if TYPE_CHECKING:
+    from mbtag.api.convert import convert
     from mbtag.api.discover import discover
     from mbtag.api.evaluate import evaluate
     from mbtag.api.tagger import Tagger, load
     from mbtag.api.train import train
+    from mbtag.workbench.public import audit, compare, cv, explain
 else:
     # Imported on first use, so that a command pays only for what it needs.
+    _MODULES = {
+        "Tagger": "api.tagger",
+        "audit": "workbench.public",
+        "compare": "workbench.public",
+        "convert": "api.convert",
+        "cv": "workbench.public",
+        "discover": "api.discover",
+        "evaluate": "api.evaluate",
+        "explain": "workbench.public",
+        "load": "api.tagger",
+        "train": "api.train",
+    }
+
     def __getattr__(name: str) -> object:
-        if name not in __all__:
+        if name not in _MODULES:
             raise AttributeError(f"module 'mbtag' has no attribute {name!r}")
-        module = "tagger" if name in ("Tagger", "load") else name
-        return getattr(import_module(f"mbtag.api.{module}"), name)
+        return getattr(import_module(f"mbtag.{_MODULES[name]}"), name)
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})

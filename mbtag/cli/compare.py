@@ -1,6 +1,5 @@
 """`mbtag compare`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -41,8 +40,6 @@ def command(paths: tuple[str, ...], gold: tuple[str, ...], as_json: bool, **sett
     systems, gold = (paths, gold) if gold else (paths[:-1], paths[-1:])
     if len(systems) < 2:
         raise click.UsageError("Name two models or tagged files, or more, and then the gold file.")
-    if any(path == "-" or Path(path).is_fifo() for path in gold):
-        raise click.UsageError("The gold data is read for each tagger, so it must be a file.")
     report = compare(systems, gold, **settings)
     if as_json:
         print_json(report)

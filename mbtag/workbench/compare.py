@@ -1,12 +1,14 @@
 """Compare taggers on the same gold data."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from mbtag.api.arguments import column_names
 from mbtag.api.evaluate import try_file, try_model
+from mbtag.api.tagger import Tagger
 from mbtag.base.errors import UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.notations import are_chunk_tags
@@ -17,16 +19,20 @@ from mbtag.models import checksum_of, is_model, load_model
 from mbtag.tasks.columns import name_of_field, one_label_field
 from mbtag.tasks.scoring import Trial
 
+System = Tagger | PathLike  # a path is of a model or of a tagged file
+
 
 def compare(
-    systems: Sequence[PathLike],
+    systems: Sequence[System],
     gold: Sequence[PathLike],
     *,
     resamples: int = RESAMPLES,
     seed: int = 0,
     **reading: Any,
 ) -> dict[str, Any]:
-    """Each system is a model or a tagged file. The others are measured against the first."""
+    """What `mbtag compare` does: measure the other systems against the first."""
+    if any(path == "-" or Path(path).is_fifo() for path in gold):
+        raise UsageError("the gold data is read for each tagger, so it must be a file")
     trials = _try_all(systems, gold, **reading)
     offsets = trials[0].corpus.sentences.offsets
     answers = [Aligned.of(trial.gold, trial.prediction.tags) for trial in trials]
@@ -35,11 +41,11 @@ def compare(
         measures["span_f1"] = Tally.of_span_f1
     tallies = [{name: of(one, offsets) for name, of in measures.items()} for one in answers]
     scores = [
-        {"system": str(path), **{name: float(tally.score()) for name, tally in own.items()}}
-        for path, own in zip(systems, tallies, strict=True)
+        {"system": _name(system), **{name: float(tally.score()) for name, tally in own.items()}}
+        for system, own in zip(systems, tallies, strict=True)
     ]
     differences = [
-        {"system": str(systems[i]), "measure": name}
+        {"system": _name(systems[i]), "measure": name}
         | paired_bootstrap(tallies[0][name], tally, resamples, seed)._asdict()
         | {
             "tokens_won": int((answers[i].correct & answers[0].wrong).sum()),
@@ -48,9 +54,9 @@ def compare(
         for i in progress(range(1, len(systems)), "resampling")
         for name, tally in tallies[i].items()
     ]
-    report = trials[0].report(",".join(checksum_of(s) if is_model(s) else "-" for s in systems))
+    report = trials[0].report(",".join(map(_checksum, systems)))
     return {
-        "baseline": str(systems[0]),
+        "baseline": _name(systems[0]),
         "sentences": report["sentences"],
         "tokens": report["tokens"],
         "confidence": CONFIDENCE,
@@ -61,7 +67,7 @@ def compare(
 
 
 def _try_all(
-    systems: Sequence[PathLike],
+    systems: Sequence[System],
     gold: Sequence[PathLike],
     *,
     column: str | None = None,
@@ -71,24 +77,39 @@ def _try_all(
 ) -> list[Trial]:
     one_label_field(column_names(column))
     trials = {}
-    for path in filter(is_model, systems):
-        model = load_model(path)
+    for system in systems:
+        if not isinstance(system, Tagger) and not is_model(system):
+            continue
+        model = system.model if isinstance(system, Tagger) else load_model(system)
         moved = features if model.features else ()
-        trials[path] = try_model(model, gold, column=column, features=moved, **reading)
-        if trials[path].induced:
-            raise UsageError(f"{path} has labels of its own, not tags; score it with `mbtag eval`")
+        trials[system] = try_model(model, gold, column=column, features=moved, **reading)
+        if trials[system].induced:
+            raise UsageError(
+                f"{_name(system)} has labels of its own, not tags; score it with `mbtag eval`"
+            )
     if trials and column is None:  # tagged files are scored on what the models learnt
         first = next(iter(trials.values()))
         column = name_of_field(first.field, first.corpus.format)
-    for path in systems:
-        if path not in trials:
-            trials[path] = try_file(
-                path, gold, column=column, tagged_column=tagged_column, **reading
+    for system in systems:
+        if not isinstance(system, Tagger) and system not in trials:
+            trials[system] = try_file(
+                system, gold, column=column, tagged_column=tagged_column, **reading
             )
-    for path in systems[1:]:
-        first_gold, own_gold, _ = Aligned.of(trials[systems[0]].gold, trials[path].gold)
+    for system in systems[1:]:
+        first_gold, own_gold, _ = Aligned.of(trials[systems[0]].gold, trials[system].gold)
         if not np.array_equal(first_gold, own_gold):
             raise UsageError(
-                f"{systems[0]} and {path} answer for different columns; name one with --column"
+                f"{_name(systems[0])} and {_name(system)} answer for different columns; "
+                "name one with --column"
             )
-    return [trials[path]._replace(others=()) for path in systems]
+    return [trials[system]._replace(others=()) for system in systems]
+
+
+def _name(system: System) -> str:
+    return f"<tagger {system.checksum}>" if isinstance(system, Tagger) else str(system)
+
+
+def _checksum(system: System) -> str:
+    if isinstance(system, Tagger):
+        return system.checksum
+    return checksum_of(system) if is_model(system) else "-"
