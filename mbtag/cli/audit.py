@@ -12,7 +12,7 @@ from mbtag.cli.shared.study_options import report_option, training_options
 
 @click.command("audit")
 @training_options
-@options.count_option("--top", "List N tokens.", 50, least=0)
+@options.count_option("--top", "List N tokens.", 50, minimum=0)
 @report_option
 @options.json_option
 def command(

@@ -54,7 +54,9 @@ _dialect_options = options.together(
         "What parts the cells. By default it follows from the content.",
     ),
     _mark_option("--decimal", ["point", "comma"], "The decimal mark, where numbers leave doubt."),
-    options.count_option("--skip", "Pass over N lines above the table.", 0, least=0, most=10**6),
+    options.count_option(
+        "--skip", "Pass over N lines above the table.", 0, minimum=0, maximum=10**6
+    ),
     options.encoding_option,
 )
 _training_options = options.together(
@@ -122,8 +124,8 @@ def train(output: str, as_json: bool, **settings: Any) -> None:
     "--neighbours",
     "Add up to N of the training cases that voted, nearest first.",
     0,
-    least=0,
-    most=10**6,
+    minimum=0,
+    maximum=10**6,
 )
 @click.option("--verbatim", is_flag=True, help="Put no ' before a class that looks like a formula.")
 @options.output_option
@@ -154,7 +156,7 @@ def evaluate(model: str, table: str, as_json: bool, **settings: Any) -> None:
 
 
 @command.command(epilog=LEARNER_HELP)
-@options.count_option("--folds", "Use N folds. By default 10.", least=2)
+@options.count_option("--folds", "Use N folds. By default 10.", minimum=2)
 @click.option("--leave-one-out", is_flag=True, help="Hold out each row in turn, for ib1.")
 @options.seed_option
 @_training_options

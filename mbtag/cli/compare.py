@@ -21,7 +21,7 @@ from mbtag.cli.shared.printing import print_json, table
 @options.features_option
 @options.input_options
 @options.count_option(
-    "--resamples", "Draw N samples of the sentences.", 2000, least=100, most=1_000_000
+    "--resamples", "Draw N samples of the sentences.", 2000, minimum=100, maximum=1_000_000
 )
 @options.seed_option
 @options.json_option

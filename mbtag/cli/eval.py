@@ -21,7 +21,7 @@ from mbtag.cli.shared.study_options import report_option
 @options.columns_option
 @options.features_option
 @options.input_options
-@options.count_option("--top", "Print N rows of each table. JSON has more.", 20, least=0)
+@options.count_option("--top", "Print N rows of each table. JSON has more.", 20, minimum=0)
 @report_option
 @options.json_option
 def command(

@@ -38,7 +38,7 @@ def command() -> None:
 @options.count_option(
     "--top",
     "Keep each word's N strongest edges. By default all, or 20 for similarity.",
-    most=1 << 30,
+    maximum=1 << 30,
 )
 @click.option("--lower", is_flag=True, help="Ignore case.")
 @options.output_option

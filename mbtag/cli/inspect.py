@@ -19,7 +19,7 @@ from mbtag.cli.shared.printing import print_json, print_report, table
     metavar="[NAME]",
     help="Show the top of a tree: its first features in a forest, or else known or unknown.",
 )
-@options.count_option("--depth", "Show N levels of the tree.", 3, most=50)
+@options.count_option("--depth", "Show N levels of the tree.", 3, maximum=50)
 @options.count_option(
     "--top", "Show N branches of each node, or N neighbours in a graph. By default 3 and 30."
 )

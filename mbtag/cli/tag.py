@@ -10,7 +10,7 @@ from mbtag.cli.shared import options
 @click.argument("files", metavar="[FILE]...", nargs=-1)
 @click.option("--confidence", is_flag=True, help="Add the probability that the tag is right.")
 @options.count_option(
-    "--n-best", "Add the N likeliest tags, up to 20, as NOUN:0.912,VERB:0.080.", most=20
+    "--n-best", "Add the N likeliest tags, up to 20, as NOUN:0.912,VERB:0.080.", maximum=20
 )
 @click.option("--mark-unknown", is_flag=True, help="Add whether the word is known or unknown.")
 @options.features_option

@@ -45,10 +45,10 @@ class _WithPatternHelp(click.Command):
     click.FloatRange(0, 100),
 )
 @options.count_option(
-    "--frequent-words", "This many of the commonest words are features themselves.", least=0
+    "--frequent-words", "This many of the commonest words are features themselves.", minimum=0
 )
 @options.count_option(
-    "--rare-frequency", "Words seen at most this often stand in for unknown ones.", least=0
+    "--rare-frequency", "Words seen at most this often stand in for unknown ones.", minimum=0
 )
 @click.option("--known-learner", metavar="LEARNER", help="The learner for known words.")
 @click.option("--unknown-learner", metavar="LEARNER", help="The learner for unknown words.")

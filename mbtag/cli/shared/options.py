@@ -32,10 +32,10 @@ class _Number(click.Option):
 
 
 def count_option(
-    flag: str, help: str, default: int | None = None, least: int = 1, most: int | None = None
+    flag: str, help: str, default: int | None = None, minimum: int = 1, maximum: int | None = None
 ) -> Decorator:
     """A whole number. If the default depends on other things, `help` should say "By default"."""
-    kind = click.IntRange(least, most)
+    kind = click.IntRange(minimum, maximum)
     return click.option(
         flag, cls=_Number, type=kind, default=default, show_default=True, metavar="N", help=help
     )
@@ -102,7 +102,7 @@ draw_option = click.option(
     "--draw", metavar="FILE", help="Also draw the result, as .svg, .png or .pdf."
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-seed_option = count_option("--seed", "Seed for random choices.", 0, least=0, most=2**32 - 1)
+seed_option = count_option("--seed", "Seed for random choices.", 0, minimum=0, maximum=2**32 - 1)
 scheduler_option = click.option(
     "--scheduler", metavar="ADDRESS", help="Share the work among the workers of a Dask scheduler."
 )
