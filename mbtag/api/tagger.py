@@ -160,12 +160,10 @@ class Tagger:
 
     @cached_property
     def _sentence_tagger(self) -> Any:
-        labeller: Any = self._on_tokens.labeller
-        if labeller.kind != "forest" or labeller.columns:
+        labeller = self._on_tokens.labeller
+        if self._features or not isinstance(labeller, SupervisedTagger):
             return None
-        from mbtag.tagging.forest.sentence import SentenceTagger
-
-        return SentenceTagger(labeller)
+        return labeller.recipe.sentence_tagger(labeller)
 
     def _number_of(self, column: str) -> int:
         if column not in self.columns:

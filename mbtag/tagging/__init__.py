@@ -6,4 +6,5 @@
 #   tagger        has the class that model files store: `ForestTagger`, of the `kind` "forest"
 #   explanation   the functions of `explanation.Explanation`
 #   variations    `variations` gives the changes that `tune` tries
+#   sentence      optional: `SentenceTagger` labels one sentence with little overhead
 FAMILIES = ("forest", "pattern")

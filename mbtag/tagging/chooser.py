@@ -7,7 +7,7 @@ import numpy as np
 from mbtag.base.arrays import F32, I32, I64, Flags
 from mbtag.base.sentences import Labeller, Sentences
 from mbtag.base.symbols import MISSING, Column
-from mbtag.tagging.protocol import Fit, Ranking, SupervisedTagger
+from mbtag.tagging.protocol import Fit, Ranking
 
 N_TRIED = 16  # how far down a ranking to look for a tag that fits
 
@@ -19,10 +19,6 @@ class Chooser(Labeller, Protocol):
 
     def knows(self, words: Column) -> Flags:
         """For each token, whether its word is in the training corpus."""
-
-
-def first_fitting(tagger: SupervisedTagger, sentences: Sentences, fit: Fit) -> tuple[I32, F32]:
-    return tagger.first_fitting(sentences, fit)
 
 
 def first_fitting_in(ranking: Ranking, tokens: I64, fit: Fit) -> tuple[I32, F32]:

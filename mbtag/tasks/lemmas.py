@@ -20,7 +20,6 @@ from mbtag.corpus.reading import Corpus
 from mbtag.corpus.request import Field
 from mbtag.features.attributes import form_of
 from mbtag.metrics.scores import Prediction
-from mbtag.tagging.chooser import first_fitting
 from mbtag.tagging.protocol import SupervisedTagger
 from mbtag.tagging.recipes import Recipe
 from mbtag.tagging.reminders import CONFIDENCE
@@ -153,9 +152,7 @@ class Lemmatiser:
             _measure(self.scripts, forms, words.ids[tokens], scripts, found)
             return found
 
-        chosen, probabilities = first_fitting(
-            self.tagger, sentences, lambda *pair: sizes(*pair) > 0
-        )
+        chosen, probabilities = self.tagger.first_fitting(sentences, lambda *pair: sizes(*pair) > 0)
         recalled = self.tagger.reminders.recall(sentences)
         tokens = np.flatnonzero(recalled != MISSING)
         tokens = tokens[sizes(tokens, recalled[tokens]) > 0]  # two words may share a hash

@@ -21,15 +21,13 @@ from mbtag.corpus.reading import Corpus
 from mbtag.corpus.request import Field
 from mbtag.tagging.consistent import ConsistentTagger
 from mbtag.tagging.protocol import SupervisedTagger
-from mbtag.tagging.recipes import Recipe, as_fields, built_in, load_recipe
+from mbtag.tagging.recipes import SHARED_SETTINGS, Recipe, built_in, load_recipe
 from mbtag.tagging.reminders import SMALL_CORPUS, Reminders, find_reminders
 from mbtag.tasks.task import Learnt, Task, TrainingData
 
 MAX_TAGS = 65_535
 
-_THRESHOLDS = {"ambiguity_percent", "rare_frequency"}  # the settings that every family has
 _MIN_TO_JUDGE = 100  # tags that are seen once; a tiny corpus may well have no others
-_USUAL_REPEATS = 0.1  # of the tokens; ordinary text repeats fewer, in headings and greetings
 _WRONG_COLUMN = "the column is probably wrong, so name the right one with --column"
 
 
@@ -141,20 +139,17 @@ def with_reminders(
 
 
 def counted(recipe: Recipe, sentences: Sentences, tags: Column) -> I64:
-    """The numbers of the sentences that training counts.
-
-    Patterns fit nothing, so they count the repeats of an ordinary text, and agree with MBT.
-    """
+    """The numbers of the sentences that training counts."""
     kept = without_repeats(sentences, tags)
     repeated = 1 - np.diff(sentences.offsets)[kept].sum() / sentences.n_tokens
-    if recipe.family == "pattern" and repeated <= _USUAL_REPEATS:
+    if repeated <= recipe.counted_repeats:
         return np.arange(sentences.n_sentences)
     return kept
 
 
 def choose_recipe(name: str | None, settings: Mapping[str, Any] | None = None) -> Recipe:
     """A recipe by name or file. By default it is the forest, unless that lacks some `settings`."""
-    of_patterns = sorted(set(settings or ()) - _THRESHOLDS)
+    of_patterns = sorted(set(settings or ()) - SHARED_SETTINGS)
     recipe = load_recipe(name or ("igtree" if of_patterns else "forest"))
     with_settings(recipe, settings)  # so that a mistake shows before the corpus is read
     if of_patterns and not name:
@@ -168,13 +163,5 @@ def in_place_of_default(recipe: Recipe, name: str) -> Recipe:
     return built_in(f"tasks/{name}") if recipe == built_in("forest") else recipe
 
 
-def with_settings(recipe: Any, settings: Mapping[str, Any] | None) -> Recipe:
-    if not settings:
-        return recipe
-    if recipe.family == "forest" and _THRESHOLDS.issuperset(settings):
-        recipe = replace(recipe, **as_fields(recipe, settings))
-        recipe.check()
-        return recipe
-    from mbtag.tagging.pattern.recipe import customize
-
-    return customize(recipe, **settings)
+def with_settings(recipe: Recipe, settings: Mapping[str, Any] | None) -> Recipe:
+    return recipe.with_settings(settings) if settings else recipe

@@ -27,8 +27,11 @@ class Quote(NamedTuple):
         first, last = offsets[sentence : sentence + 2].tolist()
         start, end = max(first, token - reach), min(last, token + reach + 1)
         words = types.take(ids[start:end]).tolist()
-        left = ["…"] * (start > first) + words[: token - start]
-        right = words[token - start + 1 :] + ["…"] * (end < last)
+        left, right = words[: token - start], words[token - start + 1 :]
+        if start > first:
+            left.insert(0, "…")
+        if end < last:
+            right.append("…")
         return Quote(*corpus.place(token), " ".join(left), words[token - start], " ".join(right))
 
     def as_row(self) -> dict[str, Any]:

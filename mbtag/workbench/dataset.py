@@ -49,12 +49,14 @@ class Dataset(NamedTuple):
         corpus = read_tagged(paths, request)
         check_gold(corpus, labels)
         tags = corpus.sentences.columns[labels[0].name]
-        study = Dataset(corpus, request, Resources(lexicon, clusters).with_entries(tags, encoding))
-        kept = without_repeats(study.corpus.sentences)
-        if n_copies := study.corpus.sentences.n_sentences - len(kept):
+        dataset = Dataset(
+            corpus, request, Resources(lexicon, clusters).with_entries(tags, encoding)
+        )
+        kept = without_repeats(dataset.corpus.sentences)
+        if n_copies := dataset.corpus.sentences.n_sentences - len(kept):
             notify(f"sentences left out as copies of earlier ones: {n_copies:,}")
-            return study.take(kept)
-        return study
+            return dataset.take(kept)
+        return dataset
 
     @property
     def field(self) -> Field:

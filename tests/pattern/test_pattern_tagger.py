@@ -16,7 +16,7 @@ from mbtag.tagging.explanation import Question
 from mbtag.tagging.pattern.beam import BeamDecoder
 from mbtag.tagging.pattern.explanation import explain
 from mbtag.tagging.pattern.patterns import features_of
-from mbtag.tagging.pattern.recipe import customize, from_settings
+from mbtag.tagging.pattern.recipe import from_settings
 from mbtag.tagging.pattern.tagger import PatternTagger
 from mbtag.tagging.protocol import SupervisedTagger
 from mbtag.tagging.recipes import built_in
@@ -30,6 +30,10 @@ def corpus(seed, n_sentences, n_tags=7):
         for word in sentences[-1]:
             tags.append((int(word[-2:].lstrip("w")) + tags[-1] % 2 + (rng.random() < 0.1)) % n_tags)
     return Sentences.of(sentences), Column.of(f"T{tag}" for tag in tags[1:])
+
+
+def customize(recipe, **settings):
+    return recipe.with_settings(settings)
 
 
 def trained(text, recipe=None, **options):

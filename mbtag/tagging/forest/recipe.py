@@ -47,6 +47,7 @@ class Pass:
 class ForestRecipe(Recipe):
     family: ClassVar[str] = "forest"
     ranks_held_out: ClassVar[bool] = True
+    has_sentence_tagger: ClassVar[bool] = True
 
     passes: tuple[Pass, ...]
     ambiguity_percent: float = 5.0  # the share that a tag needs to be in an ambiguity class

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar
 
-from mbtag.base.errors import UsageError
 from mbtag.memory.neighbours.learner import Learner
 from mbtag.tagging.pattern.patterns import features_of
 from mbtag.tagging.recipes import Recipe, as_fields, check_ranges
@@ -21,6 +20,8 @@ _IGTREE = Learner("igtree")
 @dataclass(frozen=True)
 class PatternRecipe(Recipe):
     family: ClassVar[str] = "pattern"
+    # Patterns fit nothing, so they count the repeats of an ordinary text, and agree with MBT.
+    counted_repeats: ClassVar[float] = 0.1
 
     known: str = "ddfa"
     unknown: str = "dFapsss"
@@ -36,6 +37,11 @@ class PatternRecipe(Recipe):
         features_of(self.unknown)
         check_ranges(self, _RANGES)
 
+    def with_settings(self, settings: Mapping[str, Any]) -> "PatternRecipe":
+        """Any field may be set. None leaves it as it is, and learners are text."""
+        changes = {name: value for name, value in settings.items() if value is not None}
+        return replace(self, **as_fields(self, changes))
+
     def settings(self) -> dict[str, Any]:
         settings = {field.name: getattr(self, field.name) for field in fields(self)}
         if self.ambiguity_percent == int(self.ambiguity_percent):
@@ -47,15 +53,4 @@ class PatternRecipe(Recipe):
 
 def from_settings(settings: Mapping[str, Any]) -> PatternRecipe:
     """The recipe in a file. What it leaves out is as in the igtree recipe."""
-    return customize(PatternRecipe(), **settings)
-
-
-def customize(recipe: object, /, **settings: Any) -> PatternRecipe:
-    """`recipe` with some fields changed. None leaves a field as it is, and learners are text."""
-    if not isinstance(recipe, PatternRecipe):
-        raise UsageError(
-            "patterns, frequent words, learners and a beam are settings of the recipes "
-            "igtree, mbt and frog; add --recipe with one of them"
-        )
-    changes = {name: value for name, value in settings.items() if value is not None}
-    return replace(recipe, **as_fields(recipe, changes))
+    return PatternRecipe().with_settings(settings)

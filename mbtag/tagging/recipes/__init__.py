@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
     from mbtag.tagging.explanation import Explanation
 
+SHARED_SETTINGS = frozenset({"ambiguity_percent", "rare_frequency"})  # every family has these
+
 _FOLDER = Path(__file__).parent
 _EXPECTED: dict[Any, tuple[str, tuple[type, ...]]] = {
     int: ("a whole number", (int,)),
@@ -47,11 +49,29 @@ class Change(NamedTuple):
 class Recipe:
     """Each family has a frozen dataclass on this base, which its models store.
 
-    The methods import the family's modules on first use, since tagging needs none of them.
+    The methods import the family's modules on first use, to keep start-up short.
     """
 
     family: ClassVar[str]
     ranks_held_out: ClassVar[bool] = False  # whether one training run can give `held_out`
+    has_sentence_tagger: ClassVar[bool] = False
+    # Copies of sentences are left out of training if they hold more than this share of the tokens.
+    counted_repeats: ClassVar[float] = 0.0
+
+    def check(self) -> None:
+        """Raise a UsageError if a setting is out of range."""
+
+    def with_settings(self, settings: Mapping[str, Any]) -> "Recipe":
+        """The recipe as changed by options of `mbtag train`."""
+        if not SHARED_SETTINGS.issuperset(settings):
+            raise UsageError(
+                "patterns, frequent words, learners and a beam are settings of the recipes "
+                "igtree, mbt and frog; add --recipe with one of them"
+            )
+        record: Any = self
+        changed = dataclasses.replace(record, **as_fields(self, settings))
+        changed.check()
+        return changed
 
     def train(
         self,
@@ -87,6 +107,12 @@ class Recipe:
     def explanation(self) -> "Explanation":
         """The functions that explain the family's taggers."""
         return _module(self.family, "explanation")
+
+    def sentence_tagger(self, tagger: SupervisedTagger) -> Any:
+        """The family's quick way to label a single sentence of plain words, or None."""
+        if not self.has_sentence_tagger:
+            return None
+        return _module(self.family, "sentence").SentenceTagger(tagger)
 
     def settings(self) -> dict[str, Any]:
         """The recipe in TOML's types, as the family's `from_settings` takes it."""
