@@ -16,7 +16,7 @@ from mbtag.features.attributes import Attribute, Attributes
 from mbtag.features.vocabulary import NOTHING, PADDING, Vocabulary
 
 MAX_OFFSET = 20
-WORDS = 0  # the track of word types
+WORDS = 0  # the row of word types
 
 _FEATURE = re.compile(r"(.+?)([+-][0-9]{1,9})?")
 
@@ -44,13 +44,13 @@ class Feature(NamedTuple):
 class Window(NamedTuple):
     """A batch laid out so that any feature of any token is one or two array reads.
 
-    Sentences lie on a tape with padding around each, so no offset crosses into another.
+    Sentences lie in one sequence with padding around each, so no offset crosses into another.
     """
 
-    tape: I32x2  # [track, position]: word types, then a track of values per decision and column
+    padded: I32x2  # [row, position]: word types, then a row of values per decision and column
     table: I32x2  # [word type, attribute] values; the last row is the padding's
-    features: I32x2  # [feature] its track, its offset, and its attribute if the track is WORDS
-    positions: I32  # [token] its place on the tape
+    features: I32x2  # [feature] its row, its offset, and its attribute if the row is WORDS
+    positions: I32  # [token] its place in the padded sequence
 
     def cases(self, features: Sequence[int], tokens: I64 | None = None) -> I32x2:
         """`cases[feature, token]` for some of the features, and some or all of the tokens."""
@@ -61,10 +61,10 @@ class Window(NamedTuple):
 
 
 def value_at(window: Window, feature: int, position: int) -> int:
-    """The value of a feature for the token at a position on the tape. For use in kernels."""
-    track, offset = window.features[feature, 0], window.features[feature, 1]
-    value = window.tape[unsigned(track), unsigned(position + offset)]
-    if track == WORDS:
+    """The value of a feature at a position in the padded sequence. For use in kernels."""
+    row, offset = window.features[feature, 0], window.features[feature, 1]
+    value = window.padded[unsigned(row), unsigned(position + offset)]
+    if row == WORDS:
         return window.table[unsigned(value), unsigned(window.features[feature, 2])]
     return value
 
@@ -72,7 +72,7 @@ def value_at(window: Window, feature: int, position: int) -> int:
 class Windowing:
     """Makes windows for a list of features.
 
-    Decision i gets track i + 1, which is all PADDING until the tagger writes to it.
+    Decision i gets row i + 1, which is all PADDING until the tagger writes to it.
     """
 
     def __init__(
@@ -81,19 +81,19 @@ class Windowing:
         names = list(dict.fromkeys(feature.name for feature in features))
         self.vocabulary = vocabulary
         self.columns = [name[1:] for name in names if name.startswith("@")]
-        self._tracks = ["", *decisions, *(f"@{name}" for name in self.columns)]
-        self.attribute_names = [name for name in names if name not in self._tracks[1:]]
+        self._rows = ["", *decisions, *(f"@{name}" for name in self.columns)]
+        self.attribute_names = [name for name in names if name not in self._rows[1:]]
         self.attributes = Attributes(vocabulary, self.attribute_names)
         self.reach = max((abs(feature.offset) for feature in features), default=0)
         if self.reach > MAX_OFFSET:
             raise UsageError(f"a window reaches {MAX_OFFSET} tokens each way at most")
-        rows = [
+        specs = [
             (WORDS, offset, self.attribute_names.index(name))
             if name in self.attribute_names
-            else (self._tracks.index(name), offset, 0)
+            else (self._rows.index(name), offset, 0)
             for name, offset in features
         ]
-        self._features = np.array(rows, np.int32).reshape(-1, 3)
+        self._features = np.array(specs, np.int32).reshape(-1, 3)
 
     def window(self, sentences: Sentences, table: I32x2 | None = None) -> Window:
         """`table` may hold the attributes of the words' types, if those are normalised."""
@@ -103,24 +103,24 @@ class Windowing:
             table = self.attributes.table(words.types)
         length = sentences.n_tokens + self.reach * (sentences.n_sentences + 1)
         window = Window(
-            tape=np.empty((len(self._tracks), length), np.int32),
+            padded=np.empty((len(self._rows), length), np.int32),
             table=table,
             features=self._features,
             positions=np.empty(sentences.n_tokens, np.int32),
         )
         lay_out(window, sentences.offsets, words.ids, self.reach)
-        for track, name in enumerate(self.columns, len(self._tracks) - len(self.columns)):
+        for row, name in enumerate(self.columns, len(self._rows) - len(self.columns)):
             if name not in sentences.columns:
                 raise DataError(f"the model also reads column {name}, which the input lacks")
             column = sentences.columns[name].normalized()
             values = np.append(self.vocabulary.index.find(column.types), np.int32(NOTHING))
-            window.tape[track, window.positions] = values[column.ids]
+            window.padded[row, window.positions] = values[column.ids]
         return window
 
     def window_on_types(self, table: I32x2) -> Window:
         """Each row of an attribute table as a token. Only attributes at offset 0 may be read."""
         rows = np.arange(len(table) - 1, dtype=np.int32)
-        return Window(tape=rows[np.newaxis], table=table, features=self._features, positions=rows)
+        return Window(padded=rows[np.newaxis], table=table, features=self._features, positions=rows)
 
     def strings_in(self, sentences: Sentences) -> Symbols:
         """Every value that these sentences bring. Training adds them to the vocabulary first."""
@@ -132,27 +132,27 @@ class Windowing:
 
 @kernel
 def lay_out(window: Window, offsets: I64, words: I32, reach: int) -> None:
-    """Fill the window's tape and positions: each sentence's `words`, between `reach` paddings."""
-    tape = window.tape
-    for track in range(len(tape)):
-        tape[track, :] = len(window.table) - 1 if track == WORDS else PADDING
+    """Fill the padded sequence and positions: each sentence's `words`, between `reach` paddings."""
+    padded = window.padded
+    for row in range(len(padded)):
+        padded[row, :] = len(window.table) - 1 if row == WORDS else PADDING
     for sentence in range(len(offsets) - 1):
         shift = reach * (sentence + 1)
         for token in range(offsets[sentence], offsets[sentence + 1]):
             window.positions[unsigned(token)] = token + shift
-            tape[WORDS, unsigned(token + shift)] = words[unsigned(token)]
+            padded[WORDS, unsigned(token + shift)] = words[unsigned(token)]
 
 
 @kernel
 def fill_cases(window: Window, features: I32, positions: I32, cases: I32x2) -> None:
     """Set `cases[i, j]` to the value of `features[i]` for the token at `positions[j]`."""
-    for row in range(len(features)):
-        feature, values = features[row], cases[row]
-        track, offset = window.features[feature, 0], window.features[feature, 1]
-        tape = window.tape[track]
+    for i in range(len(features)):
+        feature, values = features[i], cases[i]
+        row, offset = window.features[feature, 0], window.features[feature, 1]
+        sequence = window.padded[row]
         for case in range(len(positions)):
-            values[case] = tape[unsigned(positions[case] + offset)]
-        if track == WORDS:
+            values[case] = sequence[unsigned(positions[case] + offset)]
+        if row == WORDS:
             attribute = window.table[:, window.features[feature, 2]]
             for case in range(len(positions)):
                 values[case] = attribute[unsigned(values[case])]

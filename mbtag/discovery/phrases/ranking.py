@@ -29,7 +29,7 @@ class PhraseRanking(NamedTuple):
     scores: F64
 
 
-class _Tape(NamedTuple):
+class _PaddedText(NamedTuple):
     """The text in lower case, with MISSING around sentences and for tokens that have no letter."""
 
     ids: I32
@@ -43,7 +43,7 @@ class _Ngrams(NamedTuple):
 
     words: I32x2  # [place, n-gram]
     counts: I64  # [n-gram]
-    starts: I64  # [occurrence] on the tape
+    starts: I64  # [occurrence] in the padded sequence
     ids: I32  # [occurrence] its n-gram
     beginnings: I64  # [n-gram] the n-gram of the level below that lacks its last word
     endings: I64  # [n-gram] the one that lacks its first
@@ -51,30 +51,30 @@ class _Ngrams(NamedTuple):
 
 def rank(text: RawText, min_count: int, longest: int) -> tuple[Symbols, PhraseRanking]:
     """The words in lower case, and the phrases of two to `longest` of them, best first."""
-    tape = _tape(text)
+    padded = _padded_text(text)
     levels: list[_Ngrams] = []
     found = []
-    for ngrams in progress(_levels(tape, min_count, longest), "counting phrases", longest):
+    for ngrams in progress(_levels(padded, min_count, longest), "counting phrases", longest):
         levels.append(ngrams._replace(starts=ngrams.starts[:0].copy(), ids=ngrams.ids[:0].copy()))
         if len(levels) > 1:
-            scores = _association(levels, tape.n_tokens) * _signs(tape, ngrams)
+            scores = _association(levels, padded.n_tokens) * _signs(padded, ngrams)
             kept = scores > 0
             padding = ((0, longest - len(levels)), (0, 0))
             phrases = np.pad(ngrams.words[:, kept], padding, constant_values=MISSING)
             found.append(PhraseRanking(phrases, ngrams.counts[kept], scores[kept]))
     ranking = PhraseRanking(*(np.concatenate(field, axis=-1) for field in zip(*found, strict=True)))
     order = np.argsort(-ranking.scores, kind="stable")
-    return tape.words, PhraseRanking(*(field[..., order] for field in ranking))
+    return padded.words, PhraseRanking(*(field[..., order] for field in ranking))
 
 
-def _tape(text: RawText) -> _Tape:
+def _padded_text(text: RawText) -> _PaddedText:
     lower = form_of(text.words, "lower")
     lowered, numbers = text.with_forms(distinct(lower))
     has_letter = np.array([any(map(str.isalpha, word)) for word in lowered.words.tolist()])
     is_capitalised = np.array([word[:1].istitle() for word in text.words.tolist()])
     numbers = np.where(has_letter[numbers], numbers, np.int32(MISSING))
     offsets, (ids, _), _ = text.whole
-    return _Tape(
+    return _PaddedText(
         np.insert(numbers[ids], offsets, MISSING),
         np.insert(is_capitalised[ids], offsets, False),
         lowered.words,
@@ -82,14 +82,14 @@ def _tape(text: RawText) -> _Tape:
     )
 
 
-def _levels(tape: _Tape, min_count: int, longest: int) -> Iterator[_Ngrams]:
+def _levels(padded: _PaddedText, min_count: int, longest: int) -> Iterator[_Ngrams]:
     """Single words, pairs and so on. A frequent n-gram is two shorter ones that overlap."""
-    n_words = tape.words.size
-    counts = np.bincount(tape.ids + 1, minlength=n_words + 1)[1:]
-    starts = np.flatnonzero(np.append(counts >= min_count, False)[tape.ids])
+    n_words = padded.words.size
+    counts = np.bincount(padded.ids + 1, minlength=n_words + 1)[1:]
+    starts = np.flatnonzero(np.append(counts >= min_count, False)[padded.ids])
     none = np.empty(0, np.int64)
     level = _Ngrams(
-        np.arange(n_words, dtype=np.int32)[None], counts, starts, tape.ids[starts], none, none
+        np.arange(n_words, dtype=np.int32)[None], counts, starts, padded.ids[starts], none, none
     )
     yield level
     for _ in range(longest - 1):
@@ -127,25 +127,25 @@ def _association(levels: list[_Ngrams], n_tokens: int) -> F64:
     return np.where(is_loose.any(axis=0), 0, weakest)
 
 
-def _signs(tape: _Tape, ngrams: _Ngrams) -> F64:
+def _signs(padded: _PaddedText, ngrams: _Ngrams) -> F64:
     """The factor for being complete, for one case throughout, and for a solid spelling."""
     starts, length = ngrams.starts, len(ngrams.words)
-    differ = tape.is_capitalised[starts] != tape.is_capitalised[starts + length - 1]
+    differ = padded.is_capitalised[starts] != padded.is_capitalised[starts + length - 1]
     agreement = 1 - np.bincount(ngrams.ids, differ, len(ngrams.counts)) / (ngrams.counts + 1)
-    bonus = np.where(_is_also_solid(tape, ngrams), _SOLID_BONUS, 1)
-    return np.sqrt(_completeness(tape, ngrams) * agreement) * bonus
+    bonus = np.where(_is_also_solid(padded, ngrams), _SOLID_BONUS, 1)
+    return np.sqrt(_completeness(padded, ngrams) * agreement) * bonus
 
 
-def _completeness(tape: _Tape, ngrams: _Ngrams) -> F64:
+def _completeness(padded: _PaddedText, ngrams: _Ngrams) -> F64:
     """From 0 to 1: whether the neighbours vary, and whether what follows starts something new.
 
     A break is punctuation, a number or the edge of a sentence. Each break after a phrase shows
     that it ends there. Repeats of one function word count for less, since it may belong to the
     phrase, and so do breaks before it, since stock openings of sentences have those too.
     """
-    counts, shape = ngrams.counts, (len(ngrams.counts), tape.words.size)
-    before = count_pairs(ngrams.ids, tape.ids[ngrams.starts - 1], shape)
-    after = count_pairs(ngrams.ids, tape.ids[ngrams.starts + len(ngrams.words)], shape)
+    counts, shape = ngrams.counts, (len(ngrams.counts), padded.words.size)
+    before = count_pairs(ngrams.ids, padded.ids[ngrams.starts - 1], shape)
+    after = count_pairs(ngrams.ids, padded.ids[ngrams.starts + len(ngrams.words)], shape)
     breaks_before, breaks_after = counts - before.sum(axis=1), counts - after.sum(axis=1)
     variety_before = (np.sqrt(breaks_before) + np.diff(before.indptr) + 1) / (counts + 1)
     variety_after = (breaks_after + np.diff(after.indptr) + 1) / (counts + 1)
@@ -154,9 +154,9 @@ def _completeness(tape: _Tape, ngrams: _Ngrams) -> F64:
     return variety_before * variety_after * (closings + 1) / (counts + 2)
 
 
-def _is_also_solid(tape: _Tape, ngrams: _Ngrams) -> Flags:
+def _is_also_solid(padded: _PaddedText, ngrams: _Ngrams) -> Flags:
     """Whether the text also spells each n-gram as one word, with hyphens or without."""
-    parts = np.array(tape.words.tolist(), object)[ngrams.words.T].tolist()
-    index = Index.of(tape.words)
+    parts = np.array(padded.words.tolist(), object)[ngrams.words.T].tolist()
+    index = Index.of(padded.words)
     plain, hyphenated = (index.find(Symbols.of(map(glue.join, parts))) for glue in ("", "-"))
     return (plain != MISSING) | (hyphenated != MISSING)

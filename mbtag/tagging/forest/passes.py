@@ -17,7 +17,7 @@ from mbtag.memory.forest.candidates import Candidates, rerank
 from mbtag.tagging.forest.layout import groups_in
 from mbtag.tagging.forest.recipe import Pass
 
-_TAG, _RIVAL, _COARSE = 1, 2, 3  # the window's tracks for the recipe's DECISIONS
+_TAG, _RIVAL, _COARSE = 1, 2, 3  # the window's rows for the recipe's DECISIONS
 
 
 class TokenBatch:
@@ -28,7 +28,7 @@ class TokenBatch:
 
     def __init__(self, window: Window) -> None:
         self.window = window
-        self.types = window.tape[WORDS].take(window.positions)  # [token] its word type
+        self.types = window.padded[WORDS].take(window.positions)  # [token] its word type
         self.groups = groups_in(window.table).take(self.types)  # [token] its frequency group
 
 
@@ -80,7 +80,7 @@ def write_decisions(window: Window, candidates: Candidates, tokens: I64, tag_val
 
     `tag_values[tag]` holds the vocabulary's ids for the tag and for its first part.
     """
-    tracks = window.tape
+    rows = window.padded
     for i in range(len(tokens)):
         token = unsigned(tokens[i])
         position, first = unsigned(window.positions[token]), candidates.offsets[token]
@@ -88,6 +88,6 @@ def write_decisions(window: Window, candidates: Candidates, tokens: I64, tag_val
         best = unsigned(candidates.classes[unsigned(first)])
         second = unsigned(candidates.classes[unsigned(first + 1 if is_open else first)])
         rival = tag_values[second, 0]
-        tracks[_TAG, position] = tag_values[best, 0]
-        tracks[_RIVAL, position] = rival if is_open else NOTHING
-        tracks[_COARSE, position] = tag_values[best, 1]
+        rows[_TAG, position] = tag_values[best, 0]
+        rows[_RIVAL, position] = rival if is_open else NOTHING
+        rows[_COARSE, position] = tag_values[best, 1]

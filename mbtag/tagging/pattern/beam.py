@@ -20,7 +20,7 @@ from mbtag.features.window import Window, value_at
 from mbtag.memory.neighbours.metrics import Texts
 from mbtag.memory.neighbours.space import SearchSpace, SearchWorkspace
 from mbtag.memory.neighbours.voting import clear, decide
-from mbtag.tagging.pattern.patterns import TAG, TAG_TRACK
+from mbtag.tagging.pattern.patterns import TAG, TAG_ROW
 
 if TYPE_CHECKING:
     from mbtag.tagging.pattern.tagger import PatternTagger
@@ -131,7 +131,7 @@ def _decode(memory: _BeamWorkspace, window: Window, offsets: I64, trail: _Trail,
         best = 0
         for step in range(length - 1, -1, -1):
             tags[start + step], best = trail.tags[step, best], trail.parents[step, best]
-            window.tape[TAG_TRACK, first + step] = memory.tag_values[tags[start + step]]
+            window.padded[TAG_ROW, first + step] = memory.tag_values[tags[start + step]]
 
 
 def _write_tags(
@@ -143,9 +143,9 @@ def _write_tags(
     hypothesis: int,
     n: int,
 ) -> None:
-    """Put a hypothesis's last `n` tags before `step` on the tape."""
+    """Put a hypothesis's last `n` tags before `step` in the padded sequence."""
     for earlier in range(step - 1, step - 1 - n, -1):
-        window.tape[TAG_TRACK, first + earlier] = memory.tag_values[trail.tags[earlier, hypothesis]]
+        window.padded[TAG_ROW, first + earlier] = memory.tag_values[trail.tags[earlier, hypothesis]]
         hypothesis = trail.parents[earlier, hypothesis]
 
 

@@ -6,7 +6,7 @@ from mbtag.base.errors import UsageError
 from mbtag.features.window import MAX_OFFSET, Feature
 
 TAG = "tag"  # the decision that `d` reads
-TAG_TRACK = 1  # its track on the tape
+TAG_ROW = 1  # its row in the padded sequence
 AMBITAG_LIST = "ambitag"
 AMBITAG = f"{AMBITAG_LIST}(word)"
 

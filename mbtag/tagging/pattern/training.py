@@ -18,7 +18,7 @@ from mbtag.memory.neighbours import training
 from mbtag.memory.neighbours.learner import Learner
 from mbtag.tagging.bio import scheme_of
 from mbtag.tagging.lexicon import Lexicon
-from mbtag.tagging.pattern.patterns import AMBITAG_LIST, TAG, TAG_TRACK, features_of
+from mbtag.tagging.pattern.patterns import AMBITAG_LIST, TAG, TAG_ROW, features_of
 from mbtag.tagging.pattern.recipe import PatternRecipe
 from mbtag.tagging.pattern.tagger import CaseBase, PatternTagger
 
@@ -94,7 +94,7 @@ def extract(
     strings = Windowing(vocabulary, features, [TAG]).strings_in(sentences)
     vocabulary = vocabulary.including(strings)[0]
     window = Windowing(vocabulary, features, [TAG]).window(sentences)
-    window.tape[TAG_TRACK, window.positions] = np.append(tag_values, np.int32(NOTHING))[tags.ids]
+    window.padded[TAG_ROW, window.positions] = np.append(tag_values, np.int32(NOTHING))[tags.ids]
 
     def table(features: tuple[Feature, ...], first: int, kept: np.ndarray) -> CaseTable:
         tokens = None if kept.all() else np.flatnonzero(kept)

@@ -10,7 +10,7 @@ from mbtag.base.jit.kernels import kernel
 from mbtag.features.vocabulary import NOTHING
 from mbtag.features.window import WORDS, Window, value_at
 from mbtag.memory.trie import NO_NODE, Arcs, child, join
-from mbtag.tagging.pattern.patterns import TAG_TRACK
+from mbtag.tagging.pattern.patterns import TAG_ROW
 
 if TYPE_CHECKING:
     from mbtag.tagging.pattern.tagger import PatternTagger
@@ -74,7 +74,7 @@ def _decode(trees: _Trees, window: Window, starts: I32, tags: I32) -> None:
         starts[word] = node
     for token in range(len(tags)):
         position = widen(window.positions[token])
-        node = widen(starts[unsigned(window.tape[WORDS, unsigned(position)])])
+        node = widen(starts[unsigned(window.padded[WORDS, unsigned(position)])])
         while True:
             value = widen(value_at(window, unsigned(nodes[unsigned(node), _TEST]), position))
             # Most paths end here, and most others need no hashing, since tags have low ids.
@@ -90,4 +90,4 @@ def _decode(trees: _Trees, window: Window, starts: I32, tags: I32) -> None:
                     break
             node = below
         tags[token] = nodes[unsigned(node), _TAG]
-        window.tape[TAG_TRACK, unsigned(position)] = nodes[unsigned(node), _VALUE]
+        window.padded[TAG_ROW, unsigned(position)] = nodes[unsigned(node), _VALUE]
