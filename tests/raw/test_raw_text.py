@@ -32,25 +32,25 @@ WORDS = [
 
 
 @pytest.fixture(scope="module")
-def model():
+def tagger():
     return train([DATA / "train.conllu"])
 
 
 @pytest.fixture(scope="module")
-def model_file(model, tmp_path_factory):
+def model_file(tagger, tmp_path_factory):
     path = tmp_path_factory.mktemp("raw") / "en.mbt"
-    model.save(path)
+    tagger.save(path)
     return path
 
 
 @pytest.fixture(scope="module")
-def answer(model, tmp_path_factory):
+def answer(tagger, tmp_path_factory):
     path = tmp_path_factory.mktemp("prose") / "prose.txt"
 
     def run(text, **changes):
         path.write_bytes(text.encode())
-        request = model.model.request("raw")._replace(**changes)
-        return b"".join(map(bytes, rewrite(model.model.label, [path], request))).decode()
+        request = tagger.model.request("raw")._replace(**changes)
+        return b"".join(map(bytes, rewrite(tagger.model.label, [path], request))).decode()
 
     return run
 
@@ -94,37 +94,37 @@ def treebank(path, sentences):
     return train([path], recipe="igtree")
 
 
-def test_prose_is_split_as_the_corpus_is(model):
-    assert model.tokenise(PROSE) == list(map(str.split, WORDS))
-    assert model.tokenise("We didn’t book a table.")[0][1:3] == ["did", "n’t"]
-    assert model.tokenise(" \n\n") == []
+def test_prose_is_split_as_the_corpus_is(tagger):
+    assert tagger.tokenise(PROSE) == list(map(str.split, WORDS))
+    assert tagger.tokenise("We didn’t book a table.")[0][1:3] == ["did", "n’t"]
+    assert tagger.tokenise(" \n\n") == []
 
 
-def test_a_mark_of_direction_before_a_word_is_no_token(model):
-    assert model.tokenise("We \u200ebook a table.") == [["We", "\u200ebook", "a", "table", "."]]
+def test_a_mark_of_direction_before_a_word_is_no_token(tagger):
+    assert tagger.tokenise("We \u200ebook a table.") == [["We", "\u200ebook", "a", "table", "."]]
 
 
-def test_line_breaks_end_paragraphs_only_in_text_that_is_not_wrapped(model):
+def test_line_breaks_end_paragraphs_only_in_text_that_is_not_wrapped(tagger):
     long_line = "the owl sleeps and " * 12 + "dreams."
-    assert model.tokenise(f"The owl\n{long_line}\n\nThe owl\nsleeps.")[::2] == [
+    assert tagger.tokenise(f"The owl\n{long_line}\n\nThe owl\nsleeps.")[::2] == [
         ["The", "owl"],
         ["The", "owl", "sleeps", "."],
     ]
     wrapped = "The owl\nsleeps.\n" * 100 + long_line
-    assert model.tokenise(wrapped) == model.tokenise(wrapped.replace("\n", " "))
+    assert tagger.tokenise(wrapped) == tagger.tokenise(wrapped.replace("\n", " "))
 
 
-def test_a_sentence_on_each_line_needs_no_full_stops(model):
+def test_a_sentence_on_each_line_needs_no_full_stops(tagger):
     lines = ["The owl", "The owl sleeps in the garden", "The cook", "The cook found a table"] * 2
     lines.append("The owl watches the garden from the roof of the station")
-    assert model.tokenise("\n".join(lines)) == [line.split() for line in lines]
+    assert tagger.tokenise("\n".join(lines)) == [line.split() for line in lines]
     run_on = "\n".join(lines).lower()
-    assert model.tokenise(run_on) == model.tokenise(run_on.replace("\n", " "))
+    assert tagger.tokenise(run_on) == tagger.tokenise(run_on.replace("\n", " "))
 
 
-def test_full_lines_among_short_paragraphs_are_wrapped(model):
+def test_full_lines_among_short_paragraphs_are_wrapped(tagger):
     text = "The owl\nThe cook\n" * 4 + "The cook watches the garden on\nTuesday"
-    assert model.tokenise(text)[-1][-2:] == ["on", "Tuesday"]
+    assert tagger.tokenise(text)[-1][-2:] == ["on", "Tuesday"]
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
@@ -144,8 +144,8 @@ def test_sentence_ids_stay_unique_over_several_files(mbtag, tmp_path):
     ]
 
 
-def test_signs_that_the_corpus_lacks_stand_alone_and_addresses_stay_whole(model):
-    words = model.tokenise("«Owls» (see http://a.org/b?c=1, or ann.b@c.org)")[0]
+def test_signs_that_the_corpus_lacks_stand_alone_and_addresses_stay_whole(tagger):
+    words = tagger.tokenise("«Owls» (see http://a.org/b?c=1, or ann.b@c.org)")[0]
     assert "|".join(words) == "«|Owls|»|(|see|http://a.org/b?c=1|,|or|ann.b@c.org|)"
 
 
@@ -210,9 +210,9 @@ def test_splits(token, words, other, expected):
 
 def test_contractions_depend_on_their_context(tmp_path):
     sentences = ["Il|voit|des|chats~|.", "La|vie|des=de+les|chats~|.", "Le|prix|du=de+le|café~|."]
-    model = treebank(tmp_path / "fr.conllu", sentences * 20)
+    tagger = treebank(tmp_path / "fr.conllu", sentences * 20)
     text = unicodedata.normalize("NFD", "La vie des chats. Il voit des chats. Le prix du café.")
-    assert [" ".join(words) for words in model.tokenise(text)] == [
+    assert [" ".join(words) for words in tagger.tokenise(text)] == [
         "La vie de les chats .",
         "Il voit des chats .",
         "Le prix de le cafe\u0301 .",
@@ -237,8 +237,8 @@ def test_scripts_without_spaces_and_words_with_them(tmp_path, vocabulary, stop, 
 
 
 def test_sentence_ends_marked_as_touching_still_teach_spaced_prose(tmp_path):
-    model = treebank(tmp_path / "x.conllu", ["The|owl|flies|home~|.~", "A|fox|runs|off~|.~"] * 20)
-    assert len(model.tokenise("A fox flies home. The owl runs off.")) == 2
+    tagger = treebank(tmp_path / "x.conllu", ["The|owl|flies|home~|.~", "A|fox|runs|off~|.~"] * 20)
+    assert len(tagger.tokenise("A fox flies home. The owl runs off.")) == 2
 
 
 @pytest.mark.parametrize("sentences", [["a"], ["a~|b"], ["a b"], ["a~|.", "b=c+d"]])
@@ -247,17 +247,17 @@ def test_tiny_corpora(tmp_path, sentences):
 
 
 def test_a_corpus_without_spacing_leaves_it_to_the_library(tmp_path):
-    model = treebank(tmp_path / "x.conllu", ["Owls|fly|."])
-    assert model.tokeniser is None
+    tagger = treebank(tmp_path / "x.conllu", ["Owls|fly|."])
+    assert tagger.model.tokeniser is None
     expected = [["😀", "Owls", ",", "fly", "!"], ["Go", "."]]
-    assert model.tokenise("😀 Owls, fly! Go.") == expected
+    assert tagger.tokenise("😀 Owls, fly! Go.") == expected
 
 
-def test_an_overlong_token_and_a_damaged_tokeniser_are_refused(model, answer):
+def test_an_overlong_token_and_a_damaged_tokeniser_are_refused(tagger, answer):
     with pytest.raises(DataError, match=":2: a token may hold 64 KiB"):
         answer("Fine.\n" + "a" * 70_000)
     with pytest.raises(ModelError, match="damaged"):
-        replace(model, tokeniser=model.tokeniser[:-9]).load_tokeniser()
+        replace(tagger.model, tokeniser=tagger.model.tokeniser[:-9]).load_tokeniser()
 
 
 @pytest.mark.parametrize(
@@ -277,9 +277,9 @@ def test_an_overlong_token_and_a_damaged_tokeniser_are_refused(model, answer):
         ("Inc. NNP\nsaid: VBD\n", "columns"),
     ],
 )
-def test_prose_is_recognised(model, tmp_path, text, format):
+def test_prose_is_recognised(tagger, tmp_path, text, format):
     (tmp_path / "input").write_text(text, encoding="utf-8")
-    assert read_corpus([tmp_path / "input"], model.model.request()).format == format
+    assert read_corpus([tmp_path / "input"], tagger.model.request()).format == format
 
 
 def test_tag_says_that_it_splits_prose_and_writes_valid_conllu(mbtag, model_file, tmp_path):

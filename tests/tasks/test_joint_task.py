@@ -1,5 +1,8 @@
 """A task that fills two columns needs its two classes and one row, and nothing else."""
 
+import json
+import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
@@ -53,10 +56,12 @@ class ChainTask(Task):
         return {"uas": share(head), "las": share(head & relation)}
 
 
+ENTRY = TaskEntry(f"{__name__}:ChainTask", ("head", "deprel"), labeller=f"{__name__}:Chain")
+
+
 @pytest.fixture(autouse=True)
 def registered(monkeypatch):
-    entry = TaskEntry(f"{__name__}:ChainTask", ("head", "deprel"), labeller=f"{__name__}:Chain")
-    monkeypatch.setitem(TASKS, "chains", entry)
+    monkeypatch.setitem(TASKS, "chains", ENTRY)
 
 
 def conllu(heads=(0, 1, 2, 3), relations=("det", "nsubj", "root", "punct"), tags=None):
@@ -110,3 +115,28 @@ def test_python_is_told_its_name_for_an_option(tagger):
     with pytest.raises(mbtag.UsageError, match="the model fills upos,head,deprel") as caught:
         mbtag.evaluate(tagger, DATA / "test.conllu", column="xpos")
     assert caught.value.__notes__ == ["In Python, --column is the argument `column`."]
+
+
+def test_the_commands_need_no_change(tmp_path):
+    def run(*arguments, input=""):
+        command = [sys.executable, __file__, *map(str, arguments)]
+        done = subprocess.run(command, input=input, capture_output=True, encoding="utf-8")
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    gold, model = tmp_path / "gold.conllu", tmp_path / "model"
+    gold.write_text(conllu(), encoding="utf-8")
+    run("train", gold, "--column", "upos,head,deprel", "--recipe", "igtree", "-o", model)
+    assert run("tag", model, input=conllu("____", "____", "____")) == conllu()
+    assert json.loads(run("eval", model, gold, "--json"))["las"] == 1
+    (tmp_path / "other.conllu").write_text(conllu((0, 1, 1, 1)), encoding="utf-8")
+    scoring = "--tagged", tmp_path / "other.conllu", "--tagged-column", "head,deprel"
+    report = json.loads(run("eval", *scoring, "--column", "head,deprel", gold, "--json"))
+    assert report["uas"] == 0.5
+
+
+if __name__ == "__main__":  # `mbtag` with the task
+    from mbtag.__main__ import main
+
+    TASKS["chains"] = ENTRY
+    main()
