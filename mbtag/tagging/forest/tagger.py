@@ -247,6 +247,8 @@ class ForestTagger:
         require(n_tags > 0 and self.tag_values.shape == (n_tags, 2), "tags")
         require(are_within(self.tag_values, self.vocabulary.strings.size), "tags")
         require(are_within(self.vocabulary.lists["frequency"], PADDING + n_groups), "groups")
+        # The names go into features, where a sign such as @ would make them read another track.
+        require(all(name.isidentifier() for name in self.lists), "word lists")
         for lexicon in (self.lexicon, self.listed):
             lexicon.check_ids(self.vocabulary.strings.size, n_tags)
         require(are_within(self.reminders.tags, n_tags), "reminders")
