@@ -92,3 +92,8 @@ def bracket_spans(labels: Column, outermost: bool = False) -> tuple[I64, I64]:
 
     # At one depth, opening and closing brackets alternate.
     return by_depth(opened, depths + closed - opened), by_depth(closed, depths)
+
+
+def coarse_tags(tags: Symbols) -> Symbols:
+    """`NOUN` of `NOUN|Case=Nom`, `N` of `N(soort,ev)`, `nn` of `nn-tl`."""
+    return Symbols.of(re.split(r"(?<=\w)[-|(+:.,;_ ]", tag, maxsplit=1)[0] for tag in tags.tolist())

@@ -1,13 +1,11 @@
 """How a recipe's trees read a window. Training, tagging and explaining share this."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from mbtag.base.arrays import I32, I64, I32x2
-from mbtag.base.symbols import Symbols
 from mbtag.features.vocabulary import PADDING, Vocabulary
 from mbtag.features.window import Feature, Windowing
 from mbtag.memory.forest.trees import ABOVE, FEATURE, TOP, plan_levels
@@ -23,11 +21,6 @@ _GROUP, _WORD = Feature("frequency(word)"), Feature("word")
 def groups_of(frequencies: I64, rare_frequency: int) -> I32:
     """The group of words that were seen at least once."""
     return np.where(frequencies > rare_frequency, 3, 1 + (frequencies > 2)).astype(np.int32)
-
-
-def coarse_tags(tags: Symbols) -> Symbols:
-    """`NOUN` of `NOUN|Case=Nom`, `N` of `N(soort,ev)`, `nn` of `nn-tl`."""
-    return Symbols.of(re.split(r"(?<=\w)[-|(+:.,;_ ]", tag, maxsplit=1)[0] for tag in tags.tolist())
 
 
 class PassLayout(NamedTuple):

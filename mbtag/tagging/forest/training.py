@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import F32, I32, I64, F32x2, I32x2, offsets_of, owners_of, ranges
+from mbtag.base.notations import coarse_tags
 from mbtag.base.parallel import parallel_map
 from mbtag.base.progress import progress
 from mbtag.base.sentences import Sentences
@@ -25,7 +26,7 @@ from mbtag.memory.forest.trees import Forest, grow
 from mbtag.memory.forest.vote_table import VoteTable
 from mbtag.tagging.bio import scheme_of
 from mbtag.tagging.forest.folds import Fold, deal
-from mbtag.tagging.forest.layout import GROUPS, FeatureLayout, coarse_tags, groups_in, n_bases
+from mbtag.tagging.forest.layout import GROUPS, FeatureLayout, groups_in, n_bases
 from mbtag.tagging.forest.passes import run_passes
 from mbtag.tagging.forest.recipe import ALL_WORDS, RARE_WORDS, ForestRecipe
 from mbtag.tagging.forest.tagger import ForestTagger

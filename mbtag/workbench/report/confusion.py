@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mbtag.base.notations import coarse_tags
 from mbtag.base.symbols import MISSING, Column
 from mbtag.metrics.tags import Aligned, confusions
-from mbtag.tagging.forest.layout import coarse_tags
 
 _MAX_TAGS = 24
 _SHADES = 6
