@@ -7,8 +7,8 @@ from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
 from mbtag.base.errors import MbtagError
-from mbtag.base.files import PathLike
-from mbtag.corpus.in_memory import Listed, Text, paths_or_sentences
+from mbtag.corpus.in_memory import SentenceList, Text, paths_or_sentences
+from mbtag.corpus.reading import CorpusInput
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -29,10 +29,10 @@ def column_names(columns: Columns) -> list[str]:
     return [name.strip() for item in as_list(columns) for name in str(item).split(",")]
 
 
-def as_paths(text: Text) -> Sequence[PathLike]:
+def as_corpus_input(text: Text) -> CorpusInput:
     """What the readers take, for files or for sentences in memory."""
     paths, sentences = paths_or_sentences(text)
-    return paths or Listed.of(sentences)
+    return paths or SentenceList(sentences)
 
 
 def explaining_options(function: Callable[P, R]) -> Callable[P, R]:

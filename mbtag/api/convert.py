@@ -1,9 +1,10 @@
 """Write a corpus in another format."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from mbtag.api.arguments import Columns, as_list, column_names, explaining_options
 from mbtag.base.errors import UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.progress import progress
@@ -18,13 +19,14 @@ if TYPE_CHECKING:
 __all__ = ["WRITABLE_FORMATS", "convert"]
 
 
+@explaining_options
 def convert(
     files: PathLike | Iterable[PathLike],
     to: str,
     output: PathLike | None = None,
     *,
-    column: str | int | Sequence[str | int] | None = None,
-    into: str | Sequence[str] | None = None,
+    column: Columns = None,
+    into: Columns = None,
     model: "Tagger | PathLike | None" = None,
     format: str | None = None,
     encoding: str | None = None,
@@ -35,7 +37,7 @@ def convert(
     `column` names the columns to keep beside the word, and `into` their fields in CoNLL-U.
     `model` gives the tokeniser for raw text.
     """
-    paths = [files] if isinstance(files, str | os.PathLike) else list(files)
+    paths = as_list(files)
     if not paths:
         raise UsageError("expected files to convert, found none")
     inputs = [os.fspath(path) for path in paths]
@@ -48,8 +50,7 @@ def convert(
     elif model is not None:
         request = request._replace(tokeniser=model.model.load_tokeniser)
     columns = None if column is None else _names(column)
-    fields = _names(into) if into else []
-    pieces = convert_files(paths, request, to, columns, fields)
+    pieces = convert_files(paths, request, to, columns, _names(into))
     if output is None:
         return b"".join(map(bytes, pieces)).decode()
     with open_output(os.fspath(output), inputs) as file:
@@ -57,7 +58,5 @@ def convert(
     return None
 
 
-def _names(columns: str | int | Sequence[str | int]) -> list[str]:
-    if isinstance(columns, str | int):
-        return [] if columns == "none" else [name.strip() for name in str(columns).split(",")]
-    return list(map(str, columns))
+def _names(columns: Columns) -> list[str]:
+    return [] if columns == "none" else column_names(columns)

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from mbtag.api.arguments import Columns, as_paths, column_names, explaining_options
+from mbtag.api.arguments import Columns, as_corpus_input, column_names, explaining_options
 from mbtag.api.tagger import Tagger, load
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.notations import CUT
 from mbtag.corpus.in_memory import Text
-from mbtag.corpus.reading import Corpus, read_tagged
+from mbtag.corpus.reading import Corpus, CorpusInput, read_tagged
 from mbtag.corpus.request import Field, Request
 from mbtag.metrics.scores import Prediction
 from mbtag.metrics.tags import Aligned
@@ -44,12 +44,14 @@ def evaluate(
 def try_tagger(tagger: Tagger | PathLike, gold: Text, **options: Any) -> Trial:
     """`try_model`, signed with the tagger's checksum."""
     tagger = tagger if isinstance(tagger, Tagger) else load(tagger)
-    return try_model(tagger.model, as_paths(gold), **options)._replace(checksum=tagger.checksum)
+    return try_model(tagger.model, as_corpus_input(gold), **options)._replace(
+        checksum=tagger.checksum
+    )
 
 
 def try_model(
     model: Model,
-    paths: Sequence[PathLike],
+    gold: CorpusInput,
     *,
     column: Columns = None,
     features: Columns = None,
@@ -63,7 +65,7 @@ def try_model(
     if notation == "cuts":  # a list of words and their pieces must be read as words, not letters
         format = "columns" if task_of_format(format) else format
         request = request._replace(format=format, known_tags=(CUT,))
-    corpus = read_labelled(paths, request)
+    corpus = read_labelled(gold, request)
     check_gold(corpus, request.labels)
     sentences = corpus.inputs(request)
     model.review_features(sentences)
@@ -120,7 +122,7 @@ def _output_meant(field: Field, own: list[Field]) -> int | None:
 
 def try_file(
     tagged: PathLike,
-    paths: Sequence[PathLike],
+    paths: CorpusInput,
     *,
     column: Columns = None,
     tagged_column: Columns = None,
@@ -159,11 +161,11 @@ def try_file(
 
 
 def _gold_and_answers(
-    paths: Sequence[PathLike], tagged: PathLike, request: Request, found: tuple[Field, ...]
+    paths: CorpusInput, tagged: PathLike, request: Request, found: tuple[Field, ...]
 ) -> tuple[Corpus, Corpus]:
     """Of CoNLL-U both also hold each field of `_CONTENT`, as the column `all FIELD`."""
 
-    def read(files: Sequence[PathLike], labels: tuple[Field, ...], format: str | None) -> Corpus:
+    def read(files: CorpusInput, labels: tuple[Field, ...], format: str | None) -> Corpus:
         return read_labelled(files, Request(format, request.encoding, labels, extras=extras))
 
     extras = tuple(Field(f"all {name}", 0, name) for name in _CONTENT)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from mbtag.api.arguments import Columns, as_list, as_paths, column_names, explaining_options
+from mbtag.api.arguments import Columns, as_corpus_input, as_list, column_names, explaining_options
 from mbtag.api.tagger import Tagger
 from mbtag.api.word_lists import Resources
 from mbtag.base.errors import UsageError
@@ -44,7 +44,7 @@ def train(
     `corpus` is a path, several paths, or sentences. A token of a sentence is a tuple such as
     (word, tag), whose items `column` and `features` count from 1.
     """
-    paths = as_paths(corpus)
+    given = as_corpus_input(corpus)
     settings = {key: value for key, value in settings.items() if value is not None}
     chosen = choose_recipe(None if recipe is None else os.fspath(recipe), settings)
     feature_names = column_names(features)
@@ -56,7 +56,7 @@ def train(
         labels=label_fields(column_names(column)),
         features=tuple(map(Field.named, feature_names)),
     )
-    tagged = read_labelled(paths, request._replace(spacing=tokeniser and not feature_names))
+    tagged = read_labelled(given, request._replace(spacing=tokeniser and not feature_names))
     check_gold(tagged, request.labels)
     learnt = learn_tokeniser(tagged.sentences)
     resources = Resources(

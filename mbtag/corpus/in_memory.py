@@ -117,19 +117,13 @@ def _is_row(row: Any, width: int) -> bool:
     )
 
 
-class Listed(tuple[str]):
-    """Tagged sentences in place of the paths that `read_corpus` takes, under one name.
+class SentenceList:
+    """Tagged sentences, which are read as a file of columns is. A label of None is missing."""
 
-    They are read as a file of columns is. A label of None is missing.
-    """
+    name = _SOURCE
 
-    sentences: list[Sentence]
-
-    @staticmethod
-    def of(sentences: Iterable[Sentence]) -> "Listed":
-        listed = Listed([_SOURCE])
-        listed.sentences = list(map(copied, sentences))
-        return listed
+    def __init__(self, sentences: Iterable[Sentence]) -> None:
+        self.sentences = list(map(copied, sentences))
 
     def read(self, request: Request) -> tuple[Sentences, I64]:
         """The sentences, and for each token the number of its sentence, from 1."""

@@ -18,7 +18,7 @@ from mbtag.corpus.batches import Additions, Batch, Chunk
 from mbtag.corpus.chunks import CHUNK_SIZE, cut
 from mbtag.corpus.detection import open_reader
 from mbtag.corpus.formats.conllu import read_place
-from mbtag.corpus.in_memory import Listed
+from mbtag.corpus.in_memory import SentenceList
 from mbtag.corpus.protocol import TAIL_SIZE, Reader
 from mbtag.corpus.request import Request
 from mbtag.corpus.sample import FileStart, is_markup
@@ -26,6 +26,7 @@ from mbtag.corpus.sources import LineSource, Source, decode
 from mbtag.corpus.tag_columns import foreign_tag, without_placeholders
 
 R = TypeVar("R")
+CorpusInput = Sequence[PathLike] | SentenceList
 
 _PATIENCE = 0.02  # seconds of silence after which a pipe's format is decided from what has come
 
@@ -62,12 +63,27 @@ class Corpus(NamedTuple):
         return self.sentences._replace(columns=columns)
 
 
-def read_corpus(paths: Sequence[PathLike], request: Request) -> Corpus:
-    """All sentences of the files. No file, or `-`, is standard input."""
-    if isinstance(paths, Listed):
-        sentences, numbers = paths.read(request)
-        return Corpus(sentences, numbers, paths, offsets_of([sentences.n_tokens]), "columns")
+def input_files(given: CorpusInput) -> Sequence[PathLike]:
+    return () if isinstance(given, SentenceList) else given
 
+
+def input_name(given: CorpusInput) -> str:
+    """As messages name it."""
+    return given.name if isinstance(given, SentenceList) else name_of(*given)
+
+
+def read_corpus(given: CorpusInput, request: Request) -> Corpus:
+    """All sentences of the files or the list. No file, or `-`, is standard input."""
+    if not isinstance(given, SentenceList):
+        return _read_files(given, request)
+    sentences, numbers = given.read(request)
+    offsets = offsets_of([sentences.n_tokens])
+    return Corpus(
+        sentences, lines=numbers, sources=(given.name,), offsets=offsets, format="columns"
+    )
+
+
+def _read_files(paths: Sequence[PathLike], request: Request) -> Corpus:
     def read(job: ChunkJob) -> tuple[Sentences, I64, str, str, int]:
         batch = job.scan()
         sentences = batch.sentences
@@ -126,10 +142,10 @@ def _require_one_tag_set(corpus: Corpus, name: str, widths: I64) -> None:
             )
 
 
-def read_tagged(paths: Sequence[PathLike], request: Request) -> Corpus:
+def read_tagged(given: CorpusInput, request: Request) -> Corpus:
     """A corpus to learn from or to score on: it has tokens, and no label is wholly blank."""
-    corpus = read_corpus(paths, request)
-    names = name_of(*paths)
+    corpus = read_corpus(given, request)
+    names = input_name(given)
     if not corpus.sentences.n_tokens:
         raise DataError("the corpus is empty; expected tagged sentences", names)
     for field in request.labels:

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from mbtag.base.errors import DataError, UsageError
-from mbtag.base.files import PathLike, name_of
-from mbtag.corpus.reading import Corpus, read_corpus, read_tagged
+from mbtag.corpus.reading import Corpus, CorpusInput, input_name, read_corpus, read_tagged
 from mbtag.corpus.request import Field, Request
 from mbtag.tasks import TASKS
 from mbtag.tasks.task import steps_for
@@ -52,14 +51,14 @@ def name_of_field(field: Field, format: str) -> str | None:
     return str(field.number) if field.number > 0 else None
 
 
-def read_labelled(paths: Sequence[PathLike], request: Request) -> Corpus:
+def read_labelled(given: CorpusInput, request: Request) -> Corpus:
     """Like `read_tagged`, but of several labels some may be blank."""
     if len(request.labels) == 1:
-        return read_tagged(paths, request)
-    corpus = read_corpus(paths, request)
+        return read_tagged(given, request)
+    corpus = read_corpus(given, request)
     if not any(corpus.sentences.columns[label.name].types.size for label in request.labels):
         message = "expected tagged sentences, found none; check --column"
-        raise DataError(message, name_of(*paths))
+        raise DataError(message, input_name(given))
     return corpus
 
 

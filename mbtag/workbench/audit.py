@@ -1,6 +1,5 @@
 """Find the likely annotation errors in a corpus."""
 
-from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -8,9 +7,9 @@ import numpy as np
 
 from mbtag.base.arrays import F32, I32, I64, Array
 from mbtag.base.errors import DataError, UsageError
-from mbtag.base.files import PathLike
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Index
+from mbtag.corpus.reading import CorpusInput, input_files
 from mbtag.metrics.scores import Prediction
 from mbtag.tagging.protocol import Ranking
 from mbtag.tagging.recipes import Recipe
@@ -26,16 +25,16 @@ _RIVALS = 8  # a present tag that ranks lower counts as having no chance
 
 
 def audit(
-    corpus: Sequence[PathLike], recipe: str | None, *, page: str | None = None, **reading: Any
+    corpus: CorpusInput, recipe: str | None, *, page: str | None = None, **reading: Any
 ) -> "Findings":
     """What `mbtag audit` does. `reading` has the keywords of `Dataset.read`."""
-    check_outputs({"report": page}, corpus, recipe, reading)
+    check_outputs({"report": page}, input_files(corpus), recipe, reading)
     chosen = choose_recipe(recipe)
     findings = Findings(Dataset.read(corpus, **reading), chosen)
     if page:
         from mbtag.workbench.pages import audit_page
 
-        write_file(page, audit_page(findings, corpus))
+        write_file(page, audit_page(findings, input_files(corpus)))
     return findings
 
 

@@ -13,6 +13,7 @@ from mbtag.base.errors import UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.notations import are_chunk_tags
 from mbtag.base.progress import progress
+from mbtag.corpus.reading import CorpusInput, input_files
 from mbtag.metrics.significance import CONFIDENCE, RESAMPLES, Tally, paired_bootstrap
 from mbtag.metrics.tags import Aligned
 from mbtag.models import checksum_of, is_model, load_model
@@ -24,14 +25,14 @@ System = Tagger | PathLike  # a path is of a model or of a tagged file
 
 def compare(
     systems: Sequence[System],
-    gold: Sequence[PathLike],
+    gold: CorpusInput,
     *,
     resamples: int = RESAMPLES,
     seed: int = 0,
     **reading: Any,
 ) -> dict[str, Any]:
     """What `mbtag compare` does: measure the other systems against the first."""
-    if any(path == "-" or Path(path).is_fifo() for path in gold):
+    if any(path == "-" or Path(path).is_fifo() for path in input_files(gold)):
         raise UsageError("the gold data is read for each tagger, so it must be a file")
     trials = _try_all(systems, gold, **reading)
     offsets = trials[0].corpus.sentences.offsets
@@ -68,7 +69,7 @@ def compare(
 
 def _try_all(
     systems: Sequence[System],
-    gold: Sequence[PathLike],
+    gold: CorpusInput,
     *,
     column: str | None = None,
     tagged_column: str | None = None,

@@ -1,14 +1,13 @@
 """Cross-validate a recipe, at several sizes of training data."""
 
-from collections.abc import Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mbtag.base.files import PathLike
 from mbtag.base.progress import progress
 from mbtag.base.symbols import Column
+from mbtag.corpus.reading import CorpusInput, input_files
 from mbtag.metrics.crossvalidation import MEASURES, Split, split, summarize, summary_rows
 from mbtag.metrics.scores import Prediction, score
 from mbtag.tagging.recipes import Recipe
@@ -28,7 +27,7 @@ class Validation(NamedTuple):
 
 
 def cv(
-    corpus: Sequence[PathLike],
+    corpus: CorpusInput,
     recipe: str | None,
     *,
     folds: int,
@@ -40,7 +39,7 @@ def cv(
     **reading: Any,
 ) -> dict[str, Any]:
     """What `mbtag cv` does. `reading` has the keywords of `Dataset.read`."""
-    check_outputs({"report": page, "drawing": draw}, corpus, recipe, reading)
+    check_outputs({"report": page, "drawing": draw}, input_files(corpus), recipe, reading)
     chosen = choose_recipe(recipe)
     canvas = Canvas(draw) if draw else None
     dataset = Dataset.read(corpus, **reading)
@@ -50,7 +49,7 @@ def cv(
     if page:
         from mbtag.workbench.pages import validation_page
 
-        write_file(page, validation_page(validation, corpus))
+        write_file(page, validation_page(validation, input_files(corpus)))
     if canvas:
         write_file(canvas.path, canvas.chart(learning_curve(validation.report["curve"])))
     return validation.report

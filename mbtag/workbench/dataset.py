@@ -14,7 +14,7 @@ from mbtag.base.files import PathLike
 from mbtag.base.progress import notify
 from mbtag.base.repeats import without_repeats
 from mbtag.base.symbols import Column
-from mbtag.corpus.reading import Corpus, read_tagged
+from mbtag.corpus.reading import Corpus, CorpusInput, read_tagged
 from mbtag.corpus.request import Field, Request
 from mbtag.metrics.crossvalidation import Split
 from mbtag.metrics.scores import Prediction, predict
@@ -32,7 +32,7 @@ class Dataset(NamedTuple):
 
     @staticmethod
     def read(
-        paths: Sequence[PathLike],
+        paths: CorpusInput,
         *,
         column: Columns = None,
         features: Columns = None,

@@ -11,12 +11,11 @@ import numpy as np
 
 from mbtag.base.arrays import I64, offsets_of, owners_of
 from mbtag.base.errors import DataError, UsageError
-from mbtag.base.files import PathLike
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Index
 from mbtag.corpus.batches import Chunk
 from mbtag.corpus.detection import detect, open_reader
-from mbtag.corpus.reading import ChunkJob, Corpus, read_corpus, read_tagged
+from mbtag.corpus.reading import ChunkJob, Corpus, CorpusInput, read_corpus, read_tagged
 from mbtag.corpus.request import Request
 from mbtag.corpus.sample import FileStart
 from mbtag.metrics.scores import predict
@@ -68,13 +67,13 @@ class Explanations(NamedTuple):
 def explain(
     model: Model,
     sentence: str | None,
-    paths: Sequence[PathLike],
+    paths: CorpusInput,
     *,
     line: int | None = None,
     word: str | None = None,
     position: int | None = None,
     versus: str | None = None,
-    corpus: Sequence[PathLike] = (),
+    corpus: CorpusInput = (),
     column: str | None = None,
     features: Sequence[str] = (),
     format: str | None = None,
@@ -107,7 +106,7 @@ class Explainer:
     def __init__(
         self,
         model: Model,
-        corpus: Sequence[PathLike] = (),
+        corpus: CorpusInput = (),
         encoding: str | None = None,
         column: str | None = None,
     ) -> None:
@@ -165,7 +164,7 @@ class Explainer:
 
 
 class _TrainingCorpus:
-    def __init__(self, model: Model, paths: Sequence[PathLike], encoding: str | None) -> None:
+    def __init__(self, model: Model, paths: CorpusInput, encoding: str | None) -> None:
         fields = tuple(output.field for output in model.outputs)
         request = model.request(None, encoding)._replace(labels=fields)
         self._corpus, self._tagger = read_tagged(paths, request), model.outputs[-1].tagger

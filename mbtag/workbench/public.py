@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
-from mbtag.api.arguments import Columns, as_list, as_paths, column_names, explaining_options
+from mbtag.api.arguments import Columns, as_corpus_input, as_list, column_names, explaining_options
 from mbtag.api.tagger import Tagger, load
 from mbtag.base.errors import UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.progress import notify
 from mbtag.corpus.in_memory import Sentence, Text
+from mbtag.corpus.reading import CorpusInput
 from mbtag.metrics.significance import RESAMPLES
 from mbtag.workbench import audit as auditing
 from mbtag.workbench import compare as comparing
@@ -45,13 +46,13 @@ def explain(
     """
     model = (tagger if isinstance(tagger, Tagger) else load(tagger)).model
     names = column_names(features)
-    paths: Sequence[PathLike] = ()
+    paths: CorpusInput = ()
     if at is not None and sentence is None:
         paths = [at[0]]
     elif at is not None or sentence is None:
         raise UsageError("give either a sentence or at=(file, line)")
     elif not isinstance(sentence, str):
-        paths = as_paths([sentence])
+        paths = as_corpus_input([sentence])
         names = names or [str(2 + i) for i in range(len(model.features))]
     elif model.features:
         raise UsageError("this model reads further columns; give each token as a tuple")
@@ -63,7 +64,7 @@ def explain(
         word=word,
         position=position,
         versus=versus,
-        corpus=() if corpus is None else as_paths(corpus),
+        corpus=() if corpus is None else as_corpus_input(corpus),
         column=column,
         features=names,
         format=format,
@@ -91,7 +92,7 @@ def audit(
     if top is not None:
         _check_count("top", top, 0)
     findings = auditing.audit(
-        as_paths(corpus),
+        as_corpus_input(corpus),
         None if recipe is None else os.fspath(recipe),
         lexicon=as_list(lexicon or ()),
         clusters=as_list(clusters),
@@ -124,7 +125,7 @@ def cv(
     _check_count("sizes", sizes, 1)
     _check_count("seed", seed, 0, _MAX_SEED)
     return validating.cv(
-        as_paths(corpus),
+        as_corpus_input(corpus),
         None if recipe is None else os.fspath(recipe),
         folds=folds,
         sizes=sizes,
@@ -159,7 +160,7 @@ def compare(
     _check_count("seed", seed, 0, _MAX_SEED)
     return comparing.compare(
         systems,
-        as_paths(gold),
+        as_corpus_input(gold),
         resamples=resamples,
         seed=seed,
         tagged_column=None if tagged_column is None else str(tagged_column),
