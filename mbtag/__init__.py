@@ -26,6 +26,7 @@ __all__ = [
     "convert",
     "cv",
     "discover",
+    "discover_all",
     "evaluate",
     "explain",
     "load",
@@ -34,7 +35,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from mbtag.api.convert import convert
-    from mbtag.api.discover import discover
+    from mbtag.api.discover import discover, discover_all
     from mbtag.api.evaluate import evaluate
     from mbtag.api.tagger import Tagger, load
     from mbtag.api.train import train
@@ -48,6 +49,7 @@ else:
         "convert": "api.convert",
         "cv": "workbench.public",
         "discover": "api.discover",
+        "discover_all": "api.discover",
         "evaluate": "api.evaluate",
         "explain": "workbench.public",
         "load": "api.tagger",

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from mbtag.api.arguments import as_list, explaining_options
 from mbtag.api.tagger import Tagger, load
 from mbtag.base.dask import on_cluster
 from mbtag.base.errors import DataError, UsageError
@@ -26,6 +27,7 @@ from mbtag.models import Model
 __all__ = ["PROCEDURES", "Discoverer", "Option", "discover", "discover_all", "discoverer_of"]
 
 
+@explaining_options
 def discover(
     kind: str,
     text: Text = (),
@@ -44,9 +46,7 @@ def discover(
     """
     discoverer = discoverer_of(kind)
     settings = _checked_settings(kind, discoverer.options, settings)
-    if isinstance(using, str | os.PathLike | Tagger):
-        using = [using]
-    earlier = [_discovered(model) for model in using]
+    earlier = [_discovered(model) for model in as_list(using)]
     paths, sentences = paths_or_sentences(text)
     request = Request(format, encoding)
 
@@ -74,6 +74,7 @@ def discover(
     return Tagger(_model(labeller, raw))
 
 
+@explaining_options
 def discover_all(
     text: Text,
     output: PathLike,
