@@ -24,7 +24,7 @@ def total(report, tag):
 def test_contributions_add_up_to_the_scores_that_tagging_reached(data, column):
     model = train([data / "train.conllu"], column=column).model
     tagger, text = model.labeller, read_corpus([data / "test.conllu"], model.request())
-    candidates, names = tagger._elect(text.sentences, 2), tagger.tags.tolist()
+    candidates, names = tagger._candidates(text.sentences, 2), tagger.tags.tolist()
     explainer, labels, passes = Explainer(model), tagger.label(text.sentences).tolist(), set()
     for token in range(0, text.sentences.n_tokens, 2):
         report, first = explainer.explain(text, token), candidates.offsets[token]

@@ -41,7 +41,7 @@ class Vote(NamedTuple):
     points: F64  # [candidate] what it adds to each one's score
 
 
-class Contest(NamedTuple):
+class Breakdown(NamedTuple):
     """The scores of some tags in one pass: each is its prior, its bonus and its points."""
 
     number: int
@@ -82,7 +82,7 @@ class Replay:
     def group(self) -> str:
         return GROUPS[self._group]
 
-    def contest(self, rival: int | None = None) -> Contest:
+    def breakdown(self, rival: int | None = None) -> Breakdown:
         """The last pass that voted on the token, or else the one in which `rival` dropped out."""
         number = len(self._ranked) - 1
         while number and rival is not None and rival not in self._ranked[number]:
@@ -95,7 +95,7 @@ class Replay:
         listed = tagger.listed.trie.distribution(entry) if entry != ROOT and not number else {}
         bonuses = np.where(np.isin(tags, list(listed)), ALLOWED_BONUS, 0.0)
         votes = [vote for own in range(number + 1) for vote in self._votes(own, tags, weights)]
-        return Contest(
+        return Breakdown(
             number=number,
             tags=tags,
             priors=weights.biases[self._group, tags].astype(float),
@@ -149,8 +149,8 @@ def stored_cases(
 def explain(tagger: ForestTagger, question: Question) -> Report:
     all_names, versus = tagger.tags.tolist(), question.versus
     replay = Replay(tagger, question.sentence, question.token)
-    contest = replay.contest(None if versus is None else all_names.index(versus))
-    names, scores = [all_names[tag] for tag in contest.tags.tolist()], contest.scores()
+    breakdown = replay.breakdown(None if versus is None else all_names.index(versus))
+    names, scores = [all_names[tag] for tag in breakdown.tags.tolist()], breakdown.scores()
     second = names.index(versus) if versus in names[1:] else min(1, len(names) - 1)
     pair = names[0], names[second]
 
@@ -168,18 +168,18 @@ def explain(tagger: ForestTagger, question: Question) -> Report:
             "points": by_tag(vote.points),
             **question.pattern(vote.base, vote.conditions, named(vote.counts), pair),
         }
-        for vote in contest.votes
+        for vote in breakdown.votes
     ]
     return {
         "method": "forest",
         "word_group": replay.group,
-        "pass": contest.number + 1,
+        "pass": breakdown.number + 1,
         "winner": pair[0],
         "rival": pair[1],
         "margin": float(scores[0] - scores[second]),
         "scores": by_tag(scores),
-        "priors": by_tag(contest.priors),
-        "lexicon_bonuses": by_tag(contest.bonuses),
+        "priors": by_tag(breakdown.priors),
+        "lexicon_bonuses": by_tag(breakdown.bonuses),
         "patterns": sorted(patterns, key=lambda pattern: -abs(pattern["margin"])),
     }
 

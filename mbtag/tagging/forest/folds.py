@@ -1,4 +1,4 @@
-"""Deal a corpus into folds, and describe each fold's words by the lexicon of the others.
+"""Split a corpus into folds, and describe each fold's words by the lexicon of the others.
 
 A word that occurs in only one fold is unknown there, just as new words are in new text.
 """
@@ -69,7 +69,7 @@ class _Counts:
         }
 
 
-def deal(
+def make_folds(
     recipe: ForestRecipe,
     layout: FeatureLayout,
     sentences: Sentences,

@@ -118,10 +118,10 @@ class ForestTagger:
         return ProfileCache(self._profile)
 
     def label(self, sentences: Sentences) -> Column:
-        return Column(self.tags_of(self._elect(sentences, 1), sentences.offsets), self.tags)
+        return Column(self.tags_of(self._candidates(sentences, 1), sentences.offsets), self.tags)
 
     def rank(self, sentences: Sentences, n_best: int) -> Ranking:
-        candidates = self._elect(sentences, n_best)
+        candidates = self._candidates(sentences, n_best)
         if n_best == 1 and self.scheme == "none":
             return Ranking(*candidates.table(1))
         # A tag that dropped out early may end up likelier than one that stayed in the running.
@@ -152,7 +152,7 @@ class ForestTagger:
         words = words.normalized()
         return self.lexicon.has(self.vocabulary.index.find(words.types))[words.ids]
 
-    def _elect(self, sentences: Sentences, n_best: int) -> Candidates:
+    def _candidates(self, sentences: Sentences, n_best: int) -> Candidates:
         if self.scheme != "none":
             n_best = max(n_best, _GRAMMAR_WIDTH)
         candidates = self.decode(sentences, n_best)

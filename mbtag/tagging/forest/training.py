@@ -25,7 +25,7 @@ from mbtag.memory.forest.smoothing import MinCounts
 from mbtag.memory.forest.trees import Forest, grow
 from mbtag.memory.forest.vote_table import VoteTable
 from mbtag.tagging.bio import scheme_of
-from mbtag.tagging.forest.folds import Fold, deal
+from mbtag.tagging.forest.folds import Fold, make_folds
 from mbtag.tagging.forest.layout import GROUPS, FeatureLayout, groups_in, n_bases
 from mbtag.tagging.forest.passes import run_passes
 from mbtag.tagging.forest.recipe import ALL_WORDS, RARE_WORDS, ForestRecipe
@@ -78,7 +78,7 @@ class Training:
         self._recipe, self._n_tags = recipe, tags.types.size
         word_lists = with_other_cases(word_lists, sentences.words.normalized().types)
         self._layout = FeatureLayout(recipe, features, list(word_lists))
-        folds, vocabulary = deal(
+        folds, vocabulary = make_folds(
             recipe, self._layout, sentences._replace(words=words), tags, word_lists
         )
         vocabulary, tag_ids = vocabulary.including(tags.types)
