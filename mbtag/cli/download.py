@@ -40,7 +40,7 @@ def command(
     mbtag download en_ewt
     mbtag train en_ewt-ud-train.conllu -o en.mbt
     """
-    from mbtag.corpus.download import BASE_URL, RELEASE, download
+    from mbtag.api.download import BASE_URL, RELEASE, download
 
     found = download(
         treebank,
