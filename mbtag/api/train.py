@@ -18,7 +18,7 @@ from mbtag.models import Model, Output
 from mbtag.tagging.recipes import Recipe, file_of
 from mbtag.tasks.cascade import filled_steps, learn_cascade
 from mbtag.tasks.columns import check_gold, label_fields, read_labelled
-from mbtag.tasks.tags import choose_recipe
+from mbtag.tasks.recipes import choose_recipe
 from mbtag.tasks.task import task_of_format
 from mbtag.tasks.tokenising.training import learn_tokeniser
 

@@ -23,7 +23,8 @@ from mbtag.metrics.scores import Prediction
 from mbtag.tagging.protocol import SupervisedTagger
 from mbtag.tagging.recipes import Recipe
 from mbtag.tagging.reminders import CONFIDENCE
-from mbtag.tasks.tags import EncodedLabels, TagTask, in_place_of_default, with_reminders
+from mbtag.tasks.recipes import in_place_of_default
+from mbtag.tasks.tags import EncodedLabels, TagTask, with_reminders
 
 CASES = ("lower", "word", "title")  # forms, in order of preference
 

@@ -26,7 +26,8 @@ from mbtag.metrics.boundaries import BoundaryScore
 from mbtag.metrics.scores import Prediction
 from mbtag.metrics.tags import Aligned, per_sentence
 from mbtag.tagging.recipes import Recipe, built_in
-from mbtag.tasks.tags import TagTask, in_place_of_default
+from mbtag.tasks.recipes import in_place_of_default
+from mbtag.tasks.tags import TagTask
 
 _SEVEN_LETTERS = "wwwFWwww"
 

@@ -4,7 +4,7 @@ Tags may mark spans, as B-NP does. The taggers then keep them well formed (`tagg
 the scores include those of spans.
 """
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -13,7 +13,6 @@ import numpy as np
 from mbtag.base.arrays import I64, Flags
 from mbtag.base.errors import DataError
 from mbtag.base.notations import stray_among_chunk_tags
-from mbtag.base.progress import notify
 from mbtag.base.repeats import without_repeats
 from mbtag.base.sentences import Labeller, Sentences
 from mbtag.base.symbols import MISSING, Column, Index
@@ -21,8 +20,9 @@ from mbtag.corpus.reading import Corpus
 from mbtag.corpus.request import Field
 from mbtag.tagging.consistent import ConsistentTagger
 from mbtag.tagging.protocol import SupervisedTagger
-from mbtag.tagging.recipes import SHARED_SETTINGS, Recipe, built_in, load_recipe
+from mbtag.tagging.recipes import Recipe
 from mbtag.tagging.reminders import SMALL_CORPUS, Reminders, find_reminders
+from mbtag.tasks.recipes import in_place_of_default, with_settings
 from mbtag.tasks.task import Learnt, Task, TrainingData
 
 MAX_TAGS = 65_535
@@ -145,23 +145,3 @@ def counted(recipe: Recipe, sentences: Sentences, tags: Column) -> I64:
     if repeated <= recipe.counted_repeats:
         return np.arange(sentences.n_sentences)
     return kept
-
-
-def choose_recipe(name: str | None, settings: Mapping[str, Any] | None = None) -> Recipe:
-    """A recipe by name or file. By default it is the forest, unless that lacks some `settings`."""
-    of_patterns = sorted(set(settings or ()) - SHARED_SETTINGS)
-    recipe = load_recipe(name or ("igtree" if of_patterns else "forest"))
-    with_settings(recipe, settings)  # so that a mistake shows before the corpus is read
-    if of_patterns and not name:
-        option = "--" + of_patterns[0].replace("_", "-")
-        notify(f"the default recipe, forest, has no {option}, so this trains the recipe igtree")
-    return recipe
-
-
-def in_place_of_default(recipe: Recipe, name: str) -> Recipe:
-    """The built-in recipe `tasks/NAME`, unless the user chose another than the default."""
-    return built_in(f"tasks/{name}") if recipe == built_in("forest") else recipe
-
-
-def with_settings(recipe: Recipe, settings: Mapping[str, Any] | None) -> Recipe:
-    return recipe.with_settings(settings) if settings else recipe

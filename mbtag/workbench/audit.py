@@ -13,8 +13,8 @@ from mbtag.corpus.reading import CorpusInput, input_files
 from mbtag.metrics.scores import Prediction
 from mbtag.tagging.protocol import Ranking
 from mbtag.tagging.recipes import Recipe
+from mbtag.tasks.recipes import choose_recipe
 from mbtag.tasks.scoring import Trial
-from mbtag.tasks.tags import choose_recipe
 from mbtag.workbench.concordance import Quote, visible
 from mbtag.workbench.dataset import Dataset
 from mbtag.workbench.outputs import check_outputs, write_file

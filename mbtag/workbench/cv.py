@@ -11,8 +11,8 @@ from mbtag.corpus.reading import CorpusInput, input_files
 from mbtag.metrics.crossvalidation import MEASURES, Split, split, summarize, summary_rows
 from mbtag.metrics.scores import Prediction, score
 from mbtag.tagging.recipes import Recipe
+from mbtag.tasks.recipes import choose_recipe
 from mbtag.tasks.scoring import Trial
-from mbtag.tasks.tags import choose_recipe
 from mbtag.workbench.charts import learning_curve
 from mbtag.workbench.dataset import Dataset
 from mbtag.workbench.drawing import Canvas

@@ -20,7 +20,7 @@ from mbtag.metrics.crossvalidation import Split, split
 from mbtag.metrics.significance import Tally, paired_bootstrap
 from mbtag.metrics.tags import Aligned
 from mbtag.tagging.recipes import Change, Recipe
-from mbtag.tasks.tags import choose_recipe
+from mbtag.tasks.recipes import choose_recipe
 from mbtag.workbench.dataset import Dataset
 from mbtag.workbench.outputs import check_outputs, write_file
 
