@@ -18,7 +18,7 @@ from mbtag.metrics.tags import Aligned
 from mbtag.models import Model
 from mbtag.tagging.protocol import SupervisedTagger
 from mbtag.tasks.columns import check_gold, label_fields, read_labelled
-from mbtag.tasks.scoring import Trial
+from mbtag.tasks.scoring import Evaluation
 from mbtag.tasks.task import task_of, task_of_format
 
 _CONTENT = ("upos", "xpos", "feats", "lemma")  # the fields of CoNLL-U that taggers fill
@@ -35,21 +35,21 @@ def evaluate(
     encoding: str | None = None,
 ) -> dict[str, Any]:
     """Score a tagger on files or on tagged sentences. The result is that of `mbtag eval --json`."""
-    trial = try_tagger(
+    evaluation = evaluate_tagger(
         tagger, gold, column=column, features=features, format=format, encoding=encoding
     )
-    return trial.report()
+    return evaluation.report()
 
 
-def try_tagger(tagger: Tagger | PathLike, gold: Text, **options: Any) -> Trial:
-    """`try_model`, signed with the tagger's checksum."""
+def evaluate_tagger(tagger: Tagger | PathLike, gold: Text, **options: Any) -> Evaluation:
+    """`evaluate_model`, signed with the tagger's checksum."""
     tagger = tagger if isinstance(tagger, Tagger) else load(tagger)
-    return try_model(tagger.model, as_corpus_input(gold), **options)._replace(
+    return evaluate_model(tagger.model, as_corpus_input(gold), **options)._replace(
         checksum=tagger.checksum
     )
 
 
-def try_model(
+def evaluate_model(
     model: Model,
     gold: CorpusInput,
     *,
@@ -57,7 +57,7 @@ def try_model(
     features: Columns = None,
     format: str | None = None,
     encoding: str | None = None,
-) -> Trial:
+) -> Evaluation:
     """Tag the gold files. The gold columns are those that the model learnt, unless named."""
     wanted, notation = _gold_fields(model, column_names(column)), model.outputs[0].notation
     request = model.request(format, encoding, column_names(features))
@@ -86,7 +86,7 @@ def try_model(
             task = task_of(field, corpus.format)
             task.check_answers(corpus, field, tagger.tags, predictions[i].tags, "--column")
     first, *others = ((field, predictions[i]) for i, field in wanted.items())
-    return Trial(corpus, *first, notation=notation, others=tuple(others))
+    return Evaluation(corpus, *first, notation=notation, others=tuple(others))
 
 
 def _gold_fields(model: Model, names: Sequence[str]) -> dict[int, Field]:
@@ -120,7 +120,7 @@ def _output_meant(field: Field, own: list[Field]) -> int | None:
     return next((i for i, one in enumerate(own) if one.conllu == field.conllu), None)
 
 
-def try_file(
+def evaluate_file(
     tagged: PathLike,
     paths: CorpusInput,
     *,
@@ -128,7 +128,7 @@ def try_file(
     tagged_column: Columns = None,
     format: str | None = None,
     encoding: str | None = None,
-) -> Trial:
+) -> Evaluation:
     """Take the answers from a tagged file. With no gold files, it also holds the gold column."""
     fields = label_fields(column_names(column))
     places = [field._replace(number=i - len(fields)) for i, field in enumerate(fields)]
@@ -157,7 +157,7 @@ def try_file(
         task.check_answers(corpus, field, tags.types, tags, "--column and --tagged-column")
     predictions = (Prediction(answers.sentences.columns[place.name]) for place in found)
     first, *others = zip(fields, predictions, strict=True)
-    return Trial(corpus, *first, others=tuple(others))
+    return Evaluation(corpus, *first, others=tuple(others))
 
 
 def _gold_and_answers(

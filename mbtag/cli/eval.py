@@ -40,23 +40,23 @@ def command(
     mbtag eval en.mbt test.conllu --report errors.html
     mbtag eval --tagged output.conllu test.conllu --json
     """
-    from mbtag.api.evaluate import try_file, try_tagger
+    from mbtag.api.evaluate import evaluate_file, evaluate_tagger
 
     texts = paths[1:] if tagged is None else (tagged, *paths)
     if page:
         options.check_report_output(page, [*paths, *(texts or ["-"])])
     if tagged is not None:
-        trial = try_file(tagged, paths, tagged_column=tagged_column, **reading)
+        evaluation = evaluate_file(tagged, paths, tagged_column=tagged_column, **reading)
     elif not paths or tagged_column:
         raise click.UsageError("Name a MODEL, or a tagged file with --tagged.")
     else:
-        trial = try_tagger(paths[0], texts or ["-"], features=features, **reading)
-    report = trial.report()
+        evaluation = evaluate_tagger(paths[0], texts or ["-"], features=features, **reading)
+    report = evaluation.report()
     if page:
         from mbtag.workbench.outputs import write_file
-        from mbtag.workbench.pages import trial_page
+        from mbtag.workbench.pages import evaluation_page
 
-        write_file(page, trial_page(trial, report, paths or texts))
+        write_file(page, evaluation_page(evaluation, report, paths or texts))
     if as_json:
         print_json(report)
     else:

@@ -13,7 +13,7 @@ from mbtag.metrics.ud import ud_scores
 from mbtag.tasks.task import steps_for, task_of
 
 
-class Trial(NamedTuple):
+class Evaluation(NamedTuple):
     """A gold corpus and the predictions for it, of a model or from a tagged file."""
 
     corpus: Corpus

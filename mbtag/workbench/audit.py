@@ -14,7 +14,7 @@ from mbtag.metrics.scores import Prediction
 from mbtag.tagging.protocol import Ranking
 from mbtag.tagging.recipes import Recipe
 from mbtag.tasks.recipes import choose_recipe
-from mbtag.tasks.scoring import Trial
+from mbtag.tasks.scoring import Evaluation
 from mbtag.workbench.concordance import Quote, visible
 from mbtag.workbench.dataset import Dataset
 from mbtag.workbench.outputs import check_outputs, write_file
@@ -55,7 +55,7 @@ class Findings:
         self.suspects = self._disagreements.suspects()
         answers = Column(held_out.tags[:, 0].copy(), self._names)
         prediction = Prediction(answers, None, held_out.probabilities[:, 0])
-        self.trial = Trial(dataset.corpus, dataset.field, prediction)
+        self.evaluation = Evaluation(dataset.corpus, dataset.field, prediction)
 
     def rows(self, top: int | None = None) -> list[dict[str, Any]]:
         """The likeliest errors, each with what the rest of the corpus says."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mbtag.api.arguments import column_names
-from mbtag.api.evaluate import try_file, try_model
+from mbtag.api.evaluate import evaluate_file, evaluate_model
 from mbtag.api.tagger import Tagger
 from mbtag.base.errors import UsageError
 from mbtag.base.files import PathLike
@@ -18,7 +18,7 @@ from mbtag.metrics.significance import CONFIDENCE, RESAMPLES, Tally, paired_boot
 from mbtag.metrics.tags import Aligned
 from mbtag.models import checksum_of, is_model, load_model
 from mbtag.tasks.columns import name_of_field, one_label_field
-from mbtag.tasks.scoring import Trial
+from mbtag.tasks.scoring import Evaluation
 
 System = Tagger | PathLike  # a path is of a model or of a tagged file
 
@@ -34,11 +34,13 @@ def compare(
     """What `mbtag compare` does: measure the other systems against the first."""
     if any(path == "-" or Path(path).is_fifo() for path in input_files(gold)):
         raise UsageError("the gold data is read for each tagger, so it must be a file")
-    trials = _try_all(systems, gold, **reading)
-    offsets = trials[0].corpus.sentences.offsets
-    answers = [Aligned.of(trial.gold, trial.prediction.tags) for trial in trials]
+    evaluations = _evaluate_all(systems, gold, **reading)
+    offsets = evaluations[0].corpus.sentences.offsets
+    answers = [
+        Aligned.of(evaluation.gold, evaluation.prediction.tags) for evaluation in evaluations
+    ]
     measures = {"accuracy": Tally.of_accuracy}
-    if are_chunk_tags(trials[0].gold.types):
+    if are_chunk_tags(evaluations[0].gold.types):
         measures["span_f1"] = Tally.of_span_f1
     tallies = [{name: of(one, offsets) for name, of in measures.items()} for one in answers]
     scores = [
@@ -55,7 +57,7 @@ def compare(
         for i in progress(range(1, len(systems)), "resampling")
         for name, tally in tallies[i].items()
     ]
-    report = trials[0].report(",".join(map(_checksum, systems)))
+    report = evaluations[0].report(",".join(map(_checksum, systems)))
     return {
         "baseline": _name(systems[0]),
         "sentences": report["sentences"],
@@ -67,7 +69,7 @@ def compare(
     }
 
 
-def _try_all(
+def _evaluate_all(
     systems: Sequence[System],
     gold: CorpusInput,
     *,
@@ -75,35 +77,35 @@ def _try_all(
     tagged_column: str | None = None,
     features: Sequence[str] = (),
     **reading: Any,
-) -> list[Trial]:
+) -> list[Evaluation]:
     one_label_field(column_names(column))
-    trials = {}
+    evaluations = {}
     for system in systems:
         if not isinstance(system, Tagger) and not is_model(system):
             continue
         model = system.model if isinstance(system, Tagger) else load_model(system)
         moved = features if model.features else ()
-        trials[system] = try_model(model, gold, column=column, features=moved, **reading)
-        if trials[system].induced:
+        evaluations[system] = evaluate_model(model, gold, column=column, features=moved, **reading)
+        if evaluations[system].induced:
             raise UsageError(
                 f"{_name(system)} has labels of its own, not tags; score it with `mbtag eval`"
             )
-    if trials and column is None:  # tagged files are scored on what the models learnt
-        first = next(iter(trials.values()))
+    if evaluations and column is None:  # tagged files are scored on what the models learnt
+        first = next(iter(evaluations.values()))
         column = name_of_field(first.field, first.corpus.format)
     for system in systems:
-        if not isinstance(system, Tagger) and system not in trials:
-            trials[system] = try_file(
+        if not isinstance(system, Tagger) and system not in evaluations:
+            evaluations[system] = evaluate_file(
                 system, gold, column=column, tagged_column=tagged_column, **reading
             )
     for system in systems[1:]:
-        first_gold, own_gold, _ = Aligned.of(trials[systems[0]].gold, trials[system].gold)
+        first_gold, own_gold, _ = Aligned.of(evaluations[systems[0]].gold, evaluations[system].gold)
         if not np.array_equal(first_gold, own_gold):
             raise UsageError(
                 f"{_name(systems[0])} and {_name(system)} answer for different columns; "
                 "name one with --column"
             )
-    return [trials[system]._replace(others=()) for system in systems]
+    return [evaluations[system]._replace(others=()) for system in systems]
 
 
 def _name(system: System) -> str:

@@ -12,7 +12,7 @@ from mbtag.metrics.crossvalidation import MEASURES, Split, split, summarize, sum
 from mbtag.metrics.scores import Prediction, score
 from mbtag.tagging.recipes import Recipe
 from mbtag.tasks.recipes import choose_recipe
-from mbtag.tasks.scoring import Trial
+from mbtag.tasks.scoring import Evaluation
 from mbtag.workbench.charts import learning_curve
 from mbtag.workbench.dataset import Dataset
 from mbtag.workbench.drawing import Canvas
@@ -23,7 +23,9 @@ _BAR = 30  # characters for the largest error rate
 
 class Validation(NamedTuple):
     report: dict[str, Any]
-    trial: Trial  # each tagged sentence, with the answers of the model that had not seen it
+    evaluation: (
+        Evaluation  # each tagged sentence, with the answers of the model that had not seen it
+    )
 
 
 def cv(
@@ -75,15 +77,15 @@ def cross_validate(
         if i % sizes == 0:
             predictions.append(prediction)
     curve = [_point(rows[halved::sizes]) for halved in reversed(range(sizes))]
-    trial = _pooled(dataset, splits, predictions)
+    evaluation = _pooled(dataset, splits, predictions)
     method = f"{folds}-fold-shuffled" if shuffle else f"{folds}-fold"
     report = {
         **summarize(rows[::sizes]),
         "folds": [{"fold": number, **row} for number, row in enumerate(rows[::sizes], 1)],
         "curve": curve,
-        "signature": trial.report(method)["signature"],
+        "signature": evaluation.report(method)["signature"],
     }
-    return Validation(report, trial)
+    return Validation(report, evaluation)
 
 
 def _scores(dataset: Dataset, run: Split, prediction: Prediction) -> dict[str, Any]:
@@ -98,7 +100,7 @@ def _point(rows: list[dict[str, Any]]) -> dict[str, Any]:
     return {"training_tokens": size, **summarize(rows)}
 
 
-def _pooled(dataset: Dataset, splits: list[Split], predictions: list[Prediction]) -> Trial:
+def _pooled(dataset: Dataset, splits: list[Split], predictions: list[Prediction]) -> Evaluation:
     tested = np.concatenate([one.test for one in splits])
     order = np.argsort(dataset.corpus.sentences.tokens_of(tested))
     tags, known, confidence = zip(*predictions, strict=True)
@@ -107,7 +109,7 @@ def _pooled(dataset: Dataset, splits: list[Split], predictions: list[Prediction]
         np.concatenate(known)[order],
         np.concatenate(confidence)[order],
     )
-    return Trial(dataset.take(np.sort(tested)).corpus, dataset.field, pooled)
+    return Evaluation(dataset.take(np.sort(tested)).corpus, dataset.field, pooled)
 
 
 def as_tables(report: dict[str, Any]) -> dict[str, Any]:

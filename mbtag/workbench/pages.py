@@ -12,7 +12,7 @@ from mbtag.base.symbols import MISSING, Column
 from mbtag.metrics.clusters import contingency
 from mbtag.metrics.crossvalidation import MEASURES, summary_rows
 from mbtag.metrics.tags import Aligned
-from mbtag.tasks.scoring import Trial
+from mbtag.tasks.scoring import Evaluation
 from mbtag.workbench import charts
 from mbtag.workbench.concordance import Quote
 from mbtag.workbench.report import Error, Page, shortlist
@@ -25,37 +25,41 @@ _REACH = 25  # words on each side of an error
 _FIGURES = (*MEASURES, "many_to_one", "one_to_one", "v_measure", "classes", "tokens", "sentences")
 
 
-def trial_page(trial: Trial, report: dict[str, Any], paths: Sequence[PathLike]) -> str:
-    """`report` is the trial's. Induced classes stand for their commonest gold tags."""
-    if trial.notation in ("senses", "cuts", "brackets"):
-        raise UsageError(f"a page shows tags or classes, not {trial.notation}; leave out --report")
-    if trial.induced:
-        page = _page("Evaluation of word classes", _renamed(trial), report, paths)
+def evaluation_page(
+    evaluation: Evaluation, report: dict[str, Any], paths: Sequence[PathLike]
+) -> str:
+    """`report` is the evaluation's. Induced classes stand for their commonest gold tags."""
+    if evaluation.notation in ("senses", "cuts", "brackets"):
+        raise UsageError(
+            f"a page shows tags or classes, not {evaluation.notation}; leave out --report"
+        )
+    if evaluation.induced:
+        page = _page("Evaluation of word classes", _renamed(evaluation), report, paths)
         return page._replace(sides=("gold", "class's commonest")).html()
-    if trial.others:
-        first = trial._replace(others=())
-        page = _page(f"Evaluation of {trial.field.name}", first, first.report(), paths)
+    if evaluation.others:
+        first = evaluation._replace(others=())
+        page = _page(f"Evaluation of {evaluation.field.name}", first, first.report(), paths)
         rows = [
             {"column": name, "accuracy": own["accuracy"]} for name, own in report["columns"].items()
         ]
         tables = {"All columns (for a page on another, use --column)": rows}
         return page._replace(signature=report["signature"], tables=tables).html()
-    return _page("Evaluation", trial, report, paths).html()
+    return _page("Evaluation", evaluation, report, paths).html()
 
 
 def validation_page(validation: "Validation", paths: Sequence[PathLike]) -> str:
-    report, trial = validation
-    pooled = trial.report() | {"signature": report["signature"]}
-    page = _page(f"Cross-validation in {len(report['folds'])} folds", trial, pooled, paths)
+    report, evaluation = validation
+    pooled = evaluation.report() | {"signature": report["signature"]}
+    page = _page(f"Cross-validation in {len(report['folds'])} folds", evaluation, pooled, paths)
     tables = {"Over the folds": summary_rows(report), "Each fold": report["folds"], **page.tables}
     curves = [charts.learning_curve(report["curve"]), *page.charts[:2]]
     return page._replace(charts=curves, tables=tables).html()
 
 
 def audit_page(findings: "Findings", paths: Sequence[PathLike]) -> str:
-    trial, tokens = findings.trial, findings.suspects.tokens
-    report = trial.report("held-out")
-    page = _page("Audit", trial, report, paths, tokens, findings.notes())
+    evaluation, tokens = findings.evaluation, findings.suspects.tokens
+    report = evaluation.report("held-out")
+    page = _page("Audit", evaluation, report, paths, tokens, findings.notes())
     figures = {"tokens": report["tokens"], "disagreements": len(tokens)}
     return page._replace(
         figures=figures | {"agreement": report["accuracy"]},
@@ -67,15 +71,18 @@ def audit_page(findings: "Findings", paths: Sequence[PathLike]) -> str:
 
 def _page(
     title: str,
-    trial: Trial,
+    evaluation: Evaluation,
     report: dict[str, Any],
     paths: Sequence[PathLike],
     wrong: I64 | None = None,
     notes: Sequence[str] = (),
 ) -> Page:
     """`wrong` has the tokens to list, in order, and `notes` a remark on each."""
-    aligned, confidence = Aligned.of(trial.gold, trial.prediction.tags), trial.prediction.confidence
-    scored, words = aligned.scored, trial.corpus.sentences.words
+    aligned, confidence = (
+        Aligned.of(evaluation.gold, evaluation.prediction.tags),
+        evaluation.prediction.confidence,
+    )
+    scored, words = aligned.scored, evaluation.corpus.sentences.words
     correct = aligned.correct[scored]
     curves = [charts.frequency_curve(words.frequencies()[words.ids[scored]], correct)]
     if confidence is not None:
@@ -90,7 +97,7 @@ def _page(
     listed = shortlist(aligned, wrong)
     errors = [
         Error(
-            Quote.of(trial.corpus, token, _REACH),
+            Quote.of(evaluation.corpus, token, _REACH),
             int(aligned.gold[token]),
             int(aligned.predicted[token]),
             None if confidence is None else float(confidence[token]),
@@ -111,9 +118,9 @@ def _page(
     )
 
 
-def _renamed(trial: Trial) -> Trial:
-    gold, found = trial.gold, trial.prediction.tags
+def _renamed(evaluation: Evaluation) -> Evaluation:
+    gold, found = evaluation.gold, evaluation.prediction.tags
     table = contingency(gold, found)
     commonest = np.where(table.sum(axis=1), table.argmax(axis=1), MISSING).astype(np.int32)
     tags = Column(commonest[found.ids + 1], gold.types)
-    return trial._replace(prediction=trial.prediction._replace(tags=tags))
+    return evaluation._replace(prediction=evaluation.prediction._replace(tags=tags))

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import mbtag
-from mbtag.api.evaluate import try_file
+from mbtag.api.evaluate import evaluate_file
 
 DATA = Path(__file__).parents[2] / "data"
 
@@ -18,11 +18,11 @@ def test_gold_of_another_tag_set_is_refused(tmp_path):
     with pytest.raises(mbtag.DataError, match=r"'NOUN'.*'owl'.*--column"):
         mbtag.evaluate(tagger, gold)
     with pytest.raises(mbtag.DataError, match="--tagged-column"):
-        try_file(gold, [])
+        evaluate_file(gold, [])
     with pytest.raises(mbtag.DataError, match="'owl'"):
         mbtag.evaluate(tagger, gold, column=3)
     with pytest.raises(mbtag.DataError, match="--tagged-column"):
-        try_file(gold, [gold], column="2", tagged_column="3")
+        evaluate_file(gold, [gold], column="2", tagged_column="3")
     assert mbtag.evaluate(tagger, gold, column=2)["accuracy"] == 1
 
 
@@ -39,9 +39,9 @@ def test_a_copy_of_the_gold_upos_is_no_perfect_score(tmp_path):
     gold, tagged = DATA / "test.conllu", tmp_path / "tagged.conllu"
     tagged.write_text(gold.read_text("utf-8").replace("\tNN\t", "\tVB\t"), "utf-8")
     with pytest.raises(mbtag.UsageError, match="--column xpos"):
-        try_file(tagged, [gold])
-    assert try_file(tagged, [gold], column="xpos").report()["accuracy"] < 1
-    assert try_file(gold, [gold]).report()["accuracy"] == 1
+        evaluate_file(tagged, [gold])
+    assert evaluate_file(tagged, [gold], column="xpos").report()["accuracy"] < 1
+    assert evaluate_file(gold, [gold]).report()["accuracy"] == 1
 
 
 def test_a_column_that_was_never_tagged_is_no_perfect_score(mbtag, tmp_path):
@@ -51,8 +51,10 @@ def test_a_column_that_was_never_tagged_is_no_perfect_score(mbtag, tmp_path):
         run = mbtag("eval", "--tagged", "-", gold, "--column", column, input=tagged, status=2)
         assert "--column upos" in run.stderr
     (tmp_path / "tagged.conllu").write_text(tagged, "utf-8")
-    trial = try_file(tmp_path / "tagged.conllu", [gold], column="xpos", tagged_column="xpos")
-    assert trial.report()["accuracy"] == 1
+    evaluation = evaluate_file(
+        tmp_path / "tagged.conllu", [gold], column="xpos", tagged_column="xpos"
+    )
+    assert evaluation.report()["accuracy"] == 1
 
 
 def test_tags_that_are_each_seen_once_are_no_tag_set():

@@ -57,9 +57,13 @@ def test_pooled_answers_stand_at_their_own_tokens(toy_sentences, columns):
     sentences = [untagged, *toy_sentences[:40], [("the", "X"), ("owl", "N")], *toy_sentences[40:]]
     second = columns(sentences[20:], "b.conllu")
     study = Dataset.read([columns(sentences[:20], "a.conllu"), second])
-    trial = cross_validate(study, load_recipe("igtree"), folds=4, sizes=1, shuffle=True).trial
-    wrong = np.flatnonzero(np.array(trial.gold.tolist()) != trial.prediction.tags.tolist())
-    assert [trial.corpus.place(token) for token in wrong] == [(str(second), 21 * 7 + 1)]
+    evaluation = cross_validate(
+        study, load_recipe("igtree"), folds=4, sizes=1, shuffle=True
+    ).evaluation
+    wrong = np.flatnonzero(
+        np.array(evaluation.gold.tolist()) != evaluation.prediction.tags.tolist()
+    )
+    assert [evaluation.corpus.place(token) for token in wrong] == [(str(second), 21 * 7 + 1)]
 
 
 def test_too_few_sentences_for_the_folds(mbtag, toy_sentences, columns):
