@@ -310,14 +310,15 @@ def _difference_by_class(
 def _push_children(stack: SearchStack, start: int, stop: int, level: int) -> None:
     """Make nodes of the stack from the candidates `start:stop`, with the nearest on top."""
     items, distances = stack.items, stack.distances
-    best = stop - 1
+    if stop == start:
+        return
+    best, least = stop - 1, distances[stop - 1]
     for i in range(start, stop):
         stack.levels[unsigned(i)], stack.is_second_visit[unsigned(i)] = level, False
-        if distances[unsigned(i)] < distances[unsigned(best)]:
-            best = i
-    if stop > start:
-        items[best], items[stop - 1] = items[stop - 1], items[best]
-        distances[best], distances[stop - 1] = distances[stop - 1], distances[best]
+        if distances[unsigned(i)] < least:
+            best, least = i, distances[unsigned(i)]
+    items[best], items[stop - 1] = items[stop - 1], items[best]
+    distances[best], distances[stop - 1] = distances[stop - 1], distances[best]
 
 
 def _add_neighbours(
