@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, get_args
+from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 import numpy as np
 
@@ -16,12 +16,13 @@ from mbtag.base.progress import notify
 from mbtag.base.symbols import Column
 from mbtag.memory.neighbours.answers import Neighbours, Votes
 from mbtag.memory.neighbours.learner import LEARNER_HELP, Learner, Metric, MetricRange
-from mbtag.memory.neighbours.training import train
 from mbtag.metrics.tags import Aligned, confusions, scores_by_label, share
-from mbtag.tables.model import TableModel, strongest
 from mbtag.tables.numbers import looks_numeric, with_numbers
 from mbtag.tables.scanner import first_empty
 from mbtag.tables.spreadsheets import SEPARATORS, Dialect, Sheet
+
+if TYPE_CHECKING:  # `mbtag --help` imports this module, and starts sooner without the learners
+    from mbtag.tables.model import TableModel
 
 __all__ = [
     "LEARNER_HELP",
@@ -85,7 +86,9 @@ class LabelledRows(NamedTuple):
             naming=naming,
         )
 
-    def train(self) -> TableModel:
+    def train(self) -> "TableModel":
+        from mbtag.tables.model import TableModel
+
         model = TableModel.train(
             self.learner, self.features, self.classes, exemplar_weights=self.exemplar_weights
         )
@@ -98,6 +101,7 @@ class LabelledRows(NamedTuple):
 
     def cross_validate(self, n_folds: int, seed: int = 0) -> dict[str, Any]:
         """Rows are shuffled, and each class is spread evenly over the folds."""
+        from mbtag.memory.neighbours.training import train
         from mbtag.metrics.crossvalidation import stratified_split
 
         labels, names = self.classes
@@ -117,7 +121,7 @@ class LabelledRows(NamedTuple):
         return _scores(self.learner, self.classes, Column(predicted, names), **facts)
 
 
-def summary_of(model: TableModel) -> str:
+def summary_of(model: "TableModel") -> str:
     """What was learned, in one line."""
     classifier = model.classifier
     summary = (
@@ -129,8 +133,9 @@ def summary_of(model: TableModel) -> str:
     return f"{summary} (numeric: {numeric[:200]})" if numeric else summary
 
 
-def load_classifier(path: PathLike) -> TableModel:
+def load_classifier(path: PathLike) -> "TableModel":
     from mbtag.models import load_stored
+    from mbtag.tables.model import TableModel
 
     if is_timbl_case_base(path):
         message = "this tree is in TiMBL's own format; make it again with `mbtag timbl -I`"
@@ -142,7 +147,7 @@ def load_classifier(path: PathLike) -> TableModel:
     return stored
 
 
-def score_table(model: TableModel, path: PathLike, dialect: Dialect) -> dict[str, Any]:
+def score_table(model: "TableModel", path: PathLike, dialect: Dialect) -> dict[str, Any]:
     sheet = _sheet_for(model, path, dialect)
     places = _places(model, sheet, with_class=True)
     sheet = _with_class(sheet, places[-1])
@@ -152,7 +157,7 @@ def score_table(model: TableModel, path: PathLike, dialect: Dialect) -> dict[str
 
 
 def classify_table(
-    model: TableModel,
+    model: "TableModel",
     path: PathLike,
     dialect: Dialect,
     confidence: bool = False,
@@ -276,14 +281,14 @@ def _exemplar_weights(sheet: Sheet, place: int) -> F64:
     return weights[column.ids]
 
 
-def _sheet_for(model: TableModel, path: PathLike, dialect: Dialect) -> Sheet:
+def _sheet_for(model: "TableModel", path: PathLike, dialect: Dialect) -> Sheet:
     """By default a table has a header if the model's training table had one."""
     if dialect.header is None:
         dialect = dialect._replace(header=not model.n_columns)
     return Sheet.read(path, dialect)
 
 
-def _places(model: TableModel, sheet: Sheet, with_class: bool) -> list[int]:
+def _places(model: "TableModel", sheet: Sheet, with_class: bool) -> list[int]:
     """Where a table has the model's features, and then its class."""
     names = [*model.features, model.column] if with_class else model.features
     if not model.n_columns and sheet.header_end is not None:
@@ -301,15 +306,15 @@ def _places(model: TableModel, sheet: Sheet, with_class: bool) -> list[int]:
     raise DataError(f"expected {width} columns as in training{fewer}; found {found}", sheet.source)
 
 
-def _distribution_cells(model: TableModel, shares: Votes) -> Column:
-    offsets, classes, weights = strongest(shares, model.classes.size)
+def _distribution_cells(model: "TableModel", shares: Votes) -> Column:
+    offsets, classes, weights = shares.strongest(model.classes.size)
     names = Column(classes, model.classes)
     return join_ranges(
         join_columns([("", names), (":", formatted(weights, "{:.4g}".format))]), offsets, " "
     )
 
 
-def _neighbour_cells(model: TableModel, neighbours: Neighbours, limit: int) -> Column:
+def _neighbour_cells(model: "TableModel", neighbours: Neighbours, limit: int) -> Column:
     lengths = np.minimum(np.diff(neighbours.offsets), limit)
     kept = ranges(neighbours.offsets[:-1], lengths)
     features, classes, counts = model.exemplars(neighbours.entries[kept])

@@ -6,10 +6,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from mbtag.base.arrays import F64, I32, are_within, offsets_of, owners_of, ranges
+from mbtag.base.arrays import F64, I32, are_within
 from mbtag.base.errors import require
 from mbtag.base.symbols import Column, Symbols, distinct
-from mbtag.memory.neighbours.answers import Answers, Votes
+from mbtag.memory.neighbours.answers import Answers
 from mbtag.memory.neighbours.classifier import Classifier
 from mbtag.memory.neighbours.learner import Learner
 from mbtag.memory.neighbours.training import train
@@ -111,11 +111,3 @@ def extend(known: Symbols, column: Column) -> Column:
     column = column.normalized()
     ids, types = distinct(Symbols.concatenate([known, column.types]))
     return Column(column.mapped(ids[known.size :]), types)
-
-
-def strongest(votes: Votes, limit: int) -> Votes:
-    """Each case's largest votes, largest first."""
-    order = np.lexsort((-votes.weights, owners_of(votes.offsets)))
-    lengths = np.minimum(np.diff(votes.offsets), limit)
-    kept = order[ranges(votes.offsets[:-1], lengths)]
-    return Votes(offsets_of(lengths), votes.classes[kept], votes.weights[kept])

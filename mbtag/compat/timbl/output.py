@@ -9,7 +9,7 @@ from mbtag.compat.timbl.flags import Settings
 from mbtag.compat.timbl.formats import SEPARATORS, Instances
 from mbtag.memory.neighbours.answers import Answers, Neighbours, Votes
 from mbtag.memory.neighbours.classifier import Classifier
-from mbtag.tables.model import TableModel, strongest
+from mbtag.tables.model import TableModel
 
 Parts = list[tuple[str, Column]]
 
@@ -70,7 +70,7 @@ def _vote_parts(
 
 def _within_beam(votes: Votes, width: int) -> Votes:
     """Each case's largest votes, and any that tie with the last of those, in their own order."""
-    best = strongest(votes, width)
+    best = votes.strongest(width)
     kept = votes.weights >= best.weights[best.offsets[1:][owners_of(votes.offsets)] - 1]
     return Votes(offsets_of(kept)[votes.offsets], votes.classes[kept], votes.weights[kept])
 

@@ -27,6 +27,13 @@ class Votes(NamedTuple):
         owners = owners_of(self.offsets)
         return np.bincount(owners, self.weights * (self.classes == classes[owners]), len(classes))
 
+    def strongest(self, limit: int) -> "Votes":
+        """Each case's largest votes, largest first."""
+        order = np.lexsort((-self.weights, owners_of(self.offsets)))
+        lengths = np.minimum(np.diff(self.offsets), limit)
+        kept = order[ranges(self.offsets[:-1], lengths)]
+        return Votes(offsets_of(lengths), self.classes[kept], self.weights[kept])
+
 
 class Neighbours(NamedTuple):
     """The exemplars that voted, nearest first. `Classifier.exemplars` spells out the entries."""
