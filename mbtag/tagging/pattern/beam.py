@@ -52,7 +52,7 @@ class _BeamWorkspace(NamedTuple):
     shares: F64x2  # [slot, rank]
 
 
-class _Trail(NamedTuple):
+class _Hypotheses(NamedTuple):
     tags: I32x2  # [token in the sentence, hypothesis], best first
     parents: I32x2
     scores: F64
@@ -71,19 +71,25 @@ class BeamDecoder:
 
         def run(span: tuple[int, int]) -> None:
             some, width = offsets[span[0] : span[1] + 1], self._width
-            steps = np.empty((2, np.diff(some).max(initial=0), width), np.int32)
+            longest = np.diff(some).max(initial=0)
+            beam = _Hypotheses(
+                tags=np.empty((longest, width), np.int32),
+                parents=np.empty((longest, width), np.int32),
+                scores=np.empty(width),
+                new_scores=np.empty(width),
+            )
             try:
-                memory = self._spare.pop()
+                work = self._spare.pop()
             except IndexError:
-                memory = self._memory()
-            _decode(memory, window, some, _Trail(*steps, *np.empty((2, width))), tags)
-            self._spare.append(memory)
+                work = self._new_workspace()
+            _decode(work, window, some, beam, tags)
+            self._spare.append(work)
 
         cuts = np.searchsorted(offsets, np.arange(0, len(tags), _TOKENS_PER_JOB)).tolist()
         parallel_map(run, pairwise(sorted({*cuts, len(offsets) - 1})))
         return tags
 
-    def _memory(self) -> _BeamWorkspace:
+    def _new_workspace(self) -> _BeamWorkspace:
         tagger = self._tagger
         known, unknown = (
             _Base(
@@ -99,17 +105,30 @@ class BeamDecoder:
             row[: len(features)] = features
         reach = max((-f.offset for f in tagger.features if f.name == TAG), default=0)
         length = levels.shape[1] + 1
-        n_slots = 1 << (_CACHE_CELLS // (length + 3 * self._width)).bit_length() >> 1 or 1
+        room = max(_CACHE_CELLS // (length + 3 * self._width), 1)
+        n_slots = 2 ** (room.bit_length() - 1)  # a power of two, so that a mask finds a slot
         return _BeamWorkspace(
-            known, unknown, levels, tagger.tag_values, reach, np.zeros(length, np.int32),
-            np.zeros((n_slots, length), np.int32), np.empty((n_slots, self._width), np.int32),
-            np.empty((n_slots, self._width)),
-        )  # fmt: skip
+            known=known,
+            unknown=unknown,
+            levels=levels,
+            tag_values=tagger.tag_values,
+            reach=reach,
+            case=np.zeros(length, np.int32),
+            cases=np.zeros((n_slots, length), np.int32),
+            tags=np.empty((n_slots, self._width), np.int32),
+            shares=np.empty((n_slots, self._width)),
+        )
 
 
 @kernel
-def _decode(memory: _BeamWorkspace, window: Window, offsets: I64, trail: _Trail, tags: I32) -> None:
-    width, scores = len(trail.scores), trail.scores
+def _decode(
+    work: _BeamWorkspace, window: Window, offsets: I64, beam: _Hypotheses, tags: I32
+) -> None:
+    """Search each sentence of `offsets`, and put its best tags in `tags` and in `window`.
+
+    `beam` is scratch with a row for each token of the longest sentence.
+    """
+    width, scores = len(beam.scores), beam.scores
     for sentence in range(len(offsets) - 1):
         start, length = offsets[sentence], offsets[sentence + 1] - offsets[sentence]
         first = widen(window.positions[start])
@@ -117,27 +136,27 @@ def _decode(memory: _BeamWorkspace, window: Window, offsets: I64, trail: _Trail,
         for step in range(length):
             n_new = 0
             for parent in range(n_alive):
-                _write_tags(memory, window, trail, first, step, parent, min(memory.reach, step))
-                slot = _answer(memory, window, first + step)
+                _write_tags(work, window, beam, first, step, parent, min(work.reach, step))
+                slot = _answer(work, window, first + step)
                 for rank in range(width):
-                    tag = memory.tags[slot, rank]
+                    tag = work.tags[slot, rank]
                     if tag == MISSING:
                         break
-                    score = scores[parent] * memory.shares[slot, rank]
-                    n_new = _enter(trail, step, n_new, tag, parent, score)
-            n_alive, scale = n_new, _TINY if trail.new_scores[0] < _TINY else 1.0
+                    score = scores[parent] * work.shares[slot, rank]
+                    n_new = _enter(beam, step, n_new, tag, parent, score)
+            n_alive, scale = n_new, _TINY if beam.new_scores[0] < _TINY else 1.0
             for i in range(n_alive):
-                scores[i] = trail.new_scores[i] / scale
+                scores[i] = beam.new_scores[i] / scale
         best = 0
         for step in range(length - 1, -1, -1):
-            tags[start + step], best = trail.tags[step, best], trail.parents[step, best]
-            window.padded[TAG_ROW, first + step] = memory.tag_values[tags[start + step]]
+            tags[start + step], best = beam.tags[step, best], beam.parents[step, best]
+            window.padded[TAG_ROW, first + step] = work.tag_values[tags[start + step]]
 
 
 def _write_tags(
-    memory: _BeamWorkspace,
+    work: _BeamWorkspace,
     window: Window,
-    trail: _Trail,
+    beam: _Hypotheses,
     first: int,
     step: int,
     hypothesis: int,
@@ -145,13 +164,13 @@ def _write_tags(
 ) -> None:
     """Put a hypothesis's last `n` tags before `step` in the padded sequence."""
     for earlier in range(step - 1, step - 1 - n, -1):
-        window.padded[TAG_ROW, first + earlier] = memory.tag_values[trail.tags[earlier, hypothesis]]
-        hypothesis = trail.parents[earlier, hypothesis]
+        window.padded[TAG_ROW, first + earlier] = work.tag_values[beam.tags[earlier, hypothesis]]
+        hypothesis = beam.parents[earlier, hypothesis]
 
 
-def _enter(trail: _Trail, step: int, n_new: int, tag: int, parent: int, score: float) -> int:
+def _enter(beam: _Hypotheses, step: int, n_new: int, tag: int, parent: int, score: float) -> int:
     """Put a hypothesis among the best so far, if it belongs there. Returns their number."""
-    tags, parents, scores = trail.tags[step], trail.parents[step], trail.new_scores
+    tags, parents, scores = beam.tags[step], beam.parents[step], beam.new_scores
     place = n_new
     while place > 0 and scores[place - 1] < score:
         if place < len(scores):
@@ -163,22 +182,22 @@ def _enter(trail: _Trail, step: int, n_new: int, tag: int, parent: int, score: f
     return min(n_new + 1, len(scores))
 
 
-def _answer(memory: _BeamWorkspace, window: Window, position: int) -> int:
+def _answer(work: _BeamWorkspace, window: Window, position: int) -> int:
     """The slot of the cache that holds the best tags for the case at a position."""
-    case, is_known = memory.case, widen(value_at(window, 0, position) != NOTHING)
+    case, is_known = work.case, widen(value_at(window, 0, position) != NOTHING)
     case[0] = state = 1 + is_known
     for level in range(len(case) - 1):
-        feature = memory.levels[is_known, level]
+        feature = work.levels[is_known, level]
         case[level + 1] = value_at(window, feature, position) if feature >= 0 else 0
         state = (state + case[level + 1]) * _MIXER
-    slot = (((state ^ (state >> 32)) * _MIXER) >> 32) & (len(memory.cases) - 1)
+    slot = (((state ^ (state >> 32)) * _MIXER) >> 32) & (len(work.cases) - 1)
     is_cached = True
     for i in range(len(case)):
-        is_cached &= memory.cases[slot, i] == case[i]
-        memory.cases[slot, i] = case[i]
+        is_cached &= work.cases[slot, i] == case[i]
+        work.cases[slot, i] = case[i]
     if not is_cached:
-        base = memory.known if is_known else memory.unknown
-        _classify(base, case[1:], memory.tags[slot], memory.shares[slot])
+        base = work.known if is_known else work.unknown
+        _classify(base, case[1:], work.tags[slot], work.shares[slot])
     return slot
 
 

@@ -61,7 +61,15 @@ def train(
     learners = (recipe.known_learner, recipe.unknown_learner)
     known, unknown = parallel_map(learn, zip(learners, tables, strict=True))
     scheme = scheme_of(tags, sentences.offsets)
-    return PatternTagger(recipe, tags.types, vocabulary, lexicon, known, unknown, scheme)
+    return PatternTagger(
+        recipe=recipe,
+        tags=tags.types,
+        vocabulary=vocabulary,
+        lexicon=lexicon,
+        known=known,
+        unknown=unknown,
+        scheme=scheme,
+    )
 
 
 def extract(

@@ -47,7 +47,13 @@ class TreeDecoder:
         nodes[:, _FIRST] = trie.n_nodes
         np.minimum.at(nodes[:, _FIRST], parents, np.arange(1, trie.n_nodes, dtype=np.int32))
         nodes[parents[values >> 6 != 0], _FIRST] = NO_NODE
-        self._trees = _Trees(Arcs.of(trie), nodes, masks, int(starts[0]), int(starts[1]))
+        self._trees = _Trees(
+            arcs=Arcs.of(trie),
+            nodes=nodes,
+            masks=masks,
+            known_root=int(starts[0]),
+            unknown_root=int(starts[1]),
+        )
 
     def decode(self, window: Window) -> I32:
         tags = np.empty(len(window.positions), np.int32)
@@ -57,7 +63,10 @@ class TreeDecoder:
 
 @kernel
 def _decode(trees: _Trees, window: Window, starts: I32, tags: I32) -> None:
-    """Feature 0 is the ambiguity class. `starts` is scratch for a node for each word type."""
+    """Descend a tree for each token, and put its tag in `tags` and in `window`.
+
+    Feature 0 is the ambiguity class. `starts` is scratch for a node for each word type.
+    """
     nodes, features, table = trees.nodes, window.features, window.table
     # The first tests are usually on the word itself, and often settle its tag in any context.
     for word in range(len(starts)):
@@ -82,7 +91,7 @@ def _decode(trees: _Trees, window: Window, starts: I32, tags: I32) -> None:
             if not mask & bit:
                 break
             first = nodes[unsigned(node), _FIRST]
-            if (first | value | (63 - value)) >= 0:
+            if (first | value | (63 - value)) >= 0:  # one branch for three comparisons
                 below = first + count_ones(mask & (bit - 1))
             else:
                 below = child(trees.arcs, node, value)
