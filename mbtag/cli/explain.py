@@ -52,14 +52,14 @@ def command(
     mbtag explain en.mbt "We book a table ." --word book
     mbtag explain en.mbt --at test.conllu:120 --corpus train.conllu
     """
-    from mbtag.models import load_model
+    from mbtag.api.tagger import load
     from mbtag.workbench.explain import explain
 
     path, line = at
     if sentence and line is not None:
         raise click.UsageError("Give either a SENTENCE or --at.")
     text = " ".join(sentence) if sentence else None
-    found = explain(load_model(model), text, [path], line=line, **settings)
+    found = explain(load(model).model, text, [path], line=line, **settings)
     if as_json:
         print_json(found.reports)
     else:
