@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mbtag.base.arrays import I32, U8, I32x2, are_within
+from mbtag.base.arrays import I32, U8, Flags, I32x2, are_within, owners_of
 from mbtag.base.errors import DataError, require
 from mbtag.base.parallel import parallel_map
 from mbtag.memory.forest.smoothing import MinCounts, compute_votes
@@ -24,6 +24,12 @@ class Forest(NamedTuple):
     trie: Trie  # the joined trees; their roots have no entries that vote
     levels: I32x2  # [level] the level above it, its feature, its case base and its tree
     votes: U8  # [entry]
+
+    def keeping(self, wanted: Flags) -> "Forest":
+        """The nodes that have a `wanted[entry]`, and those above them, with all their entries."""
+        owners = owners_of(self.trie.entries)
+        trie, kept = self.trie.pruned(np.bincount(owners[wanted], minlength=self.trie.n_nodes) > 0)
+        return self._replace(trie=trie, votes=self.votes[kept[owners]])
 
     def check(self) -> None:
         levels = self.levels
