@@ -134,7 +134,7 @@ class Model:
 
     def review_features(self, sentences: Sentences) -> None:
         """Refuse a feature whose tags are of another set than in training."""
-        for name, _, place in self.features:
+        for name, _, place, _ in self.features:
             if self.format == "conllu" and any(task.columns == (place,) for task in TASKS.values()):
                 continue  # a column with a task of its own, such as lemmas, has no tag set
             values = sentences.columns[name].normalized()
@@ -162,7 +162,11 @@ class Model:
         return {"", *values.types.take(seen).tolist()}
 
     def request(
-        self, format: str | None = None, encoding: str | None = None, features: Sequence[str] = ()
+        self,
+        format: str | None = None,
+        encoding: str | None = None,
+        features: Sequence[str] = (),
+        **options: Any,
     ) -> Request:
         """How to read text for this model. `features` says where its features are, if moved."""
         if features and len(features) != len(self.features):
@@ -174,9 +178,7 @@ class Model:
         fields = tuple(Field.named(new)._replace(name=old.name) for old, new in moved)
         tagger = self.outputs[0].tagger
         tags = tagger.tags.tolist() if isinstance(tagger, SupervisedTagger) else ()
-        return Request(
-            format=self._format_to_read(format),
-            encoding=encoding,
+        return Request.of(self._format_to_read(format), encoding, **options)._replace(
             features=fields or self.features,
             known_tags=frozenset(tags),
             tokeniser=self.load_tokeniser,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mbtag.base.arrays import U8
 from mbtag.base.cells import constant, filled
@@ -35,8 +35,7 @@ def annotate(
     *,
     to: str | None = None,
     header: bool = False,
-    format: str | None = None,
-    encoding: str | None = None,
+    **reading: Any,
 ) -> None:
     """Write the layers of the models among `paths` for the files that follow them."""
     models = [paths[0], *takewhile(_names_models, paths[1:])]
@@ -52,7 +51,7 @@ def annotate(
         annotator = Annotator(models)
         if header:
             file.write(("\t".join(["word", *annotator.names]) + "\n").encode())
-        write_pieces(file, annotator.write(files, _WRITERS[to], format, encoding))
+        write_pieces(file, annotator.write(files, _WRITERS[to], Request.of(**reading)))
 
 
 class _PlannedLayer(NamedTuple):
@@ -94,12 +93,11 @@ class Annotator:
         self,
         paths: Sequence[PathLike],
         writer: _LayerWriter,
-        format: str | None,
-        encoding: str | None,
+        request: Request,
     ) -> Iterator[U8 | bytes]:
         """The annotated files as pieces of UTF-8, each as soon as it is ready."""
         features = tuple(self._inputs.values())
-        request = Request(format, encoding, features=features, known_tags=self._tags)
+        request = request._replace(features=features, known_tags=self._tags)
         learnt = (model.load_tokeniser for model, _ in self._steps if model.tokeniser is not None)
         request = request._replace(tokeniser=next(learnt, None))
 

@@ -9,6 +9,7 @@ from typing import Any, ParamSpec, TypeVar
 from mbtag.base.errors import MbtagError
 from mbtag.corpus.in_memory import SentenceList, Text, paths_or_sentences
 from mbtag.corpus.reading import CorpusInput
+from mbtag.corpus.request import READER_OPTIONS
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -44,7 +45,8 @@ def explaining_options(function: Callable[P, R]) -> Callable[P, R]:
             return function(*args, **kwargs)
         except MbtagError as error:
             for option in dict.fromkeys(re.findall(r"--([a-z][a-z-]*)", str(error))):
-                if (name := option.replace("-", "_")) in (function.__kwdefaults__ or ()):
+                name = option.replace("-", "_")
+                if name in (function.__kwdefaults__ or ()) or name in READER_OPTIONS:
                     error.add_note(f"In Python, --{option} is the argument `{name}`.")
             raise
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mbtag.api.arguments import Columns, as_list, column_names, explaining_options
 from mbtag.base.errors import UsageError
@@ -28,8 +28,7 @@ def convert(
     column: Columns = None,
     into: Columns = None,
     model: "Tagger | PathLike | None" = None,
-    format: str | None = None,
-    encoding: str | None = None,
+    **reading: Any,
 ) -> str | None:
     """Write one or several files in the format `to`. The options are those of `mbtag convert`.
 
@@ -41,7 +40,7 @@ def convert(
     if not paths:
         raise UsageError("expected files to convert, found none")
     inputs = [os.fspath(path) for path in paths]
-    request = Request(format=format, encoding=encoding)
+    request = Request.of(**reading)
     if isinstance(model, str | os.PathLike):
         from mbtag.models import load_model
 

@@ -17,7 +17,7 @@ from mbtag.base.sentences import Labeller, Sentences
 from mbtag.corpus.in_memory import Sentence, Text, in_batches, paths_or_sentences, sentences_of
 from mbtag.corpus.lists.counts import WordCounts, count_list_among, read_counts
 from mbtag.corpus.reading import read_batches
-from mbtag.corpus.request import Request
+from mbtag.corpus.request import Request, pop_reader_options
 from mbtag.corpus.sources import read_text
 from mbtag.discovery import PROCEDURES, discoverer_of
 from mbtag.discovery.discoverer import COUNTS, Discoverer, Option
@@ -45,10 +45,10 @@ def discover(
     file, `counts` may be a dict from word to count, and `words` a list.
     """
     discoverer = discoverer_of(kind)
+    request = Request.of(format, encoding, **pop_reader_options(settings))
     settings = _checked_settings(kind, discoverer.options, settings)
     earlier = [_discovered(model) for model in as_list(using)]
     paths, sentences = paths_or_sentences(text)
-    request = Request(format, encoding)
 
     if "words" in settings:
         settings["words"] = _words(settings["words"], encoding)
@@ -81,8 +81,7 @@ def discover_all(
     *,
     seed: int = 0,
     scheduler: str | None = None,
-    format: str | None = None,
-    encoding: str | None = None,
+    **reading: Any,
 ) -> dict[str, str]:
     """Write a model of each kind into the folder `output`. Returns the path for each kind."""
     folder = Path(output)
@@ -91,7 +90,7 @@ def discover_all(
     if output == "-":
         raise UsageError("`discover all` writes several models; after -o, name a folder")
     paths, sentences = paths_or_sentences(text)
-    raw = RawText.read(_batches(paths, sentences, Request(format, encoding)))
+    raw = RawText.read(_batches(paths, sentences, Request.of(**reading)))
     folder.mkdir(parents=True, exist_ok=True)
     outputs = {kind: str(folder / f"{kind}.mbt") for kind in PROCEDURES}
     for path in outputs.values():

@@ -31,13 +31,10 @@ def evaluate(
     *,
     column: Columns = None,
     features: Columns = None,
-    format: str | None = None,
-    encoding: str | None = None,
+    **reading: Any,
 ) -> dict[str, Any]:
     """Score a tagger on files or on tagged sentences. The result is that of `mbtag eval --json`."""
-    evaluation = evaluate_tagger(
-        tagger, gold, column=column, features=features, format=format, encoding=encoding
-    )
+    evaluation = evaluate_tagger(tagger, gold, column=column, features=features, **reading)
     return evaluation.report()
 
 
@@ -55,15 +52,14 @@ def evaluate_model(
     *,
     column: Columns = None,
     features: Columns = None,
-    format: str | None = None,
-    encoding: str | None = None,
+    **reading: Any,
 ) -> Evaluation:
     """Tag the gold files. The gold columns are those that the model learnt, unless named."""
     wanted, notation = _gold_fields(model, column_names(column)), model.outputs[0].notation
-    request = model.request(format, encoding, column_names(features))
+    request = model.request(features=column_names(features), **reading)
     request = request._replace(labels=tuple(wanted.values()))
     if notation == "cuts":  # a list of words and their pieces must be read as words, not letters
-        format = "columns" if task_of_format(format) else format
+        format = "columns" if task_of_format(request.format) else request.format
         request = request._replace(format=format, known_tags=(CUT,))
     corpus = read_labelled(gold, request)
     check_gold(corpus, request.labels)
@@ -126,8 +122,7 @@ def evaluate_file(
     *,
     column: Columns = None,
     tagged_column: Columns = None,
-    format: str | None = None,
-    encoding: str | None = None,
+    **reading: Any,
 ) -> Evaluation:
     """Take the answers from a tagged file. With no gold files, it also holds the gold column."""
     fields = label_fields(column_names(column))
@@ -137,14 +132,15 @@ def evaluate_file(
     if len(places) != len(fields):
         raise UsageError("--column and --tagged-column must name as many columns")
     found = tuple(place._replace(name=f"answer {i + 1}") for i, place in enumerate(places))
+    request = Request.of(**reading)
     if not paths:
         if len(fields) == 1 and fields[0].number == -1:
             fields = (fields[0]._replace(number=-2),)
-        corpus = answers = read_tagged([tagged], Request(format, encoding, fields + found))
+        corpus = answers = read_tagged([tagged], request._replace(labels=fields + found))
         if corpus.format == "conllu" and fields[0].conllu == found[0].conllu:
             raise UsageError(f"name the gold files to score {tagged} against")
     else:
-        corpus, answers = _gold_and_answers(paths, tagged, Request(format, encoding, fields), found)
+        corpus, answers = _gold_and_answers(paths, tagged, request._replace(labels=fields), found)
         if tagged_column is None:
             _refuse_copies(corpus, answers, fields)
     check_gold(corpus, fields)
@@ -166,7 +162,7 @@ def _gold_and_answers(
     """Of CoNLL-U both also hold each field of `_CONTENT`, as the column `all FIELD`."""
 
     def read(files: CorpusInput, labels: tuple[Field, ...], format: str | None) -> Corpus:
-        return read_labelled(files, Request(format, request.encoding, labels, extras=extras))
+        return read_labelled(files, request._replace(format=format, labels=labels, extras=extras))
 
     extras = tuple(Field(f"all {name}", 0, name) for name in _CONTENT)
     gold = read(paths, request.labels, request.format)

@@ -56,10 +56,9 @@ def graph_of_text(
     min_count: int,
     top: int | None,
     lower: bool,
-    format: str | None,
-    encoding: str | None,
+    **reading: Any,
 ) -> WordGraph:
-    text = RawText.read(read_batches(paths, Request(format, encoding)))
+    text = RawText.read(read_batches(paths, Request.of(**reading)))
     if lower:
         text = text.lowered()
     graph = word_graph(text, relation, threshold, min_count, top)

@@ -87,10 +87,7 @@ class FolderJob:
             raise UsageError(f"--out-dir takes a folder, found {os.fspath(folder)!r}")
         tag_files(model, [], options)  # reads nothing, and refuses options that do not fit
         setting = hashlib.sha256(container.to_bytes(model)).hexdigest(), options, __version__
-        request = model.suited_to(options.format).request(
-            options.format, options.encoding, options.features
-        )
-        sources = _renamed(_sources(paths, self.folder), request)
+        sources = _renamed(_sources(paths, self.folder), options.request(model))
         _refuse_writing_to_inputs(sources, self.folder)
         journal = read_journal(self.folder)
         self.tasks: list[FileJob] = []

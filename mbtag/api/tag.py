@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from mbtag.base.symbols import MISSING, Column, Symbols
 from mbtag.corpus.batches import Additions
 from mbtag.corpus.output.sinks import open_output, write_pieces, writing
 from mbtag.corpus.reading import rewrite
-from mbtag.corpus.request import Field
+from mbtag.corpus.request import Field, ReaderOptions, Request
 from mbtag.models import Model, load_model
 from mbtag.tagging.protocol import Ranking, SupervisedTagger
 
@@ -32,13 +32,32 @@ class Extras(NamedTuple):
     mark_unknown: bool = False
 
 
+_NO_EXTRAS = Extras()
+
+
 class Options(NamedTuple):
     """How to read the input, and what to add to the tags."""
 
-    extras: Extras = Extras()
+    extras: Extras = _NO_EXTRAS
     features: tuple[str, ...] = ()
     format: str | None = None
     encoding: str | None = None
+    reader: ReaderOptions = ReaderOptions()
+
+    @staticmethod
+    def of(extras: Extras = _NO_EXTRAS, features: Sequence[str] = (), **reading: Any) -> "Options":
+        request = Request.of(**reading)
+        return Options(
+            extras=extras,
+            features=tuple(features),
+            format=request.format,
+            encoding=request.encoding,
+            reader=request.options,
+        )
+
+    def request(self, model: Model) -> Request:
+        request = model.suited_to(self.format).request(self.format, self.encoding, self.features)
+        return request._replace(options=self.reader)
 
 
 def tag_to_output(model: str, paths: Sequence[str], output: str | None, options: Options) -> None:
@@ -60,9 +79,9 @@ def tag_to_file(
 
 def tag_files(model: Model, paths: Sequence[PathLike], options: Options) -> Iterator[U8 | bytes]:
     """The tagged files as pieces of UTF-8, each as soon as it is ready."""
-    extras, features, format, encoding = options
-    model = model.suited_to(format)
-    request, tagger = model.request(format, encoding, features), model.labeller
+    extras, request = options.extras, options.request(model)
+    model = model.suited_to(options.format)
+    tagger = model.labeller
     request = request._replace(batch_size=request.batch_size // (1 + extras.n_best))
     if not any(extras):
         return rewrite(model.label, paths, request)

@@ -122,18 +122,11 @@ class Tagger:
         return [list(zip(words, tags, strict=True)) for words, tags in tagged]
 
     @explaining_options
-    def tag_file(
-        self,
-        path: PathLike,
-        output: PathLike,
-        *,
-        format: str | None = None,
-        encoding: str | None = None,
-    ) -> None:
+    def tag_file(self, path: PathLike, output: PathLike, **reading: Any) -> None:
         """Write `path` with the model's columns put in, as `mbtag tag -o` does."""
         from mbtag.api.tag import Options, tag_to_file
 
-        tag_to_file(self.model, [path], output, Options(format=format, encoding=encoding))
+        tag_to_file(self.model, [path], output, Options.of(**reading))
 
     def describe(self, word: str | None = None) -> dict[str, Any]:
         """What `mbtag inspect --json` prints of the model, or of one word."""

@@ -13,7 +13,7 @@ from mbtag.base.files import PathLike
 from mbtag.base.overwriting import check_output
 from mbtag.corpus.in_memory import Text
 from mbtag.corpus.reading import Corpus
-from mbtag.corpus.request import Field, Request
+from mbtag.corpus.request import Field, Request, pop_reader_options
 from mbtag.models import Model, Output
 from mbtag.tagging.recipes import Recipe, file_of
 from mbtag.tasks.cascade import filled_steps, learn_cascade
@@ -44,15 +44,13 @@ def train(
     `corpus` is a path, several paths, or sentences. A token of a sentence is a tuple such as
     (word, tag), whose items `column` and `features` count from 1.
     """
-    given = as_corpus_input(corpus)
+    given, reading = as_corpus_input(corpus), pop_reader_options(settings)
     settings = {key: value for key, value in settings.items() if value is not None}
     chosen = choose_recipe(None if recipe is None else os.fspath(recipe), settings)
     feature_names = column_names(features)
     if len(set(feature_names)) < len(feature_names):
         raise UsageError("--features names a column twice")
-    request = Request(
-        format=format,
-        encoding=encoding,
+    request = Request.of(format, encoding, **reading)._replace(
         labels=label_fields(column_names(column)),
         features=tuple(map(Field.named, feature_names)),
     )

@@ -1,5 +1,7 @@
 """`mbtag tag`."""
 
+from typing import Any
+
 import click
 
 from mbtag.cli.shared import options
@@ -33,12 +35,11 @@ def command(
     n_best: int | None,
     mark_unknown: bool,
     features: tuple[str, ...],
-    format: str | None,
-    encoding: str | None,
     output: str | None,
     out_dir: str | None,
     force: bool,
     scheduler: str | None,
+    **reading: Any,
 ) -> None:
     """Tag text with a model.
 
@@ -53,7 +54,7 @@ def command(
     from mbtag.api.tag import Extras, Options, tag_to_output
 
     extras = Extras(confidence=confidence, n_best=n_best or 0, mark_unknown=mark_unknown)
-    asked = Options(extras=extras, features=features, format=format, encoding=encoding)
+    asked = Options.of(extras, features, **reading)
     if out_dir is None:
         if force or scheduler is not None:
             raise click.UsageError("--force and --scheduler go with --out-dir.")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mbtag.base.errors import UsageError, require
 from mbtag.corpus.spacing import Tokeniser
@@ -19,6 +19,7 @@ class Field(NamedTuple):
     name: str  # its key in `Sentences.columns`
     number: int  # among numbered columns: from 1, or from the end if negative; 0 if not known
     conllu: str  # fields joined by "+", or a capitalised key in MISC; "" if not known
+    heading: str = ""  # its name in a header, a JSON key or an XML attribute; "" if not known
 
     @staticmethod
     def named(name: str | None) -> "Field":
@@ -31,17 +32,36 @@ class Field(NamedTuple):
                 raise UsageError(f"column {name} holds no tags: the word is column 1")
             return Field(name, number, CONLLU_FIELDS[number - 1] if 2 < number <= 10 else "")
         if _CONLLU_PLACE.fullmatch(name.lower()):
-            return Field(name.lower(), 0, name.lower())
+            return Field(name.lower(), 0, name.lower(), heading=name)
         key = name.removeprefix("misc:")
         if key != name and _CONLLU_PLACE.fullmatch(key[:1].upper() + key[1:]):
-            return Field(name, 0, key[:1].upper() + key[1:])
-        raise UsageError(
-            f"unknown column {name!r}; use upos, xpos, feats, lemma, a sum such as upos+feats, "
-            "misc:Key, or a number"
-        )
+            return Field(name, 0, key[:1].upper() + key[1:], heading=key)
+        if not name.strip() or not name.isprintable():
+            raise UsageError(f"expected the name or the number of a column, found {name!r}")
+        return Field(name, 0, "", heading=name)
 
     def check(self) -> None:
         require(self.number != 1 and _CONLLU_PLACE.fullmatch(self.conllu or "upos"), "column")
+
+
+class ReaderOptions(NamedTuple):
+    """What the user says of the layout of the files, beside their format and encoding.
+
+    A new option is a field here and a line in `input_options` of `cli/shared/options.py`.
+    Every command and Python function that reads a corpus then takes it.
+    """
+
+    word_column: str | int | None = None  # a name, or a number from 1
+    sentence_column: str | int | None = None  # where its value changes, a sentence begins
+    tag_separator: str | None = None  # between a word and its tag in `text`; None: a slash
+
+
+READER_OPTIONS = ("format", "encoding", *ReaderOptions._fields)
+
+
+def pop_reader_options(keywords: dict[str, Any]) -> dict[str, Any]:
+    """Take those of `READER_OPTIONS` out of a function's keywords."""
+    return {name: keywords.pop(name) for name in READER_OPTIONS if name in keywords}
 
 
 class Request(NamedTuple):
@@ -56,6 +76,12 @@ class Request(NamedTuple):
     spacing: bool = False  # from CoNLL-U, also read the columns of `spacing.py`
     tokeniser: Callable[[], Tokeniser | None] | None = None  # loads a model's own, for raw text
     extras: tuple[Field, ...] = ()  # further labels of a corpus, read only if all of it is CoNLL-U
+    options: ReaderOptions = ReaderOptions()
+
+    @staticmethod
+    def of(format: str | None = None, encoding: str | None = None, **options: Any) -> "Request":
+        """For the words alone, from the keywords that `READER_OPTIONS` names."""
+        return Request(format, encoding, options=ReaderOptions(**options))
 
     @property
     def fields(self) -> tuple[Field, ...]:

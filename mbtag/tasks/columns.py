@@ -12,7 +12,7 @@ from mbtag.tasks.task import steps_for
 def label_fields(names: Sequence[str]) -> tuple[Field, ...]:
     """The columns of those names, or the default one. Those with a task of their own come last.
 
-    Among numbered columns, a task's are the last unless they have a number, as in `lemma:3`.
+    Among numbered columns, a task's are the last unless they have a place, as in `lemma:3`.
     """
     if not names:
         return (Field.named(None),)
@@ -23,10 +23,10 @@ def label_fields(names: Sequence[str]) -> tuple[Field, ...]:
     }
     plain, of_tasks = [], []
     for name in names:
-        column, _, digits = name.lower().partition(":")
-        if column in last_places:
-            number = Field.named(digits).number if digits else last_places[column]
-            of_tasks.append(Field(name=column, number=number, conllu=column))
+        heading, _, where = name.partition(":")
+        if (column := heading.lower()) in last_places:
+            place = Field.named(where) if where else Field(column, last_places[column], "", heading)
+            of_tasks.append(place._replace(name=column, conllu=column))
         else:
             plain.append(Field.named(name))
     if len({field.name for field in plain + of_tasks}) < len(names):
@@ -46,9 +46,10 @@ def name_of_field(field: Field, format: str) -> str | None:
     """The name that means this column to `label_fields`. None is the default column."""
     if format == "conllu":
         return f"misc:{field.conllu}" if field.conllu[0].isupper() else field.conllu
+    place = str(field.number) if field.number > 0 else None if field.number else field.heading
     if any(field.name in entry.columns for entry in TASKS.values()):
-        return f"{field.name}:{field.number}" if field.number > 0 else field.name
-    return str(field.number) if field.number > 0 else None
+        return f"{field.name}:{place}" if place else field.name
+    return place
 
 
 def read_labelled(given: CorpusInput, request: Request) -> Corpus:

@@ -1,7 +1,7 @@
 """A tagged corpus, read once for the many training runs of an experiment."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -38,19 +38,20 @@ class Dataset(NamedTuple):
         features: Columns = None,
         lexicon: Sequence[PathLike] = (),
         clusters: Sequence[PathLike] = (),
-        format: str | None = None,
-        encoding: str | None = None,
+        **reading: Any,
     ) -> "Dataset":
         """The options are those of `mbtag train`. Copies of a sentence are left out."""
         labels = (one_label_field(column_names(column)),)
-        request = Request(format, encoding, labels, tuple(map(Field.named, column_names(features))))
+        request = Request.of(**reading)._replace(
+            labels=labels, features=tuple(map(Field.named, column_names(features)))
+        )
         if len({field.name for field in request.fields}) < len(request.fields):
             raise UsageError("--column and --features name a column twice")
         corpus = read_tagged(paths, request)
         check_gold(corpus, labels)
         tags = corpus.sentences.columns[labels[0].name]
         dataset = Dataset(
-            corpus, request, Resources(lexicon, clusters).with_entries(tags, encoding)
+            corpus, request, Resources(lexicon, clusters).with_entries(tags, request.encoding)
         )
         kept = without_repeats(dataset.corpus.sentences)
         if n_copies := dataset.corpus.sentences.n_sentences - len(kept):

@@ -34,6 +34,7 @@ from mbtag.workbench.concordance import Quote, visible
 
 _CANDIDATES = 5
 _QUOTES_PER_TAG = 2
+_DEFAULT_REQUEST = Request()
 _MAX_TOKENS = 20
 _ARGUMENT = "<argument>"
 
@@ -76,17 +77,17 @@ def explain(
     corpus: CorpusInput = (),
     column: str | None = None,
     features: Sequence[str] = (),
-    format: str | None = None,
-    encoding: str | None = None,
+    **reading: Any,
 ) -> Explanations:
     """What `mbtag explain` does, for tokens of `sentence` or else of the files in `paths`."""
     if sentence is not None and model.features:
         raise UsageError("this model reads further columns; use standard input or --at")
-    explainer = Explainer(model, corpus, encoding, column)
+    request = model.request(features=features, **reading)
+    explainer = Explainer(model, corpus, request, column)
     if sentence is None:
-        text = read_corpus(paths, model.request(format, encoding, features))
+        text = read_corpus(paths, request)
     else:
-        text = read_argument(sentence, model.request(format))
+        text = read_argument(sentence, model.request(request.format))
     text = text._replace(sentences=explainer.with_earlier_columns(text.sentences))
     tokens = _find_tokens(text, explainer.tagger, word, position, line).tolist()
     reports = [explainer.explain(text, token, versus) for token in tokens[:_MAX_TOKENS]]
@@ -107,7 +108,7 @@ class Explainer:
         self,
         model: Model,
         corpus: CorpusInput = (),
-        encoding: str | None = None,
+        request: Request = _DEFAULT_REQUEST,
         column: str | None = None,
     ) -> None:
         self._model = model = _up_to(model, column)
@@ -120,7 +121,7 @@ class Explainer:
         self.tagger, self._names = tagger, tagger.tags.tolist()
         self.family = tagger.recipe.explanation()
         self._unit = "letter" if model.format == "letters" else "word"
-        self._sources = _TrainingCorpus(model, corpus, encoding) if corpus else None
+        self._sources = _TrainingCorpus(model, corpus, request) if corpus else None
 
     @property
     def corpus_differs(self) -> bool:
@@ -164,9 +165,9 @@ class Explainer:
 
 
 class _TrainingCorpus:
-    def __init__(self, model: Model, paths: CorpusInput, encoding: str | None) -> None:
+    def __init__(self, model: Model, paths: CorpusInput, asked: Request) -> None:
         fields = tuple(output.field for output in model.outputs)
-        request = model.request(None, encoding)._replace(labels=fields)
+        request = model.request(None, asked.encoding)._replace(labels=fields, options=asked.options)
         self._corpus, self._tagger = read_tagged(paths, request), model.outputs[-1].tagger
         self._inputs, columns = self._corpus.inputs(request), self._corpus.sentences.columns
         for field in fields[:-1]:

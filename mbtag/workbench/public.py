@@ -36,8 +36,7 @@ def explain(
     corpus: Text | None = None,
     column: str | None = None,
     features: Columns = None,
-    format: str | None = None,
-    encoding: str | None = None,
+    **reading: Any,
 ) -> list[dict[str, Any]]:
     """Why a word gets its tag: a report on each token that is meant, by default the least sure.
 
@@ -67,8 +66,7 @@ def explain(
         corpus=() if corpus is None else as_corpus_input(corpus),
         column=column,
         features=names,
-        format=format,
-        encoding=encoding,
+        **reading,
     )
     for note in found.notes:
         notify(note)
@@ -85,8 +83,7 @@ def audit(
     features: Columns = None,
     lexicon: Paths | None = None,
     clusters: Paths = (),
-    format: str | None = None,
-    encoding: str | None = None,
+    **reading: Any,
 ) -> list[dict[str, Any]]:
     """The `top` likeliest annotation errors in a corpus. With None, all disagreements."""
     if top is not None:
@@ -98,8 +95,7 @@ def audit(
         clusters=as_list(clusters),
         column=column,
         features=features,
-        format=format,
-        encoding=encoding,
+        **reading,
     )
     return findings.rows(top)
 
@@ -117,8 +113,7 @@ def cv(
     features: Columns = None,
     lexicon: Paths | None = None,
     clusters: Paths = (),
-    format: str | None = None,
-    encoding: str | None = None,
+    **reading: Any,
 ) -> dict[str, Any]:
     """Cross-validate a recipe, with `sizes` points on its learning curve."""
     _check_count("folds", folds, 2)
@@ -135,8 +130,7 @@ def cv(
         clusters=as_list(clusters),
         column=column,
         features=features,
-        format=format,
-        encoding=encoding,
+        **reading,
     )
 
 
@@ -150,8 +144,7 @@ def compare(
     column: Columns = None,
     tagged_column: str | int | None = None,
     features: Columns = None,
-    format: str | None = None,
-    encoding: str | None = None,
+    **reading: Any,
 ) -> dict[str, Any]:
     """Test each system against the first. A system is a tagger, a model file or a tagged file."""
     if len(systems := as_list(systems)) < 2:
@@ -166,8 +159,7 @@ def compare(
         tagged_column=None if tagged_column is None else str(tagged_column),
         column=",".join(column_names(column)) or None,
         features=column_names(features),
-        format=format,
-        encoding=encoding,
+        **reading,
     )
 
 

@@ -73,13 +73,12 @@ def select(
     top: int | None = None,
     tokens: int | None = None,
     features: Sequence[str] = (),
-    format: str | None = None,
-    encoding: str | None = None,
+    **reading: Any,
 ) -> Iterator[Selected]:
     """The best sentences first, until there are `top` of them or they hold `tokens`."""
     if not model.is_supervised:
         raise UsageError(f"a {model.labeller.kind} model has no doubts; use one from `mbtag train`")
-    request = model.request(format, encoding, features)
+    request = model.request(features=features, **reading)
     parts = [
         part
         for part in map_jobs(partial(_scan, request), paths, request)

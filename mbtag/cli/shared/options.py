@@ -57,6 +57,7 @@ def _split(_context: Any, _option: Any, names: str | None) -> tuple[str, ...]:
 encoding_option = click.option(
     "--encoding", metavar="NAME", help="Encoding of the input, if not UTF-8. Output is UTF-8."
 )
+# After --encoding, each is a field of `ReaderOptions` in corpus/request.py.
 input_options = together(
     click.option(
         "--format",
@@ -64,8 +65,15 @@ input_options = together(
         help="Format of the input. By default it follows from name and content.",
     ),
     encoding_option,
+    click.option("--word-column", metavar="C", help="Name or number of the column with the words."),
+    click.option(
+        "--sentence-column", metavar="C", help="Name or number of the column with sentence ids."
+    ),
+    click.option(
+        "--tag-separator", metavar="S", help="What joins word and tag in text, such as _ in owl_NN."
+    ),
 )
-_COLUMNS = "upos, xpos, feats, upos+feats, lemma, misc:Key or a number from 1"
+_COLUMNS = "upos, xpos, feats, upos+feats, lemma, misc:Key, a name in the file or a number from 1"
 column_option = click.option("--column", metavar="C", help=f"Where the tags are: {_COLUMNS}.")
 columns_option = click.option(
     "--column",

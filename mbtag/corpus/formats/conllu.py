@@ -64,7 +64,10 @@ class Conllu(TokenLines):
             raise DataError(message, sample.source)
         for field in request.fields:
             if not field.conllu:
-                raise UsageError(f"column {field.name} of CoNLL-U holds no tags; try upos or xpos")
+                raise UsageError(
+                    f"CoNLL-U has no column {field.name} with tags; use upos, xpos, feats, lemma, "
+                    "a sum such as upos+feats, or misc:Key"
+                )
         read = {name for field in request.features for name in field.conllu.split("+")}
         for field in request.labels:
             if read.intersection(field.conllu.split("+")):
