@@ -1,14 +1,16 @@
 """Outside evidence on words, for training: a user's lexicon, word clusters and raw text."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from mbtag.base.errors import ModelError
 from mbtag.base.files import PathLike
 from mbtag.base.progress import notify
 from mbtag.base.sentences import Sentences
-from mbtag.base.symbols import Column, Symbols
-from mbtag.corpus.lists.word_lists import read_brown_clusters, read_lexicon
+from mbtag.base.symbols import MISSING, Column, Symbols, intern
+from mbtag.corpus.lists.word_lists import Entries, read_brown_clusters, read_lexicon
 from mbtag.corpus.reading import read_batches
 from mbtag.corpus.request import Request
 from mbtag.corpus.spacing import Tokeniser
@@ -23,20 +25,13 @@ class Resources(NamedTuple):
     clusters: Sequence[PathLike] = ()  # models from `discover pos`, or Brown cluster files
     raw: Sequence[PathLike] = ()  # untagged text, to induce word classes from
     seed: int = 0
-    entries: Mapping[str, set[str]] | None = None  # of all the lexicons, once they are read
+    entries: Entries | None = None  # of all the lexicons, once they are read
 
     def with_entries(self, tags: Column, encoding: str | None = None) -> "Resources":
         """With the lexicons read, so that many training runs read them and report on them once."""
-        if self.entries is not None:
+        if self.entries is not None or not self.lexicons:
             return self
-        known = set(tags.types.tolist())
-        entries: dict[str, set[str]] = {}
-        for path in self.lexicons:
-            own = read_lexicon(path, known, encoding)
-            _report_other_tags(path, own, known)
-            for word, listed in own.items():
-                entries.setdefault(word, set()).update(listed)
-        return self._replace(entries=entries)
+        return self._replace(entries=read_lexicons(self.lexicons, tags.types.tolist(), encoding))
 
     def word_lists(
         self,
@@ -55,18 +50,47 @@ class Resources(NamedTuple):
                 lambda: read_batches(self.raw, request), sentences, self.seed, tags
             )
         lists = {f"cluster{i}": word_list for i, word_list in enumerate(clusters, 1)}
-        if entries := self.with_entries(tags, encoding).entries:
-            lists["lexicon"] = _word_list({w: ";".join(sorted(entries[w])) for w in entries})
+        entries = self.with_entries(tags, encoding).entries
+        if entries and entries.tags.types.size:
+            lists["lexicon"] = _tag_sets(entries)
         return lists
 
 
-def _report_other_tags(path: PathLike, entries: Mapping[str, set[str]], known: set[str]) -> None:
-    if words := [word for word, tags in entries.items() if not tags <= known]:
+def read_lexicons(
+    paths: Sequence[PathLike], known_tags: Collection[str], encoding: str | None = None
+) -> Entries:
+    """The entries of one or more files, with a note on any tags that are not known."""
+    known, parts = set(known_tags), []
+    for path in paths:
+        parts.append(read_lexicon(path, known, encoding))
+        if known:
+            _report_other_tags(path, parts[-1], known)
+    return Entries.concatenate(parts)
+
+
+def _report_other_tags(path: PathLike, entries: Entries, known: set[str]) -> None:
+    words, tags, _ = entries
+    others = [i for i, tag in enumerate(tags.types.tolist()) if tag not in known]
+    rows = np.flatnonzero(np.isin(tags.ids, others))
+    if len(rows):
+        tag, word = tags.types.at(tags.ids[rows[0]]), words.types.at(words.ids[rows[0]])
         notify(
-            f"{path}: {len(words):,} of {len(entries):,} words have a tag that the corpus lacks, "
-            f"such as {min(entries[words[0]] - known)!r} for {words[0]!r}; "
+            f"{path}: {len(np.unique(words.ids[rows])):,} of {words.types.size:,} words have a tag "
+            f"that the corpus lacks, such as {tag!r} for {word!r}; "
             "the model never gives such a tag, so check its spelling"
         )
+
+
+def _tag_sets(entries: Entries) -> WordList:
+    """For each word that has tags, those tags in order, as in `NOUN;VERB`."""
+    tags = entries.tags.by_spelling()
+    keys = entries.words.ids.astype(np.int64) * tags.types.size + tags.ids
+    words, members = np.divmod(np.unique(keys[tags.ids != MISSING]), tags.types.size)
+    starts = np.flatnonzero(np.diff(words, prepend=-1))
+    pieces = Symbols.of(f";{tag}" for tag in tags.types.tolist()).take(members)
+    bounds = pieces.offsets[np.append(starts, len(members))]
+    values = intern(pieces.data, bounds[:-1] + 1, bounds[1:])
+    return WordList(entries.words.types.take(words[starts]), values)
 
 
 def _word_list(values: Mapping[str, str]) -> WordList:

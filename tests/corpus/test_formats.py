@@ -227,11 +227,14 @@ def test_tokens_know_their_file_and_line(saved):
     ],
 )
 def test_lexicons_as_people_save_them(saved, content):
-    assert read_lexicon(saved(content)) == {"walk": {"NN", "VB"}, "über": {"IN"}}
+    assert read_lexicon(saved(content)).tag_sets() == {"walk": {"NN", "VB"}, "über": {"IN"}}
 
 
 def test_word_lists_keep_odd_tags_and_refuse_bad_lines(saved):
-    assert read_lexicon(saved("a b\tN(x,y)\n,\t,\n"), {"N(x,y)"}) == {"a b": {"N(x,y)"}, ",": {","}}
+    assert read_lexicon(saved("a b\tN(x,y)\n,\t,\n"), {"N(x,y)"}).tag_sets() == {
+        "a b": {"N(x,y)"},
+        ",": {","},
+    }
     with pytest.raises(DataError, match=":2: expected a word and its possible tags"):
         read_lexicon(saved("a X\nb\n"))
     with pytest.raises(DataError, match="word first"):

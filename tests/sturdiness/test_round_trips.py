@@ -128,7 +128,7 @@ def test_edges(saved, rows, style, pace):
 )
 def test_a_lexicon(saved, lexicon, separator, style):
     text = unicodedata.normalize("NFD", lines(([w, *lexicon[w]] for w in lexicon), separator))
-    assert read_lexicon(saved(text, style)) == lexicon
+    assert read_lexicon(saved(text, style), set().union(*lexicon.values())).tag_sets() == lexicon
 
 
 @briefly
