@@ -24,6 +24,7 @@ from mbtag.discovery import PROCEDURES
 from mbtag.tagging import FAMILIES
 from mbtag.tagging.protocol import SupervisedTagger
 from mbtag.tasks import TASKS
+from mbtag.tasks.given import bound, kept
 from mbtag.tasks.task import (
     JointLabeller,
     Task,
@@ -68,6 +69,10 @@ class Output(NamedTuple):
         if isinstance(labeller, SupervisedTagger) and are_chunk_tags(labeller.tags):
             return "chunks"
         return "tags"
+
+    def input(self, sentences: Sentences) -> Sentences:
+        """With the tags to which the user has bound the tokens, if any."""
+        return bound(sentences, self.field, getattr(self.tagger, "tags", None))
 
     def check(self) -> None:
         require(self.field.conllu, "column")
@@ -126,8 +131,9 @@ class Model:
             if first is not None and not labels and len(output.fields) == 1:
                 columns: Sequence[Column] = [first]
             else:
-                columns = label_columns(output.labeller, sentences)
+                columns = label_columns(output.labeller, output.input(sentences))
             for place, column in zip(output.fields, columns, strict=True):
+                column = kept(column, sentences, place)
                 labels.append((place, column))
                 sentences = sentences.with_column(place.name, column)
         return labels

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mbtag.base.arrays import F32, U8
-from mbtag.base.cells import either, join_columns, join_ranges
+from mbtag.base.arrays import F32, U8, Flags
+from mbtag.base.cells import column_of_strings, either, join_columns, join_ranges
 from mbtag.base.errors import UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.overwriting import refuse_overwriting
@@ -20,6 +20,7 @@ from mbtag.corpus.reading import rewrite
 from mbtag.corpus.request import Field, ReaderOptions, Request
 from mbtag.models import Model, load_model
 from mbtag.tagging.protocol import Ranking, SupervisedTagger
+from mbtag.tasks.given import is_given
 
 _STEPS = 1000  # probabilities are written with three decimals
 
@@ -43,9 +44,15 @@ class Options(NamedTuple):
     format: str | None = None
     encoding: str | None = None
     reader: ReaderOptions = ReaderOptions()
+    keep: bool = False  # leave filled cells as they are
 
     @staticmethod
-    def of(extras: Extras = _NO_EXTRAS, features: Sequence[str] = (), **reading: Any) -> "Options":
+    def of(
+        extras: Extras = _NO_EXTRAS,
+        features: Sequence[str] = (),
+        keep: bool = False,
+        **reading: Any,
+    ) -> "Options":
         request = Request.of(**reading)
         return Options(
             extras=extras,
@@ -53,10 +60,15 @@ class Options(NamedTuple):
             format=request.format,
             encoding=request.encoding,
             reader=request.options,
+            keep=keep,
         )
 
     def request(self, model: Model) -> Request:
         request = model.suited_to(self.format).request(self.format, self.encoding, self.features)
+        if self.keep:
+            # The tags inside a lemmatiser are edit scripts, which no file holds.
+            tags = request.known_tags if model.outputs[0].task.has_tag_set else ()
+            request = request._replace(kept=tuple(model.fields), known_tags=tags)
         return request._replace(options=self.reader)
 
 
@@ -95,17 +107,32 @@ def _with_extras(
 ) -> Additions:
     added: dict[str, Column] = {}
     if extras.confidence or extras.n_best:
-        ranking = tagger.rank(sentences, min(max(extras.n_best, 1), tagger.tags.size))
+        first = model.outputs[0]
+        ranking = tagger.rank(first.input(sentences), min(max(extras.n_best, 1), tagger.tags.size))
+        labels = model.label(sentences, Column(ranking.tags[:, 0].copy(), tagger.tags))
+        given = is_given(sentences, first.field)
+        ranking, tags = _certain(ranking, tagger.tags, labels[0][1], given)
         if extras.confidence:
             added["Confidence"] = _decimals(ranking.probabilities[:, 0])
         if extras.n_best:
-            added["NBest"] = _n_best(ranking, tagger.tags)
-        labels = model.label(sentences, Column(ranking.tags[:, 0].copy(), tagger.tags))
+            added["NBest"] = _n_best(ranking, tags)
     else:
         labels = model.label(sentences)
     if extras.mark_unknown:
         added["Word"] = either(tagger.knows(sentences.words), "unknown", "known")
     return [*labels, *((Field(key, -1, key), column) for key, column in added.items())]
+
+
+def _certain(
+    ranking: Ranking, tags: Symbols, labels: Column, given: Flags
+) -> tuple[Ranking, Symbols]:
+    """The ranking with no rivals for a given tag, and the tag set with any that the model lacks."""
+    if not given.any():
+        return ranking, tags
+    ids, tags = Column.concatenate([column_of_strings(tags), labels])
+    ranking.tags[given], ranking.probabilities[given] = MISSING, 0
+    ranking.tags[given, 0], ranking.probabilities[given, 0] = ids[-len(given) :][given], 1
+    return ranking, tags
 
 
 @cache

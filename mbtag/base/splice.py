@@ -24,6 +24,8 @@ class Edit(NamedTuple):
 
 def splice(data: U8, edits: Sequence[Edit]) -> U8:
     """`data` after the edits. Those of one token must be in order and must not overlap."""
+    if not edits:
+        return data
     ids, strings = _spelled([(edit.prefix, edit.values) for edit in edits])
     lengths = np.diff(strings.offsets)
     # A loose bound saves a pass, and the pages that it wastes are never touched.

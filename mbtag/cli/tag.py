@@ -10,6 +10,11 @@ from mbtag.cli.shared import options
 @click.command("tag")
 @click.argument("model")
 @click.argument("files", metavar="[FILE]...", nargs=-1)
+@click.option(
+    "--keep",
+    is_flag=True,
+    help="Leave filled cells as they are, and fill the blanks with those as context.",
+)
 @click.option("--confidence", is_flag=True, help="Add the probability that the tag is right.")
 @options.count_option(
     "--n-best", "Add the N likeliest tags, up to 20, as NOUN:0.912,VERB:0.080.", maximum=20
@@ -31,6 +36,7 @@ from mbtag.cli.shared import options
 def command(
     model: str,
     files: tuple[str, ...],
+    keep: bool,
     confidence: bool,
     n_best: int | None,
     mark_unknown: bool,
@@ -54,7 +60,7 @@ def command(
     from mbtag.api.tag import Extras, Options, tag_to_output
 
     extras = Extras(confidence=confidence, n_best=n_best or 0, mark_unknown=mark_unknown)
-    asked = Options.of(extras, features, **reading)
+    asked = Options.of(extras, features, keep, **reading)
     if out_dir is None:
         if force or scheduler is not None:
             raise click.UsageError("--force and --scheduler go with --out-dir.")

@@ -34,7 +34,8 @@ def open_reader(sample: FileStart, request: Request) -> tuple[str, Reader]:
     name = request.format or detect(sample, request)
     if name not in FORMATS:
         raise UsageError(f"unknown format {name!r}; the formats are {', '.join(FORMATS)}")
-    return name, FORMATS[name].reader(sample, request)
+    reader = FORMATS[name].reader(sample, request)
+    return name, reader.keeping(sample, request) if request.kept else reader
 
 
 def detect(sample: FileStart, request: Request) -> str:
@@ -49,7 +50,8 @@ def detect(sample: FileStart, request: Request) -> str:
         return "columns"
     if not sample.rows:
         return "text"
-    if 2 * sum("\t" in row for row in sample.rows) >= len(sample.rows):
+    n_tabbed = sum("\t" in row for row in sample.rows)
+    if 2 * n_tabbed >= len(sample.rows) or (request.kept and n_tabbed):
         return "columns"
     if is_tagged(sample, request):
         return "text"

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import I32, U8
+from mbtag.base.errors import UsageError
 from mbtag.base.symbols import Column, gather
 from mbtag.corpus.batches import Additions, Batch, Chunk, line_end, line_start
 from mbtag.corpus.request import Request
@@ -30,6 +31,14 @@ class Reader(ABC):
     @abstractmethod
     def write(self, batch: Batch, additions: Additions) -> U8:
         """The chunk with these columns put in, and nothing else changed."""
+
+    def keeping(self, sample: FileStart, request: Request) -> "Reader":
+        """The reader for `tag --keep`.
+
+        Its `scan` adds the filled cells of each field in `request.kept`, under its `given_name`.
+        Its `write` puts the first additions, which are those fields, in the same cells.
+        """
+        raise UsageError(f"--keep does not work on the format of {sample.source}; convert it first")
 
     def sentence_end(self, text: bytes, start: int, stop: int) -> int:
         """Where the last sentence that ends in `text[start:stop]` does so, or 0.

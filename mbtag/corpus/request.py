@@ -77,6 +77,7 @@ class Request(NamedTuple):
     tokeniser: Callable[[], Tokeniser | None] | None = None  # loads a model's own, for raw text
     extras: tuple[Field, ...] = ()  # further labels of a corpus, read only if all of it is CoNLL-U
     options: ReaderOptions = ReaderOptions()
+    kept: tuple[Field, ...] = ()  # a model's columns, whose filled cells stay; see `base/given.py`
 
     @staticmethod
     def of(format: str | None = None, encoding: str | None = None, **options: Any) -> "Request":

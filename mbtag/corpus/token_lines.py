@@ -29,6 +29,7 @@ class LineLayout(NamedTuple):
     conllu: bool  # `#` starts a comment, and only lines with a whole number as id are tokens
     markup: bool  # XML lines are not tokens
     boundaries: Symbols  # lines that begin with one of these words end a sentence
+    n_required: int  # a line may end after this many fields; the others are then empty
 
 
 class TokenLines(Reader):
@@ -49,11 +50,15 @@ class TokenLines(Reader):
             conllu=conllu,
             markup=markup,
             boundaries=Symbols.of(boundaries),
+            n_required=n_fields,
         )
         self.separator = "\t" if tabs else " "
         words = "|".join(f"{word}(?:[ \t].*)?" if word[0] == "-" else word for word in boundaries)
         line = f"(?:\ufeff)?[ \t\r]*+(?:{words})?[ \t\r]*\n"
         self._last_boundary = re.compile(f"(?s:.*\n)?{line}".encode())
+
+    def allow_short_lines(self, n_required: int, n_fields: int) -> None:
+        self.layout = self.layout._replace(n_required=n_required, n_fields=n_fields)
 
     def sentence_end(self, text: bytes, start: int, stop: int) -> int:
         match = self._last_boundary.match(text, start, stop)
@@ -69,7 +74,7 @@ class TokenLines(Reader):
     def fields(self, chunk: Chunk) -> tuple[I64, I64x2, I64x2]:
         """The sentence offsets, and the byte ranges of each field of each token."""
         n_fields = self.layout.n_fields
-        max_tokens = min(chunk.n_lines, len(chunk.text) // n_fields) + 2
+        max_tokens = min(chunk.n_lines, len(chunk.text) // self.layout.n_required) + 2
         starts, ends = np.empty((2, n_fields, max_tokens), np.int64)
         offsets, fault = np.zeros(max_tokens + 1, np.int64), np.zeros(2, np.int64)
         n_sentences = _scan(chunk.data, self.layout, starts, ends, offsets, fault)
@@ -190,6 +195,9 @@ def _read_fields(
             at += 1
     if layout.tabs and 0 < n_cells < layout.n_fields and data[unsigned(at - 1)] == TAB:
         starts[n_cells, token] = ends[n_cells, token] = at  # an empty cell after a last tab
+        n_cells += 1
+    while layout.n_required <= n_cells < layout.n_fields:
+        starts[n_cells, token] = ends[n_cells, token] = ends[n_cells - 1, token]
         n_cells += 1
     if not layout.conllu and n_fields < layout.n_fields <= n_cells:
         n_fields = layout.n_fields  # the last cells are empty, but their tabs are there

@@ -10,7 +10,7 @@ import pytest
 from mbtag.base import container
 from mbtag.base.errors import ModelError, UsageError
 from mbtag.base.sentences import Sentences
-from mbtag.base.symbols import Column, Symbols
+from mbtag.base.symbols import MISSING, Column, Symbols
 from mbtag.features.vocabulary import WordList
 from mbtag.tagging.explanation import Question
 from mbtag.tagging.pattern.beam import BeamDecoder
@@ -98,7 +98,9 @@ def test_saved_tagger_tags_alike_in_any_batches(tagger):
 def test_both_decoders_agree(n_tags):
     tagger, text = built_in("igtree").train(*corpus(1, 900, n_tags)), corpus(2, 300)[0]
     tags, window, strings = tagger.decode(text)
-    assert (BeamDecoder(tagger, strings).decode(window, text.offsets) == tags).all()
+    found = np.full_like(tags, MISSING)
+    BeamDecoder(tagger, strings).decode(window, text.offsets, found)
+    assert (found == tags).all()
 
 
 def test_a_beam_looks_ahead_however_long_the_sentence():

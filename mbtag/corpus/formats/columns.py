@@ -7,6 +7,7 @@ import numpy as np
 from mbtag.base.arrays import U8
 from mbtag.base.cells import either, join_to_bytes
 from mbtag.base.errors import DataError, UsageError
+from mbtag.base.given import given_name
 from mbtag.base.sentences import Sentences
 from mbtag.base.splice import Edit, splice
 from mbtag.base.symbols import Column, Symbols
@@ -20,6 +21,13 @@ from mbtag.corpus.column_layout import (
 )
 from mbtag.corpus.delimited import quote, split_line, unquote
 from mbtag.corpus.formulas import as_text, from_text
+from mbtag.corpus.keeping import (
+    features_before,
+    filling,
+    in_file_order,
+    kept_places,
+    without_blanks,
+)
 from mbtag.corpus.protocol import Format
 from mbtag.corpus.request import Field, Request
 from mbtag.corpus.sample import (
@@ -27,6 +35,7 @@ from mbtag.corpus.sample import (
     FileStart,
     are_quoted,
     is_boundary,
+    is_markup,
     look_like_tags,
     usual_width,
 )
@@ -55,6 +64,15 @@ class Columns(TokenLines):
             for field in request.features
         )
         self.request = request._replace(features=tuple(moved))
+        self.kept: list[int] = []  # where the columns of `request.kept` are
+
+    def keeping(self, sample: FileStart, request: Request) -> "Columns":
+        rows = [self._cells(r) for r in sample.rows if not (self.layout.markup and is_markup(r))]
+        self.kept = kept_places(rows[1:] if self.has_header else rows, request)
+        first, width = min(self.kept), max(map(len, rows), default=1)
+        self.allow_short_lines(first, max(width, max(self.kept) + 1))
+        self.request = request._replace(features=features_before(first, request))
+        return self
 
     @property
     def is_from_spreadsheet(self) -> bool:
@@ -92,6 +110,8 @@ class Columns(TokenLines):
         found = dict.fromkeys((field.name for field in self.request.fields), 0)
         if offsets[-1]:
             found = places(self.request, self.layout.n_fields, chunk, starts[0, 0])
+        kept = [given_name(field.name) for field in self.request.kept]
+        found |= zip(kept, self.kept, strict=True)
         words, *others = (
             self.values(chunk.column(starts[i], ends[i])) for i in (0, *found.values())
         )
@@ -100,6 +120,8 @@ class Columns(TokenLines):
         columns = dict(zip(found, others, strict=True))
         for field in self.request.labels:
             columns[field.name] = without(columns[field.name], "")
+        for name in kept:
+            columns[name] = without_blanks(columns[name])
         return Batch(chunk, Sentences(offsets, words, columns), starts, ends)
 
     def write(self, batch: Batch, additions: Additions) -> U8:
@@ -109,11 +131,21 @@ class Columns(TokenLines):
                 (f, values.retyped(changed_types(values, b"=+-@", as_text)))
                 for f, values in additions
             ]
-        edits = [Edit(ends, ends, self._encoded(values), separator) for _, values in additions]
+        edits: list[Edit] = []
+        for i in in_file_order(self.kept):
+            field, values = additions[i]
+            given = batch.sentences.columns[given_name(field.name)]
+            cells = self._encoded(values)
+            edits += filling(batch.starts, batch.ends, self.kept[i], given, cells, separator)
+        added = additions[len(self.kept) :]
+        edits += [Edit(ends, ends, self._encoded(values), separator) for _, values in added]
         output = splice(batch.chunk.data, edits)
         if self.has_header and batch.chunk.first_line == 1:
-            end = self.fields(batch.chunk)[2][-1, :1]
-            names = (Column.of(["tag" if f.name.isdecimal() else f.name]) for f, _ in additions)
+            starts, ends = (edges[:, :1] for edges in self.fields(batch.chunk)[1:])
+            kept = zip(additions, self.kept, strict=False)
+            new = [one for one, i in kept if starts[i] == ends[i - 1]] + list(added)
+            end = ends[-1]
+            names = (Column.of(["tag" if f.name.isdecimal() else f.name]) for f, _ in new)
             output = splice(output, [Edit(end, end, self._encoded(n), separator) for n in names])
         return output
 

@@ -17,6 +17,7 @@ from mbtag.base.cells import (
     runs,
 )
 from mbtag.base.errors import DataError, UsageError
+from mbtag.base.given import given_name
 from mbtag.base.notations import UNIVERSAL_TAGS, are_chunk_tags
 from mbtag.base.sentences import Sentences
 from mbtag.base.splice import Edit, join_to_strings, splice
@@ -90,9 +91,14 @@ class Conllu(TokenLines):
         columns = {field.name: read_place(batch, field.conllu) for field in self.request.labels}
         for field in self.request.features:
             columns[field.name] = _feature(batch, field)
+        for field in self.request.kept:
+            columns[given_name(field.name)] = _given(batch, field.conllu)
         if self.request.spacing:
             columns |= _tokens(batch).columns()
         return batch._replace(sentences=Sentences(offsets, words, columns))
+
+    def keeping(self, sample: FileStart, request: Request) -> "Conllu":
+        return self
 
     def write(self, batch: Batch, additions: Additions) -> U8:
         parts = _by_place(additions)
@@ -158,6 +164,15 @@ def read_place(batch: Batch, place: str) -> Column:
     sums = distinct(join_to_strings([("+" if i else "", part) for i, part in enumerate(parts)]))
     sums.ids[np.any([part.ids == MISSING for part in parts], axis=0)] = MISSING
     return sums.take(slice(None))
+
+
+def _given(batch: Batch, place: str) -> Column:
+    """Here `_` is a blank in FEATS too. In a sum of fields, a blank one is an empty part."""
+    parts = [without(read_place(batch, name), "_") for name in place.split("+")]
+    if len(parts) == 1:
+        return parts[0]
+    pieces = [("+" if i else "", filled(part, "")) for i, part in enumerate(parts)]
+    return without(distinct(join_to_strings(pieces)), "+" * (len(parts) - 1))
 
 
 def _feature(batch: Batch, field: Field) -> Column:

@@ -13,6 +13,13 @@ from mbtag.base.symbols import Column, Symbols, gather
 from mbtag.corpus.batches import LONGEST_TOKEN, Additions, Batch, Chunk
 from mbtag.corpus.delimited import split_line
 from mbtag.corpus.formats.columns import places
+from mbtag.corpus.keeping import (
+    features_before,
+    filling,
+    in_file_order,
+    kept_places,
+    without_blanks,
+)
 from mbtag.corpus.letter_labels import (
     Style,
     are_cuts,
@@ -58,6 +65,7 @@ class Letters(TokenLines):
             rows, tabs = [], True  # words alone, some perhaps with a space inside
         super().__init__(usual_width(rows)[0], tabs=tabs)
         self.request, self._source = request, sample.source
+        self._kept: list[int] = []
         # A list of hyphenated words alone holds both the words and the answers.
         self._bare = self.layout.n_fields == 1 and bool(request.labels) and bool(rows)
         if self._bare and not any("-" in word.strip("-") for word, *_ in rows):
@@ -66,6 +74,16 @@ class Letters(TokenLines):
         self._fits = _fits(rows) if request.fields else {}
         if len(request.labels) == 1 and request.labels[0].number == -1 and not request.features:
             self.request = request._replace(labels=(self._default(request.labels[0]),))
+
+    def keeping(self, sample: FileStart, request: Request) -> "Letters":
+        """An answer is given for a whole word or not at all, so it is context for no other."""
+        rows, tabs = _rows(sample)
+        rows = rows if tabs or self.layout.n_fields > 1 else []
+        self._kept = kept_places(rows, request._replace(known_tags=()))
+        first = min(self._kept)
+        self.allow_short_lines(first, max(self.layout.n_fields, max(self._kept) + 1))
+        self.request = request._replace(features=features_before(first, request))
+        return self
 
     def _default(self, label: Field) -> Field:
         """The last column or, if that holds no answers, the only one that does."""
@@ -131,8 +149,16 @@ class Letters(TokenLines):
     def write(self, batch: Batch, additions: Additions) -> U8:
         firsts = batch.sentences.offsets[:-1]
         letters = split(gather(batch.chunk.data, batch.starts[0][firsts], batch.ends[0][firsts]))
-        ends, separator = batch.ends[-1][firsts], self.separator
-        edits = [Edit(ends, ends, spell(letters, labels), separator) for _, labels in additions]
+        answers, separator = [spell(letters, labels) for _, labels in additions], self.separator
+        edits: list[Edit] = []
+        if self._kept:
+            _, starts, ends = self.fields(batch.chunk)
+            for i in in_file_order(self._kept):
+                place = self._kept[i]
+                given = without_blanks(batch.chunk.column(starts[place], ends[place]))
+                edits += filling(starts, ends, place, given, answers[i], separator)
+        last = batch.ends[-1][firsts]
+        edits += [Edit(last, last, added, separator) for added in answers[len(self._kept) :]]
         return splice(batch.chunk.data, edits)
 
 

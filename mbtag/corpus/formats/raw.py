@@ -41,6 +41,9 @@ class Raw(Reader):
         match = _LAST_BLANK_LINE.match(text, start, stop)
         return match.end() if match else 0
 
+    def keeping(self, sample: FileStart, request: Request) -> Reader:
+        return self  # prose has no cells to keep
+
     def ending(self, tail: bytes) -> bytes:
         return b""
 

@@ -11,6 +11,7 @@ import numpy as np
 from mbtag.base.arrays import I64, U8, I64x2
 from mbtag.base.cells import either, join_to_bytes
 from mbtag.base.errors import DataError, UsageError
+from mbtag.base.given import given_name
 from mbtag.base.jit.intrinsics import unsigned
 from mbtag.base.jit.kernels import kernel
 from mbtag.base.notations import UNIVERSAL_TAGS
@@ -30,6 +31,7 @@ from mbtag.corpus.batches import (
 )
 from mbtag.corpus.delimited import words_of
 from mbtag.corpus.formats.columns import places
+from mbtag.corpus.keeping import likely_tags, without_blanks
 from mbtag.corpus.protocol import Format, Reader
 from mbtag.corpus.request import Request
 from mbtag.corpus.sample import FileStart, look_like_tags
@@ -51,18 +53,16 @@ class Text(Reader):
         """With `only_tags`, anything else after a last slash is refused: it may be half a word."""
         self.request, self.tagged, self._only_tags = request, tagged, only_tags
 
+    def keeping(self, sample: FileStart, request: Request) -> Reader:
+        return PartlyTagged(request, all_tagged=self.tagged and not request.features)
+
     def scan(self, chunk: Chunk) -> Batch:
         max_tokens = np.count_nonzero(chunk.data <= SPACE) + 2
         starts, ends = np.empty((2, 2 if self.tagged else 1, max_tokens), np.int64)
         offsets = np.zeros(chunk.n_lines + 2, np.int64)
         offsets = offsets[: _scan(chunk.data, starts[0], ends[0], offsets) + 1]
-        if self.tagged and (bad := _split_tags(chunk.data, starts, ends, offsets[-1])) >= 0:
-            token = chunk.text[starts[0, bad] : ends[0, bad]].decode()
-            raise chunk.error(
-                f"expected word/TAG, found {token[:40]!r}; give every token a tag, or name "
-                "another --format",
-                starts[0, bad],
-            )
+        if self.tagged:
+            _split_or_refuse(chunk, starts, ends, offsets[-1])
         starts, ends = starts[:, : offsets[-1]], ends[:, : offsets[-1]]
         if self._only_tags is not None:
             _require_tags(chunk, starts, ends, self._only_tags)
@@ -96,8 +96,64 @@ class Text(Reader):
         return Column(values.ids, types.changed(awkward, lambda text: text.replace(" ", "\xa0")))
 
 
+class PartlyTagged(Text):
+    """For `tag --keep`: some words are followed by one of the model's tags, or by `/_`."""
+
+    def __init__(self, request: Request, all_tagged: bool) -> None:
+        super().__init__(request._replace(features=()), tagged=False)
+        self._features, self._all_tagged = request.features, all_tagged
+        self._tags = {"_", *likely_tags(request)}
+
+    def scan(self, chunk: Chunk) -> Batch:
+        batch = super().scan(chunk)
+        offsets, (ids, tokens), _ = batch.sentences
+        heads = tokens.changed(tokens.holding(tokens.data == _SLASH), self._head)
+        firsts = batch.starts[0]
+        middles, lasts = firsts + np.diff(heads.offsets)[ids], batch.ends[0]
+        tails, n_kept = chunk.column(middles, lasts), len(self.request.kept)
+        rows = [tail.split("/", n_kept)[1:] + [""] * n_kept for tail in tails.types.tolist()]
+        columns = {
+            given_name(field.name): without_blanks(tails.retyped(Symbols.of(r[i] for r in rows)))
+            for i, field in enumerate(self.request.kept)
+        }
+        starts, ends = np.stack([firsts, firsts]), np.stack([middles, middles])
+        if self._features:
+            _split_or_refuse(chunk, starts, ends, len(firsts))
+            names = places(self.request._replace(features=self._features), 2, chunk, 0)
+            columns |= {name: chunk.column(starts[1], ends[1]) for name in names}
+        words = chunk.column(starts[0], ends[0])
+        starts, ends = np.stack([firsts, middles]), np.stack([middles, lasts])
+        return Batch(chunk, Sentences(offsets, words, columns), starts, ends)
+
+    def _head(self, token: str) -> str:
+        """The token without the values of the model's columns."""
+        pieces, first = token.split("/"), 1 + len(self._features)
+        # Later columns may hold slashes of their own, as the lemma of `and/or` does.
+        tried = range(first, len(pieces)) if len(self.request.kept) > 1 else [len(pieces) - 1]
+        for i in tried:
+            head = "/".join(pieces[:i])
+            if i >= first and head and pieces[i] in self._tags:
+                return head
+        if self._all_tagged:
+            return token[:-1].rpartition("/")[0] or token
+        return token
+
+
+def _split_or_refuse(chunk: Chunk, starts: I64x2, ends: I64x2, n_tokens: int) -> None:
+    if (bad := _split_tags(chunk.data, starts, ends, n_tokens)) >= 0:
+        token = chunk.text[starts[0, bad] : ends[0, bad]].decode()
+        raise chunk.error(
+            f"expected word/TAG, found {token[:40]!r}; give every token a tag, or name "
+            "another --format",
+            starts[0, bad],
+        )
+
+
 def _reader(sample: FileStart, request: Request) -> Text:
     """What follows a slash is taken off a word only where it is asked for, or certainly a tag."""
+    if request.kept:
+        n_lines = sum(map(bool, sample.lines[:50]))
+        return Text(request, tagged=_is_corpus(_first_tokens(sample), n_lines))
     if not request.fields and not is_tagged(sample, request):
         return Text(request, tagged=False)
     tokens = _first_tokens(sample)

@@ -20,8 +20,10 @@ from mbtag.memory.forest.fitting import Weights
 from mbtag.memory.forest.matching import Matcher
 from mbtag.memory.forest.trees import Forest
 from mbtag.memory.forest.vote_table import N_BUCKETS, VoteTable
+from mbtag.tagging.allowed import Allowed, without_forbidden
 from mbtag.tagging.bio import Grammar, Scheme
 from mbtag.tagging.chooser import N_TRIED, first_fitting_in
+from mbtag.tagging.forest.binding import bind
 from mbtag.tagging.forest.constrained import keep_fitting
 from mbtag.tagging.forest.layout import (
     GROUPS,
@@ -156,7 +158,7 @@ class ForestTagger:
         if self.scheme != "none":
             n_best = max(n_best, _GRAMMAR_WIDTH)
         candidates = self.decode(sentences, n_best)
-        recalled = self.reminders.recall(sentences)
+        recalled = without_forbidden(self.reminders.recall(sentences), sentences, self.tags)
         promote(recalled, candidates.offsets, candidates.classes, candidates.probabilities)
         return candidates
 
@@ -178,6 +180,8 @@ class ForestTagger:
                 self.stages[number].vote(batch)
 
         def after(number: int) -> None:
+            if number == 0 and (allowed := Allowed.of(sentences, self.tags)):
+                bind(batch, allowed, self.tag_values, words, self._rank_words)
             if after_pass:
                 after_pass(number, batch)
 

@@ -66,9 +66,7 @@ class BeamDecoder:
         self._texts = [b.classifier.texts([strings] * len(b.features)) for b in tagger.bases]
         self._spare: list[_BeamWorkspace] = []
 
-    def decode(self, window: Window, offsets: I64) -> I32:
-        tags = np.empty(len(window.positions), np.int32)
-
+    def decode(self, window: Window, offsets: I64, tags: I32) -> None:
         def run(span: tuple[int, int]) -> None:
             some, width = offsets[span[0] : span[1] + 1], self._width
             longest = np.diff(some).max(initial=0)
@@ -87,7 +85,6 @@ class BeamDecoder:
 
         cuts = np.searchsorted(offsets, np.arange(0, len(tags), _TOKENS_PER_JOB)).tolist()
         parallel_map(run, pairwise(sorted({*cuts, len(offsets) - 1})))
-        return tags
 
     def _new_workspace(self) -> _BeamWorkspace:
         tagger = self._tagger
@@ -126,7 +123,8 @@ def _decode(
 ) -> None:
     """Search each sentence of `offsets`, and put its best tags in `tags` and in `window`.
 
-    `beam` is scratch with a row for each token of the longest sentence.
+    A tag that is not MISSING in `tags` stays. `beam` is scratch with a row for each token of the
+    longest sentence.
     """
     width, scores = len(beam.scores), beam.scores
     for sentence in range(len(offsets) - 1):
@@ -136,6 +134,9 @@ def _decode(
         for step in range(length):
             n_new = 0
             for parent in range(n_alive):
+                if tags[start + step] != MISSING:
+                    n_new = _enter(beam, step, n_new, tags[start + step], parent, scores[parent])
+                    continue
                 _write_tags(work, window, beam, first, step, parent, min(work.reach, step))
                 slot = _answer(work, window, first + step)
                 for rank in range(width):

@@ -17,6 +17,7 @@ from mbtag.features.window import Feature, Window, Windowing
 from mbtag.memory.neighbours.answers import Answers
 from mbtag.memory.neighbours.classifier import Classifier
 from mbtag.memory.neighbours.learner import SPELLED, Learner
+from mbtag.tagging.allowed import Allowed, without_forbidden
 from mbtag.tagging.bio import Grammar, Scheme
 from mbtag.tagging.chooser import N_TRIED, first_fitting_in
 from mbtag.tagging.lexicon import Lexicon
@@ -133,18 +134,31 @@ class PatternTagger:
         return replace(self, recipe=recipe, known=bases[0], unknown=bases[1])
 
     def decode(self, sentences: Sentences) -> Decoding:
+        fixed = np.full(sentences.n_tokens, MISSING, np.int32)
+        decoding, allowed = self._decode(sentences, fixed), Allowed.of(sentences, self.tags)
+        if allowed is None:
+            return decoding
+        # A bound token gets the allowed tag with the most votes, which its neighbours then see.
+        for part in slices(len(fixed), _VOTES_AT_ONCE // self.tags.size + 1):
+            ranking = self._ranking(decoding.take(part), decoding.tags[part], N_TRIED)
+            fixed[part] = first_fitting_in(ranking, np.arange(len(fixed))[part], allowed.fits)[0]
+        fixed = np.where(allowed.is_bound & (fixed != MISSING), fixed, allowed.first)
+        return self._decode(sentences, fixed)
+
+    def _decode(self, sentences: Sentences, fixed: I32) -> Decoding:
+        """Choose the tags that are MISSING in `fixed`."""
         vocabulary, windowing = self.vocabulary, self._windowing
         classifiers = [base.classifier for base in self.bases]
         reads_text = any(metric in SPELLED for each in classifiers for metric in each.metrics)
         if reads_text:  # so values that training lacked need ids too
             vocabulary = vocabulary.including(windowing.strings_in(sentences))[0]
             windowing = Windowing(vocabulary, self.features, [TAG])
-        window = windowing.window(sentences)
+        window, tags = windowing.window(sentences), fixed.copy()
         if self.recipe.beam == 1 and all(c.learner.algorithm == "igtree" for c in classifiers):
-            tags = self._tree_decoder.decode(window)
+            self._tree_decoder.decode(window, tags)
         else:
             decoder = self._beam_decoder_for(vocabulary) if reads_text else self._beam_decoder
-            tags = decoder.decode(window, sentences.offsets)
+            decoder.decode(window, sentences.offsets, tags)
         return Decoding(tags, window, vocabulary.strings)
 
     def label(self, sentences: Sentences) -> Column:
@@ -153,7 +167,7 @@ class PatternTagger:
     def repaired(self, tags: I32, sentences: Sentences) -> I32:
         """The learners' tags, overruled by any reminders and made into well-formed spans."""
         if len(self.reminders.keys):
-            recalled = self.reminders.recall(sentences)
+            recalled = without_forbidden(self.reminders.recall(sentences), sentences, self.tags)
             tags = np.where(recalled == MISSING, tags, recalled)
         return tags if self.scheme == "none" else self._grammar.repair(tags, sentences.offsets)
 

@@ -7,6 +7,7 @@ import numpy as np
 from mbtag.base.arrays import I32, I64, I32x2
 from mbtag.base.jit.intrinsics import count_ones, unsigned, widen
 from mbtag.base.jit.kernels import kernel
+from mbtag.base.symbols import MISSING
 from mbtag.features.vocabulary import NOTHING
 from mbtag.features.window import WORDS, Window, value_at
 from mbtag.memory.trie import NO_NODE, Arcs, child, join
@@ -28,6 +29,7 @@ class _Trees(NamedTuple):
     masks: I64  # [node] has the bit `value % 64` set for the value of each child
     known_root: int
     unknown_root: int
+    tag_values: I32  # [tag]
 
 
 class TreeDecoder:
@@ -53,17 +55,16 @@ class TreeDecoder:
             masks=masks,
             known_root=int(starts[0]),
             unknown_root=int(starts[1]),
+            tag_values=tagger.tag_values,
         )
 
-    def decode(self, window: Window) -> I32:
-        tags = np.empty(len(window.positions), np.int32)
+    def decode(self, window: Window, tags: I32) -> None:
         _decode(self._trees, window, np.empty(len(window.table), np.int32), tags)
-        return tags
 
 
 @kernel
 def _decode(trees: _Trees, window: Window, starts: I32, tags: I32) -> None:
-    """Descend a tree for each token, and put its tag in `tags` and in `window`.
+    """Descend a tree for each token whose tag is MISSING in `tags`. All tags go into `window`.
 
     Feature 0 is the ambiguity class. `starts` is scratch for a node for each word type.
     """
@@ -83,6 +84,9 @@ def _decode(trees: _Trees, window: Window, starts: I32, tags: I32) -> None:
         starts[word] = node
     for token in range(len(tags)):
         position = widen(window.positions[token])
+        if tags[token] != MISSING:
+            window.padded[TAG_ROW, position] = trees.tag_values[tags[token]]
+            continue
         node = widen(starts[unsigned(window.padded[WORDS, unsigned(position)])])
         while True:
             value = widen(value_at(window, unsigned(nodes[unsigned(node), _TEST]), position))
