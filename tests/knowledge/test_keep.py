@@ -39,8 +39,8 @@ def test_a_given_tag_is_context_for_its_neighbour(tagged, options):
         for tag in "AB"
     ]
     tagger = library.train(corpus, **options)
-    assert tagged(tagger, "?/A x w\n", "a.txt", keep=True) == "?/A x/AFTER_A w/W\n"
-    assert tagged(tagger, "?/B x w\n", "a.txt", keep=True) == "?/B x/AFTER_B w/W\n"
+    assert tagged(tagger, "?/A x w1\n", "a.txt", keep=True) == "?/A x/AFTER_A w1/W\n"
+    assert tagged(tagger, "?/B x w1\n", "a.txt", keep=True) == "?/B x/AFTER_B w1/W\n"
 
 
 def test_later_columns_follow_a_given_tag(tagged):
