@@ -1,0 +1,98 @@
+"""Train a head on vectors that are already made."""
+
+import math
+import re
+from typing import Any
+
+import numpy as np
+import torch
+
+from mbtag.base.arrays import I32, I64
+from mbtag.base.symbols import MISSING
+from mbtag.tagging.encoder.devices import has_fast_bfloat16, one_thread
+from mbtag.tagging.encoder.heads import REACH, Head, Heads, Inputs, scores_of
+
+_UNITS = 192
+_RUN = 16  # tokens that are drawn together, so that each has its neighbours at no further cost
+_RUNS_AT_ONCE = 32
+_EPOCHS = 10
+_STEPS = (150, 1200)  # the fewest and the most
+_RATE = 3e-3
+_DECAY = 0.1
+_DROPOUT = 0.2
+_INPUT_DROPOUT = 0.2
+_SMOOTHING = 0.0
+_MASKS = 4096
+
+
+def parts_of_classes(names: list[str]) -> Any:
+    """`[part, class]`: 1 where a tag has a part, such as Case=Nom. Each is also a part of itself.
+
+    A class's weights are the sum of its parts', so a rare tag learns from the tags that are like it.
+    """
+    numbers: dict[str, int] = {}
+    pairs = [
+        (len(names) + numbers.setdefault(part, len(numbers)), number)
+        for number, name in enumerate(names)
+        for part in re.split(r"[|+]|(?<=^.)-", name)
+        if part != name
+    ]
+    parts = torch.eye(len(names) + len(numbers), len(names))
+    for pair in pairs:
+        parts[pair] = 1
+    return parts
+
+
+@one_thread()
+def train_head(
+    heads: Heads, inputs: Inputs, classes: I32, tokens: I64, names: list[str], seed: int
+) -> Head:
+    """Learn the `classes` of these `tokens`, which are whole sentences. Some may be MISSING."""
+    chance, generator = np.random.default_rng(seed), torch.Generator().manual_seed(seed)
+    dtype = torch.bfloat16 if has_fast_bfloat16(torch.device("cpu")) else torch.float32
+    parts = parts_of_classes(names).to(dtype)
+
+    def layer(n_inputs: int, n_outputs: int) -> Any:
+        bound = 1 / math.sqrt(n_inputs)
+        return torch.empty(n_inputs + 1, n_outputs).uniform_(-bound, bound, generator=generator)
+
+    # Drawing a mask costs more than a layer does, so each step takes its masks from these.
+    draws = torch.rand(_MASKS, max(len(heads.means), _UNITS), generator=generator)
+    masks = {
+        share: (draws >= share).to(dtype) / (1 - share) for share in (_DROPOUT, _INPUT_DROPOUT)
+    }
+
+    def dropout(values: Any, share: float = _DROPOUT) -> Any:
+        first = chance.integers(_MASKS - len(values))
+        return values * masks[share][first : first + len(values), : values.shape[1]]
+
+    weights = Head(
+        word=layer(len(heads.means), _UNITS),
+        values=torch.zeros(heads.n_values, _UNITS),
+        context=layer((2 * REACH + 1) * _UNITS, _UNITS),
+        output=torch.zeros(_UNITS + 1, len(parts)),
+    )
+
+    def current() -> Head:
+        head = Head(*(one.to(dtype) for one in weights))
+        return head._replace(output=head.output @ parts)
+
+    tagged = np.flatnonzero(classes[tokens] != MISSING)
+    n_steps = int(np.clip(_EPOCHS * len(tagged) // (_RUN * _RUNS_AT_ONCE), *_STEPS))
+    parameters = [one.requires_grad_() for one in weights]
+    optimiser = torch.optim.AdamW(parameters, _RATE, weight_decay=_DECAY, fused=True)
+    for step in range(n_steps if len(tagged) else 0):
+        # The rate rises over the first twentieth of the steps, and then falls to nothing.
+        optimiser.param_groups[0]["lr"] = _RATE * min(20 * (step + 1) / n_steps, 1 - step / n_steps)
+        firsts = chance.choice(tagged, _RUNS_AT_ONCE) - _RUN // 2
+        drawn = tokens.take(firsts[:, np.newaxis] + np.arange(_RUN), mode="wrap").ravel()
+        batch = heads.standardised(inputs.take(drawn))
+        batch = batch._replace(vectors=dropout(batch.vectors.to(dtype), _INPUT_DROPOUT))  # type: ignore[attr-defined]
+        scores = scores_of(current(), batch, dropout).float()
+        answers = torch.from_numpy(classes[drawn]).long()
+        optimiser.zero_grad()
+        torch.nn.functional.cross_entropy(
+            scores, answers, ignore_index=MISSING, label_smoothing=_SMOOTHING
+        ).backward()
+        optimiser.step()
+    return Head(*(one.detach().half().numpy() for one in current()))
