@@ -255,6 +255,7 @@ def stored_kinds() -> dict[str, str]:
         "model": "mbtag.models:Model",
         "classifier": "mbtag.tables.model:TableModel",
         "consistent": "mbtag.tagging.consistent:ConsistentTagger",
+        "encoder": "mbtag.tagging.encoder.tagger:EncoderTagger",
         **{kind: f"mbtag.tagging.{kind}.tagger:{kind.title()}Tagger" for kind in FAMILIES},
         **{kind: entry.labeller for kind, entry in TASKS.items() if entry.labeller},
         **{kind: f"mbtag.discovery.{kind}:LABELLER" for kind in PROCEDURES},

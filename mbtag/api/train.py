@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from mbtag.api.arguments import Columns, as_corpus_input, as_list, column_names, explaining_options
+from mbtag.api.encoders import report_gains
 from mbtag.api.tagger import Tagger
 from mbtag.api.word_lists import Resources
 from mbtag.base.errors import UsageError
@@ -15,6 +16,7 @@ from mbtag.corpus.in_memory import Text
 from mbtag.corpus.reading import Corpus
 from mbtag.corpus.request import Field, Request, pop_reader_options
 from mbtag.models import Model, Output
+from mbtag.tagging.encoder.recipe import EncoderSetup
 from mbtag.tagging.recipes import Recipe, file_of
 from mbtag.tasks.cascade import filled_steps, learn_cascade
 from mbtag.tasks.columns import check_gold, label_fields, read_labelled
@@ -33,6 +35,8 @@ def train(
     lexicon: PathLike | Sequence[PathLike] | None = None,
     raw: PathLike | Sequence[PathLike] = (),
     clusters: PathLike | Sequence[PathLike] = (),
+    encoder: PathLike | None = None,
+    encoder_loss: float | None = None,
     tokeniser: bool = True,
     seed: int = 0,
     format: str | None = None,
@@ -60,7 +64,9 @@ def train(
     resources = Resources(
         lexicons=as_list(lexicon or ()), clusters=as_list(clusters), raw=as_list(raw), seed=seed
     )
+    resources = resources._replace(encoder=EncoderSetup.of(encoder, encoder_loss))
     model = fit(tagged, request._replace(tokeniser=lambda: learnt), chosen, resources, settings)
+    report_gains(model)
     return Tagger(replace(model, tokeniser=learnt.packed()) if learnt else model)
 
 
@@ -91,6 +97,8 @@ def fit(
     """
     steps = filled_steps(corpus, request)
     task, fields = steps[0]
+    if resources.encoder and task_of_format(corpus.format):
+        raise UsageError(f"an encoder describes words, not {task.token_noun}; leave out --encoder")
     if resources.lexicons and not task.has_tag_set:
         columns = ",".join(field.conllu for field in fields)
         raise UsageError(
@@ -106,6 +114,7 @@ def fit(
         settings=settings or {},
         word_lists=lists,
         as_mbt=as_mbt,
+        encoder=resources.encoder,
     )
     return Model(
         outputs=tuple(Output(field, labeller) for field, labeller in cascade.labellers),

@@ -16,6 +16,7 @@ from mbtag.corpus.request import Request
 from mbtag.corpus.spacing import Tokeniser
 from mbtag.features.vocabulary import WordList
 from mbtag.models import is_model, load_model
+from mbtag.tagging.encoder.recipe import EncoderSetup
 
 _BROWN_PREFIXES = (4, 8, 16)  # bits: a coarse, a middling and a fine class
 
@@ -26,6 +27,7 @@ class Resources(NamedTuple):
     raw: Sequence[PathLike] = ()  # untagged text, to induce word classes from
     seed: int = 0
     entries: Entries | None = None  # of all the lexicons, once they are read
+    encoder: EncoderSetup | None = None
 
     def with_entries(self, tags: Column, encoding: str | None = None) -> "Resources":
         """With the lexicons read, so that many training runs read them and report on them once."""

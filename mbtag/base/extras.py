@@ -7,6 +7,7 @@ from mbtag.base.errors import UsageError
 # For each extra in pyproject.toml, the modules that it brings and their requirements.
 EXTRAS = {
     "dask": {"distributed": "distributed>=2025.1"},
+    "encoder": {"torch": "torch>=2.13", "transformers": "transformers>=5.27"},
     "nltk": {"nltk": "nltk>=3.9.1"},
     "plot": {"matplotlib": "matplotlib>=3.9", "networkx": "networkx>=3"},
     "raw": {"icu4py": "icu4py>=1.2"},

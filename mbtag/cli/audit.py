@@ -12,6 +12,7 @@ from mbtag.cli.shared.study_options import report_option, training_options
 
 @click.command("audit")
 @training_options
+@options.encoder_option
 @options.count_option("--top", "List N tokens.", 50, minimum=0)
 @report_option
 @options.json_option

@@ -11,6 +11,7 @@ from mbtag.cli.shared.study_options import report_option, training_options
 
 @click.command("cv")
 @training_options
+@options.encoder_option
 @options.count_option("--folds", "Use N folds.", 10, minimum=2)
 @options.count_option(
     "--sizes", "Points on the learning curve, halving the data each time. 1 is twice as quick.", 5

@@ -31,6 +31,8 @@ class _WithPatternHelp(click.Command):
     multiple=True,
     help="Untagged text to learn classes from. May be repeated.",
 )
+@options.encoder_option
+@options.encoder_loss_option
 @click.option("--no-tokeniser", is_flag=True, help="Do not learn to split raw text from CoNLL-U.")
 @options.seed_option
 @options.input_options

@@ -13,6 +13,7 @@ from mbtag.corpus.reading import Corpus
 from mbtag.corpus.request import Field, Request
 from mbtag.corpus.tag_columns import closed_tag_set
 from mbtag.features.vocabulary import WordList
+from mbtag.tagging.encoder.recipe import EncoderSetup
 from mbtag.tagging.recipes import Recipe
 from mbtag.tasks.task import Step, Task, TrainingData, label_columns, steps_for, task_of
 
@@ -48,6 +49,7 @@ def learn_cascade(
     settings: Mapping[str, Any],
     word_lists: Mapping[str, WordList],
     as_mbt: bool,
+    encoder: EncoderSetup | None = None,
 ) -> Cascade:
     """Learn from a corpus that was read with `request`. See `TrainingData` for the options."""
     features: list[Field] = []
@@ -75,6 +77,7 @@ def learn_cascade(
             settings=settings,
             word_lists=word_lists,
             as_mbt=as_mbt,
+            encoder=encoder,
         )
         learnt = task.learn(data)
         labellers.append((data.fields[0], learnt.labeller))

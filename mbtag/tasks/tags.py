@@ -91,6 +91,8 @@ class TagTask(Task):
         if data.earlier:
             recipe = in_place_of_default(recipe, "dependent")
         recipe = with_settings(recipe, data.settings)
+        if data.encoder:
+            recipe = data.encoder.added_to(recipe)
         tagger = recipe.train(sentences, tags, list(sentences.columns), data.word_lists)
         labeller: Labeller = tagger
         if decoder:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from mbtag.corpus.reading import Corpus
     from mbtag.features.vocabulary import WordList
     from mbtag.metrics.scores import Prediction
+    from mbtag.tagging.encoder.recipe import EncoderSetup
     from mbtag.tagging.recipes import Recipe
 
 
@@ -33,6 +34,7 @@ class TrainingData(NamedTuple):
     settings: Mapping[str, Any]  # the user's changes to the recipe that is trained in the end
     word_lists: Mapping[str, "WordList"]
     as_mbt: bool  # count every copy of a sentence, and make no reminders
+    encoder: "EncoderSetup | None" = None
 
 
 class Learnt(NamedTuple):

@@ -18,6 +18,7 @@ from mbtag.corpus.reading import Corpus, CorpusInput, read_tagged
 from mbtag.corpus.request import Field, Request
 from mbtag.metrics.crossvalidation import Split
 from mbtag.metrics.scores import Prediction, predict
+from mbtag.tagging.encoder.recipe import EncoderSetup
 from mbtag.tagging.protocol import HeldOut
 from mbtag.tagging.recipes import Recipe
 from mbtag.tasks.columns import check_gold, one_label_field
@@ -38,6 +39,7 @@ class Dataset(NamedTuple):
         features: Columns = None,
         lexicon: Sequence[PathLike] = (),
         clusters: Sequence[PathLike] = (),
+        encoder: PathLike | None = None,
         **reading: Any,
     ) -> "Dataset":
         """The options are those of `mbtag train`. Copies of a sentence are left out."""
@@ -52,6 +54,9 @@ class Dataset(NamedTuple):
         tags = corpus.sentences.columns[labels[0].name]
         dataset = Dataset(
             corpus, request, Resources(lexicon, clusters).with_entries(tags, request.encoding)
+        )
+        dataset = dataset._replace(
+            evidence=dataset.evidence._replace(encoder=EncoderSetup.of(encoder))
         )
         kept = without_repeats(dataset.corpus.sentences)
         if n_copies := dataset.corpus.sentences.n_sentences - len(kept):
@@ -111,4 +116,6 @@ class Dataset(NamedTuple):
         self.task.check_tags(self.gold, self.corpus)
         sentences = self.corpus.inputs(self.request)
         word_lists = self.evidence.word_lists(sentences, self.gold, self.request.encoding)
+        if self.evidence.encoder:
+            recipe = self.evidence.encoder.added_to(recipe)
         return recipe.held_out(sentences, self.gold, list(sentences.columns), word_lists, n_best)

@@ -48,7 +48,7 @@ def test_spacy_finds_the_component_in_the_wheel(unpacked, model, tmp_path):
 def test_the_table_of_extras_is_pyprojects(data):
     project = tomllib.loads((data.parent / "pyproject.toml").read_text("utf-8"))["project"]
     declared = project["optional-dependencies"]
-    assert declared["all"] == [f"mbtag[{','.join(sorted(extras.EXTRAS))}]"]
+    assert declared["all"] == [f"mbtag[{','.join(sorted(extras.EXTRAS.keys() - {'encoder'}))}]"]
     for name, modules in extras.EXTRAS.items():
         assert list(modules.values()) == declared[name]
 

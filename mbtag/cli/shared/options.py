@@ -106,6 +106,16 @@ evidence_options = together(
         help="Word classes: a model from `discover pos`, or Brown clusters. May be repeated.",
     ),
 )
+encoder_option = click.option(
+    "--encoder",
+    metavar="NAME",
+    help="Let a pretrained encoder vote too: a Hugging Face name or a folder.",
+)
+encoder_loss_option = number_option(
+    "--encoder-loss",
+    "Skip the encoder where the forest is sure, at a cost of at most X points of accuracy. "
+    "By default 0.1, or what the model was trained with; 0 encodes all text.",
+)
 draw_option = click.option(
     "--draw", metavar="FILE", help="Also draw the result, as .svg, .png or .pdf."
 )

@@ -28,7 +28,7 @@ _MASKS = 4096
 def parts_of_classes(names: list[str]) -> Any:
     """`[part, class]`: 1 where a tag has a part, such as Case=Nom. Each is also a part of itself.
 
-    A class's weights are the sum of its parts', so a rare tag learns from the tags that are like it.
+    A class's weights are the sum of its parts', so a rare tag learns from those like it.
     """
     numbers: dict[str, int] = {}
     pairs = [

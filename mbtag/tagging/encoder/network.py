@@ -138,13 +138,19 @@ class Network:
 
     @one_thread()
     @torch.inference_mode()
-    def _encode(self, length: int, spans: list[Span], subwords: I64, starts: I64) -> tuple[I64, Array]:
+    def _encode(
+        self, length: int, spans: list[Span], subwords: I64, starts: I64
+    ) -> tuple[I64, Array]:
         """The kept words, and the means over their subwords in the low and in the high layers."""
         ids = np.full((len(spans), length), self._tokenizer.pad_token_id or 0)
         mask = np.zeros(ids.shape, np.int64)
         firsts = []  # of each word's subwords, in `ids.ravel()`
         for row, (read, kept) in enumerate(spans):
-            own = [*self._opening, *subwords[starts[read.start] : starts[read.stop]], *self._closing]
+            own = [
+                *self._opening,
+                *subwords[starts[read.start] : starts[read.stop]],
+                *self._closing,
+            ]
             ids[row, : len(own)], mask[row, : len(own)] = own, 1
             shift = row * length + len(self._opening) - starts[read.start]
             firsts.append(starts[kept] + shift)
