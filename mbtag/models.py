@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
@@ -33,6 +33,9 @@ from mbtag.tasks.task import (
     task_named,
     task_of_format,
 )
+
+if TYPE_CHECKING:
+    from mbtag.tasks.binding import BindingLexicon
 
 
 class Stored(Protocol):
@@ -62,6 +65,10 @@ class Output(NamedTuple):
         return getattr(self.labeller, "tagger", self.labeller)
 
     @property
+    def tag_set(self) -> Symbols | None:
+        return getattr(self.labeller, "tags", getattr(self.tagger, "tags", None))
+
+    @property
     def notation(self) -> Notation:
         labeller = self.labeller
         if labeller.kind in PROCEDURES:
@@ -72,7 +79,7 @@ class Output(NamedTuple):
 
     def input(self, sentences: Sentences) -> Sentences:
         """With the tags to which the user has bound the tokens, if any."""
-        return bound(sentences, self.field, getattr(self.tagger, "tags", None))
+        return bound(sentences, self.field, self.tag_set)
 
     def check(self) -> None:
         require(self.field.conllu, "column")
@@ -122,10 +129,14 @@ class Model:
         return replace(self, outputs=tuple(outputs), format="")
 
     def label(
-        self, sentences: Sentences, first: Column | None = None
+        self,
+        sentences: Sentences,
+        first: Column | None = None,
+        lexicon: "BindingLexicon | None" = None,
     ) -> list[tuple[Field, Column]]:
         """Each column that the model fills. Give the `first` if it is known already."""
         self.review_features(sentences)
+        sentences = lexicon.listing(sentences) if lexicon else sentences
         labels: list[tuple[Field, Column]] = []
         for output in self.outputs:
             if first is not None and not labels and len(output.fields) == 1:
@@ -133,6 +144,8 @@ class Model:
             else:
                 columns = label_columns(output.labeller, output.input(sentences))
             for place, column in zip(output.fields, columns, strict=True):
+                if lexicon:
+                    column = lexicon.corrected(column, place.name, sentences)
                 column = kept(column, sentences, place)
                 labels.append((place, column))
                 sentences = sentences.with_column(place.name, column)

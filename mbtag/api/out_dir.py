@@ -17,6 +17,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from mbtag.api.binding import versions_of
 from mbtag.api.tag import Options, tag_files, tag_to_file
 from mbtag.base import container
 from mbtag.base.dask import ClusterError, on_cluster, spread
@@ -87,6 +88,7 @@ class FolderJob:
             raise UsageError(f"--out-dir takes a folder, found {os.fspath(folder)!r}")
         tag_files(model, [], options)  # reads nothing, and refuses options that do not fit
         setting = hashlib.sha256(container.to_bytes(model)).hexdigest(), options, __version__
+        setting += tuple(versions_of(options.lexicons))
         sources = _renamed(_sources(paths, self.folder), options.request(model))
         _refuse_writing_to_inputs(sources, self.folder)
         journal = read_journal(self.folder)

@@ -1,8 +1,9 @@
 """Apply a model to files, and answer in the format of each."""
 
+import os
 from collections.abc import Iterator, Sequence
-from functools import cache
-from typing import Any, NamedTuple
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,9 @@ from mbtag.corpus.request import Field, ReaderOptions, Request
 from mbtag.models import Model, load_model
 from mbtag.tagging.protocol import Ranking, SupervisedTagger
 from mbtag.tasks.given import is_given
+
+if TYPE_CHECKING:
+    from mbtag.tasks.binding import BindingLexicon
 
 _STEPS = 1000  # probabilities are written with three decimals
 
@@ -45,12 +49,14 @@ class Options(NamedTuple):
     encoding: str | None = None
     reader: ReaderOptions = ReaderOptions()
     keep: bool = False  # leave filled cells as they are
+    lexicons: tuple[PathLike, ...] = ()  # they bind words to their tags and lemmas
 
     @staticmethod
     def of(
         extras: Extras = _NO_EXTRAS,
         features: Sequence[str] = (),
         keep: bool = False,
+        lexicon: PathLike | Sequence[PathLike] = (),
         **reading: Any,
     ) -> "Options":
         request = Request.of(**reading)
@@ -61,6 +67,7 @@ class Options(NamedTuple):
             encoding=request.encoding,
             reader=request.options,
             keep=keep,
+            lexicons=(lexicon,) if isinstance(lexicon, str | os.PathLike) else tuple(lexicon or ()),
         )
 
     def request(self, model: Model) -> Request:
@@ -74,7 +81,7 @@ class Options(NamedTuple):
 
 def tag_to_output(model: str, paths: Sequence[str], output: str | None, options: Options) -> None:
     """Tag with a model file. Without paths or an output, it uses the standard streams."""
-    with open_output(output, [model, *(paths or ["-"])]) as file:
+    with open_output(output, [model, *map(str, options.lexicons), *(paths or ["-"])]) as file:
         pieces = tag_files(load_model(model), paths, options)
         # A bar would get in the way of tags on the terminal, and slow the start of a pipe.
         write_pieces(file, progress(pieces, "tagging") if output else pieces)
@@ -84,7 +91,7 @@ def tag_to_file(
     model: Model, paths: Sequence[PathLike], output: PathLike, options: Options
 ) -> None:
     """Write the tagged files as one, whole or not at all."""
-    refuse_overwriting(output, paths)
+    refuse_overwriting(output, [*paths, *options.lexicons])
     with writing(output) as file:
         write_pieces(file, tag_files(model, paths, options))
 
@@ -95,21 +102,33 @@ def tag_files(model: Model, paths: Sequence[PathLike], options: Options) -> Iter
     model = model.suited_to(options.format)
     tagger = model.labeller
     request = request._replace(batch_size=request.batch_size // (1 + extras.n_best))
+    lexicon = None
+    if options.lexicons:
+        from mbtag.api.binding import read_binding
+
+        lexicon = read_binding(model, options.lexicons, options.encoding)
     if not any(extras):
-        return rewrite(model.label, paths, request)
+        return rewrite(partial(model.label, lexicon=lexicon), paths, request)
     if not isinstance(tagger, SupervisedTagger):
         raise UsageError(f"a {tagger.kind} model has no confidence, n best or unknown words")
-    return rewrite(lambda batch: _with_extras(model, tagger, batch, extras), paths, request)
+    return rewrite(
+        lambda batch: _with_extras(model, tagger, batch, extras, lexicon), paths, request
+    )
 
 
 def _with_extras(
-    model: Model, tagger: SupervisedTagger, sentences: Sentences, extras: Extras
+    model: Model,
+    tagger: SupervisedTagger,
+    sentences: Sentences,
+    extras: Extras,
+    lexicon: "BindingLexicon | None",
 ) -> Additions:
     added: dict[str, Column] = {}
     if extras.confidence or extras.n_best:
         first = model.outputs[0]
-        ranking = tagger.rank(first.input(sentences), min(max(extras.n_best, 1), tagger.tags.size))
-        labels = model.label(sentences, Column(ranking.tags[:, 0].copy(), tagger.tags))
+        inputs = first.input(lexicon.listing(sentences) if lexicon else sentences)
+        ranking = tagger.rank(inputs, min(max(extras.n_best, 1), tagger.tags.size))
+        labels = model.label(sentences, Column(ranking.tags[:, 0].copy(), tagger.tags), lexicon)
         given = is_given(sentences, first.field)
         ranking, tags = _certain(ranking, tagger.tags, labels[0][1], given)
         if extras.confidence:
@@ -117,7 +136,7 @@ def _with_extras(
         if extras.n_best:
             added["NBest"] = _n_best(ranking, tags)
     else:
-        labels = model.label(sentences)
+        labels = model.label(sentences, lexicon=lexicon)
     if extras.mark_unknown:
         added["Word"] = either(tagger.knows(sentences.words), "unknown", "known")
     return [*labels, *((Field(key, -1, key), column) for key, column in added.items())]

@@ -1,13 +1,14 @@
 """A model as Python programs use it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate, islice, pairwise
 from typing import Any
 
 import numpy as np
 
-from mbtag.api.arguments import explaining_options
+from mbtag.api.arguments import as_list, explaining_options
+from mbtag.api.given import Given, check_given, with_given
 from mbtag.base import container
 from mbtag.base.arrays import Array
 from mbtag.base.errors import UsageError
@@ -20,6 +21,8 @@ from mbtag.corpus.in_memory import Sentence, checked, in_batches, sentences_of
 from mbtag.corpus.sample import FileStart
 from mbtag.models import Model, checksum_of, class_of_kind, load_model
 from mbtag.tagging.protocol import SupervisedTagger
+
+Lexicons = PathLike | Sequence[PathLike]
 
 
 class Tagger:
@@ -55,8 +58,21 @@ class Tagger:
         """What tells this model from others, as in the signature of a report."""
         return self.to_bytes()[-4:].hex()
 
-    def tag(self, sentence: Sentence, column: str | None = None) -> list[str]:
-        """A tag for each token. `column` is one of `columns`, by default the first."""
+    def tag(
+        self,
+        sentence: Sentence,
+        column: str | None = None,
+        *,
+        keep: Given | None = None,
+        lexicon: Lexicons = (),
+    ) -> list[str]:
+        """A tag for each token. `column` is one of `columns`, by default the first.
+
+        `keep` has a tag or None for each token, and `lexicon` names files, as for `mbtag tag`.
+        """
+        if keep is not None or lexicon:
+            rows = None if keep is None else [keep]
+            return self.tag_many([sentence], column, keep=rows, lexicon=lexicon)[0]
         number = 0 if column is None else self._number_of(column)
         sentence, names = checked(sentence), self._tag_names[0]
         quick = self._sentence_tagger if number == 0 else None
@@ -64,9 +80,20 @@ class Tagger:
             return names[ids].tolist()
         return self._tags([sentence], number)
 
-    def tag_many(self, sentences: Iterable[Sentence], column: str | None = None) -> list[list[str]]:
+    def tag_many(
+        self,
+        sentences: Iterable[Sentence],
+        column: str | None = None,
+        *,
+        keep: Sequence[Given] | None = None,
+        lexicon: Lexicons = (),
+    ) -> list[list[str]]:
         """`tag` for each sentence, many times as fast as a loop."""
         number = 0 if column is None else self._number_of(column)
+        if keep is not None or lexicon:
+            name = self.columns[number]
+            given = None if keep is None else {name: keep}
+            return self.annotate(sentences, keep=given, lexicon=lexicon)[name]
 
         def tag_batch(batch: list[Sentence]) -> list[list[str]]:
             return _split(self._tags(batch, number), batch)
@@ -78,14 +105,29 @@ class Tagger:
                 tagged += part
         return tagged
 
-    def annotate(self, sentences: Iterable[Sentence]) -> dict[str, list[list[str]]]:
-        """`tag_many` for all of `columns`, in one pass."""
+    def annotate(
+        self,
+        sentences: Iterable[Sentence],
+        *,
+        keep: Mapping[str, Sequence[Given]] | None = None,
+        lexicon: Lexicons = (),
+    ) -> dict[str, list[list[str]]]:
+        """`tag_many` for all of `columns`, in one pass. `keep` has some of them, by name."""
+        from mbtag.api.binding import read_binding
+
+        binding = read_binding(self.model, as_list(lexicon)) if lexicon else None
+        keep = {self.columns[self._number_of(name)]: rows for name, rows in (keep or {}).items()}
+        if keep:
+            sentences = list(map(checked, sentences))
+            check_given(keep, sentences)
         tagged: dict[str, list[list[str]]] = {name: [] for name in self.columns}
         for batch in in_batches(sentences):
+            done = len(tagged[self.columns[0]])
             inputs = sentences_of(batch, self._features)
-            labels = self._on_tokens.label(inputs) if inputs.n_tokens else []
+            inputs = with_given(inputs, keep, slice(done, done + len(batch)))
+            labels = self._on_tokens.label(inputs, lexicon=binding) if inputs.n_tokens else []
             for number, name in enumerate(self.columns):
-                tags = self._strings(labels[number][1], number) if labels else []
+                tags = labels[number][1].tolist() if labels else []
                 tagged[name] += _split(tags, batch)
         return tagged
 

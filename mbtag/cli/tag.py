@@ -15,6 +15,12 @@ from mbtag.cli.shared import options
     is_flag=True,
     help="Leave filled cells as they are, and fill the blanks with those as context.",
 )
+@click.option(
+    "--lexicon",
+    metavar="FILE",
+    multiple=True,
+    help="Hold the listed words to their tags and lemmas. May be repeated.",
+)
 @click.option("--confidence", is_flag=True, help="Add the probability that the tag is right.")
 @options.count_option(
     "--n-best", "Add the N likeliest tags, up to 20, as NOUN:0.912,VERB:0.080.", maximum=20
@@ -37,6 +43,7 @@ def command(
     model: str,
     files: tuple[str, ...],
     keep: bool,
+    lexicon: tuple[str, ...],
     confidence: bool,
     n_best: int | None,
     mark_unknown: bool,
@@ -60,7 +67,7 @@ def command(
     from mbtag.api.tag import Extras, Options, tag_to_output
 
     extras = Extras(confidence=confidence, n_best=n_best or 0, mark_unknown=mark_unknown)
-    asked = Options.of(extras, features, keep, **reading)
+    asked = Options.of(extras, features, keep, lexicon, **reading)
     if out_dir is None:
         if force or scheduler is not None:
             raise click.UsageError("--force and --scheduler go with --out-dir.")

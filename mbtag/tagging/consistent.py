@@ -12,6 +12,7 @@ from mbtag.base.errors import DataError, require
 from mbtag.base.sentences import Sentences
 from mbtag.base.splice import join_to_strings
 from mbtag.base.symbols import MISSING, Column, Index, Symbols, distinct
+from mbtag.tagging.allowed import Allowed, without_forbidden
 from mbtag.tagging.protocol import SupervisedTagger
 from mbtag.tagging.reminders import CONFIDENCE
 
@@ -61,9 +62,14 @@ class ConsistentTagger:
 
         tags, probabilities = self.tagger.first_fitting(sentences, agree)
         recalled = self.tagger.reminders.recall(sentences)
+        recalled = without_forbidden(recalled, sentences, self.tagger.tags)
         tokens = np.flatnonzero(recalled != MISSING)
         tags[tokens], probabilities[tokens] = recalled[tokens], CONFIDENCE
-        return Column(np.where(tags == MISSING, defaults, tags), self.tagger.tags), probabilities
+        tags = np.where(tags == MISSING, defaults, tags)
+        if allowed := Allowed.of(sentences, self.tagger.tags):  # the user outranks the corpus
+            tokens = allowed.misfits(tags)
+            tags[tokens] = allowed.first[tokens]
+        return Column(tags, self.tagger.tags), probabilities
 
     def knows(self, words: Column) -> Flags:
         return self.tagger.knows(words)

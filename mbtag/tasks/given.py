@@ -5,6 +5,7 @@ In a sum such as upos+feats, a given value may have empty parts, which the answe
 
 import numpy as np
 
+from mbtag.base.arrays import Array, Flags
 from mbtag.base.cells import join_columns
 from mbtag.base.given import given_values, overlaid
 from mbtag.base.sentences import Sentences
@@ -15,15 +16,20 @@ from mbtag.corpus.request import Field
 from mbtag.tagging.allowed import with_choices
 
 
+def listed_name(name: str) -> str:
+    """The column with a lexicon's choices for another, as `tagging/allowed.py` takes them."""
+    return f"listed\t{name}"
+
+
 def bound(sentences: Sentences, field: Field, tags: Symbols | None) -> Sentences:
     """The sentences as the labeller of one column gets them. `tags` is its tag set, if any."""
-    given = given_values(sentences, field.name)
-    if given is None:
-        return sentences
-    given = given.normalized()
-    if "+" in field.conllu and tags is not None:
-        given = Column(given.ids, _completions(field.conllu, given.types, tags))
-    return with_choices(sentences, given)
+    choices = sentences.columns.get(listed_name(field.name))
+    if (given := given_values(sentences, field.name)) is not None:
+        given = given.normalized()
+        if "+" in field.conllu and tags is not None:
+            given = Column(given.ids, _completions(field.conllu, given.types, tags))
+        choices = given if choices is None else overlaid(choices, given)
+    return sentences if choices is None else with_choices(sentences, choices)
 
 
 def kept(answers: Column, sentences: Sentences, field: Field) -> Column:
@@ -38,7 +44,7 @@ def kept(answers: Column, sentences: Sentences, field: Field) -> Column:
     return distinct(join_columns([("+" if i else "", part) for i, part in enumerate(parts)]).types)
 
 
-def is_given(sentences: Sentences, field: Field) -> np.ndarray:
+def is_given(sentences: Sentences, field: Field) -> Flags:
     """For each token, whether its whole value is given."""
     given = given_values(sentences, field.name)
     if given is None:
@@ -56,7 +62,7 @@ def _completions(place: str, values: Symbols, tags: Symbols) -> Symbols:
     return Symbols.of("\t".join(names[agrees]) for agrees in agreeing)
 
 
-def _part_table(place: str, values: Symbols) -> np.ndarray:
+def _part_table(place: str, values: Symbols) -> Array:
     """[value, part]"""
     each = Column(np.arange(values.size, dtype=np.int32), values)
     return np.array([part.types.tolist() for _, part in parts_of(place, each)], str).T
