@@ -38,9 +38,13 @@ def evaluate(
     return evaluation.report()
 
 
-def evaluate_tagger(tagger: Tagger | PathLike, gold: Text, **options: Any) -> Evaluation:
+def evaluate_tagger(
+    tagger: Tagger | PathLike, gold: Text, encoder_loss: float | None = None, **options: Any
+) -> Evaluation:
     """`evaluate_model`, signed with the tagger's checksum."""
     tagger = tagger if isinstance(tagger, Tagger) else load(tagger)
+    if encoder_loss is not None:
+        tagger = tagger.with_encoder_loss(encoder_loss)
     return evaluate_model(tagger.model, as_corpus_input(gold), **options)._replace(
         checksum=tagger.checksum
     )

@@ -49,6 +49,7 @@ class Options(NamedTuple):
     encoding: str | None = None
     reader: ReaderOptions = ReaderOptions()
     keep: bool = False  # leave filled cells as they are
+    encoder_loss: float | None = None  # in place of the model's own
     lexicons: tuple[PathLike, ...] = ()  # they bind words to their tags and lemmas
 
     @staticmethod
@@ -57,6 +58,7 @@ class Options(NamedTuple):
         features: Sequence[str] = (),
         keep: bool = False,
         lexicon: PathLike | Sequence[PathLike] = (),
+        encoder_loss: float | None = None,
         **reading: Any,
     ) -> "Options":
         request = Request.of(**reading)
@@ -67,6 +69,7 @@ class Options(NamedTuple):
             encoding=request.encoding,
             reader=request.options,
             keep=keep,
+            encoder_loss=encoder_loss,
             lexicons=(lexicon,) if isinstance(lexicon, str | os.PathLike) else tuple(lexicon or ()),
         )
 
@@ -100,6 +103,10 @@ def tag_files(model: Model, paths: Sequence[PathLike], options: Options) -> Iter
     """The tagged files as pieces of UTF-8, each as soon as it is ready."""
     extras, request = options.extras, options.request(model)
     model = model.suited_to(options.format)
+    if options.encoder_loss is not None:
+        from mbtag.api.encoders import with_encoder_loss
+
+        model = with_encoder_loss(model, options.encoder_loss)
     tagger = model.labeller
     request = request._replace(batch_size=request.batch_size // (1 + extras.n_best))
     lexicon = None

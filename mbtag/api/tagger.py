@@ -170,6 +170,12 @@ class Tagger:
 
         tag_to_file(self.model, [path], output, Options.of(**reading))
 
+    def with_encoder_loss(self, points: float) -> "Tagger":
+        """A copy that skips its encoder at a cost of at most so many points of accuracy."""
+        from mbtag.api.encoders import with_encoder_loss
+
+        return Tagger(with_encoder_loss(self.model, points))
+
     def describe(self, word: str | None = None) -> dict[str, Any]:
         """What `mbtag inspect --json` prints of the model, or of one word."""
         return self.model.describe() if word is None else self.model.describe_word(word)

@@ -19,6 +19,7 @@ from mbtag.cli.shared.study_options import report_option
 )
 @options.tagged_column_option
 @options.columns_option
+@options.encoder_loss_option
 @options.features_option
 @options.input_options
 @options.count_option("--top", "Print N rows of each table. JSON has more.", 20, minimum=0)
@@ -29,6 +30,7 @@ def command(
     tagged: str | None,
     tagged_column: str | None,
     features: tuple[str, ...],
+    encoder_loss: float | None,
     top: int,
     page: str | None,
     as_json: bool,
@@ -46,11 +48,15 @@ def command(
     if page:
         options.check_report_output(page, [*paths, *(texts or ["-"])])
     if tagged is not None:
+        if encoder_loss is not None:
+            raise click.UsageError("--encoder-loss goes with a MODEL, not with --tagged.")
         evaluation = evaluate_file(tagged, paths, tagged_column=tagged_column, **reading)
     elif not paths or tagged_column:
         raise click.UsageError("Name a MODEL, or a tagged file with --tagged.")
     else:
-        evaluation = evaluate_tagger(paths[0], texts or ["-"], features=features, **reading)
+        evaluation = evaluate_tagger(
+            paths[0], texts or ["-"], features=features, encoder_loss=encoder_loss, **reading
+        )
     report = evaluation.report()
     if page:
         from mbtag.workbench.outputs import write_file

@@ -26,6 +26,7 @@ from mbtag.cli.shared import options
     "--n-best", "Add the N likeliest tags, up to 20, as NOUN:0.912,VERB:0.080.", maximum=20
 )
 @click.option("--mark-unknown", is_flag=True, help="Add whether the word is known or unknown.")
+@options.encoder_loss_option
 @options.features_option
 @options.input_options
 @options.output_option

@@ -122,6 +122,14 @@ def word_lists_in(vocabulary: Vocabulary, names: Sequence[str]) -> Mapping[str, 
     return {name: word_list(name) for name in names}
 
 
+class TrainingText(NamedTuple):
+    """The tokens that a tagger learnt from."""
+
+    sentences: Sentences
+    tags: Column
+    quote: Callable[[int], Report]  # a token's file, line and context
+
+
 class Question(NamedTuple):
     """Why does this token get its tag?"""
 
@@ -131,6 +139,7 @@ class Question(NamedTuple):
     unit: str  # what a token is called
     # With the training corpus: quotes from a case base that meet conditions, given counts by tag.
     examples: Callable[[Any, list[Condition], dict[str, int]], list[Report]] | None = None
+    training: TrainingText | None = None
 
     def pattern(
         self, base: Any, conditions: list[Condition], counts: dict[str, int], quoted: Sequence[str]

@@ -26,6 +26,7 @@ from mbtag.tagging.explanation import (
     Question,
     Report,
     StoredCases,
+    TrainingText,
     counts_in_words,
 )
 from mbtag.tagging.protocol import SupervisedTagger
@@ -161,6 +162,8 @@ class Explainer:
         }
         examples = self._sources.examples if self._sources else None
         question = Question(sentence, own, versus=versus, unit=self._unit, examples=examples)
+        if self._sources:
+            question = question._replace(training=self._sources.text)
         return report | self.family.explain(self.tagger, question)
 
 
@@ -181,6 +184,13 @@ class _TrainingCorpus:
             self._tokens = self._inputs.tokens_of(kept)
             self._inputs = self._inputs.take(kept)
         self.differ = False
+
+    @property
+    def text(self) -> TrainingText:
+        def quote(token: int) -> Report:
+            return Quote.of(self._corpus, int(self._tokens[token]), 6).as_row()
+
+        return TrainingText(self._inputs, self._tags.take(self._tokens), quote)
 
     @cached_property
     def _bases(self) -> Mapping[Any, StoredCases]:

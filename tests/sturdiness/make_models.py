@@ -25,6 +25,7 @@ COMMANDS = {
     "letters": "train hyphens.tsv --format letters",
     "lemma": "train few.conllu --no-tokeniser --column lemma",
     "treebank": "train few.conllu --no-tokeniser --column upos,xpos,feats,lemma",
+    "encoder": "train few.conllu --no-tokeniser --encoder encoder",
     "classifier": "classify train plurals.csv --ignore noun",
     "classifier-igtree": "classify train plurals.csv --ignore noun --learner igtree",
     "classifier-tribl": "classify train plurals.csv --learner 'tribl2 k=3 metric=mvdm' "
@@ -80,6 +81,19 @@ def write_corpora(folder):
         (folder / name).write_text("\n".join(lines) + "\n", "utf-8")
 
 
+def write_encoder(folder):
+    """A tiny one whose weights are all 0. It is of no use, so its model tags without torch."""
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a"]
+    BertTokenizer({piece: i for i, piece in enumerate(vocabulary)}).save_pretrained(folder)
+    sizes = {"hidden_size": 2, "intermediate_size": 2, "num_attention_heads": 1}
+    model = BertModel(BertConfig(vocab_size=len(vocabulary), num_hidden_layers=3, **sizes))
+    for weights in model.parameters():
+        weights.data.zero_()
+    model.save_pretrained(folder)
+
+
 def main():
     with tempfile.TemporaryDirectory() as scratch:
         write_corpora(Path(scratch))
@@ -88,6 +102,8 @@ def main():
             if model.exists():
                 print(f"{model.name} exists, and is left as it is")
                 continue
+            if "--encoder" in line:
+                write_encoder(Path(scratch, "encoder"))
             command = [sys.executable, "-m", "mbtag"]
             arguments = [MODELS / a if a.endswith(".mbt") else a for a in shlex.split(line)]
             subprocess.run([*command, *arguments, "-o", model], cwd=scratch, check=True)

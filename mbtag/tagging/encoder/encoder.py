@@ -17,7 +17,7 @@ from mbtag.base.arrays import Array
 from mbtag.base.errors import DataError, require
 from mbtag.base.extras import require_extra
 from mbtag.base.sentences import Sentences
-from mbtag.tagging.encoder.files import checksum_of_weights, find_folder
+from mbtag.tagging.encoder.files import checksum_of_weights, folder_on_hub
 
 if TYPE_CHECKING:
     from mbtag.tagging.encoder.network import Network
@@ -38,9 +38,11 @@ class Encoder:
     def named(name: str) -> "Encoder":
         """Pin the encoder of this name or in this folder, as it is now."""
         require_extra("encoder", "--encoder")
-        folder = find_folder(name)
         if Path(name).is_dir():
-            return Encoder(str(folder.resolve()), "", checksum_of_weights(folder))
+            return Encoder(str(Path(name).resolve()), "", checksum_of_weights(Path(name)))
+        if Path(name).is_absolute() or name.startswith(".") or Path(name).exists():
+            raise DataError("expected a folder with an encoder, or a Hugging Face name", name)
+        folder = folder_on_hub(name)
         return Encoder(name, folder.name, checksum_of_weights(folder))
 
     def vectors(self, sentences: Sentences, keeper: dict[Wording, Array] | None = None) -> Array:
@@ -84,16 +86,28 @@ class _Store:
 @cache
 def _loaded(encoder: Encoder) -> _Store:
     require_extra("encoder", "this model")
-    if moved := os.environ.get("MBTAG_ENCODER"):
-        folder = Path(moved)
+    folder = _folder_of(encoder)
+    from mbtag.tagging.encoder.network import Network
+
+    return _Store(Network(folder))
+
+
+def _folder_of(encoder: Encoder) -> Path:
+    """One that has the pinned weights."""
+    moved = os.environ.get("MBTAG_ENCODER")
+    if moved and checksum_of_weights(Path(moved)) == encoder.sha256:
+        return Path(moved)
+    if encoder.revision:
+        folder = folder_on_hub(encoder.name, encoder.revision)
     else:
-        folder = find_folder(encoder.name, encoder.revision)
+        folder = Path(encoder.name)
+    if not folder.is_dir():
+        message = "the model's encoder is not here; set MBTAG_ENCODER to the folder that has it"
+        raise DataError(message, str(folder))
     if checksum_of_weights(folder) != encoder.sha256:
         raise DataError(
             f"these are not the weights of {encoder.name} that the model was trained with; "
             "set MBTAG_ENCODER to a folder that has those, or train the model again",
             str(folder),
         )
-    from mbtag.tagging.encoder.network import Network
-
-    return _Store(Network(folder))
+    return folder

@@ -1,4 +1,4 @@
-"""Find an encoder's files, in a folder or on the Hugging Face Hub, and tell them from others."""
+"""Fetch an encoder's files from the Hugging Face Hub, and tell its weights from others."""
 
 import hashlib
 from pathlib import Path
@@ -10,23 +10,19 @@ from mbtag.base.progress import notify
 _WANTED = ["*.json", "vocab.txt", "merges.txt", "*.model", "model*.safetensors"]
 
 
-def find_folder(name: str, revision: str = "") -> Path:
-    """The folder `name`, or else that of the repository in the cache, downloaded if need be."""
-    if not revision and Path(name).is_dir():
-        return Path(name)
-    if Path(name).is_absolute() or name.startswith("."):
-        raise DataError("there is no such folder; if the encoder moved, set MBTAG_ENCODER", name)
+def folder_on_hub(name: str, revision: str | None = None) -> Path:
+    """The repository's folder in the cache, downloaded if need be. By default the newest."""
     import huggingface_hub as hub
 
     try:
-        cached = hub.try_to_load_from_cache(name, "config.json", revision=revision or None)
+        cached = hub.try_to_load_from_cache(name, "config.json", revision=revision)
         if isinstance(cached, str) and _weights_in(Path(cached).parent):
             return Path(cached).parent
         if hub.is_offline_mode():
             raise ConnectionError("HF_HUB_OFFLINE is set")
         notify(f"downloading the encoder {name} from Hugging Face to {hub.constants.HF_HUB_CACHE}")
         folder = hub.snapshot_download(
-            name, revision=revision or None, allow_patterns=_WANTED, ignore_patterns="*/*"
+            name, revision=revision, allow_patterns=_WANTED, ignore_patterns="*/*"
         )
     except Exception as error:  # the Hub's client passes on those of its HTTP library
         reason = str(error).strip().partition("\n")[0]

@@ -50,6 +50,7 @@ def train_head(
     """Learn the `classes` of these `tokens`, which are whole sentences. Some may be MISSING."""
     chance, generator = np.random.default_rng(seed), torch.Generator().manual_seed(seed)
     dtype = torch.bfloat16 if has_fast_bfloat16(torch.device("cpu")) else torch.float32
+    n_units = min(_UNITS, len(heads.means))
     parts = parts_of_classes(names).to(dtype)
 
     def layer(n_inputs: int, n_outputs: int) -> Any:
@@ -57,7 +58,7 @@ def train_head(
         return torch.empty(n_inputs + 1, n_outputs).uniform_(-bound, bound, generator=generator)
 
     # Drawing a mask costs more than a layer does, so each step takes its masks from these.
-    draws = torch.rand(_MASKS, max(len(heads.means), _UNITS), generator=generator)
+    draws = torch.rand(_MASKS, len(heads.means), generator=generator)
     masks = {
         share: (draws >= share).to(dtype) / (1 - share) for share in (_DROPOUT, _INPUT_DROPOUT)
     }
@@ -67,10 +68,10 @@ def train_head(
         return values * masks[share][first : first + len(values), : values.shape[1]]
 
     weights = Head(
-        word=layer(len(heads.means), _UNITS),
-        values=torch.zeros(heads.n_values, _UNITS),
-        context=layer((2 * REACH + 1) * _UNITS, _UNITS),
-        output=torch.zeros(_UNITS + 1, len(parts)),
+        word=layer(len(heads.means), n_units),
+        values=torch.zeros(heads.n_values, n_units),
+        context=layer((2 * REACH + 1) * n_units, n_units),
+        output=torch.zeros(n_units + 1, len(parts)),
     )
 
     def current() -> Head:

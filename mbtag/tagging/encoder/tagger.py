@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -17,11 +17,9 @@ from mbtag.tagging.chooser import first_fitting_in
 from mbtag.tagging.encoder.encoder import Encoder
 from mbtag.tagging.encoder.heads import Heads
 from mbtag.tagging.encoder.mixing import N_CANDIDATES, Evidence, Mixture, Skipping, doubts_of
+from mbtag.tagging.encoder.recipe import EncoderRecipe, EncoderSetup
 from mbtag.tagging.protocol import Fit, Ranking, SupervisedTagger
 from mbtag.tagging.reminders import Reminders, promote
-
-if TYPE_CHECKING:
-    from mbtag.tagging.recipes import Recipe
 
 _TOKENS_AT_ONCE = 30_000  # enough to fill batches of equally long sentences
 _GRAMMAR_WIDTH = 6  # the candidates among which a valid sequence of chunk tags is sought
@@ -49,10 +47,8 @@ class EncoderTagger:
     gain: Gain
     reminders: Reminders = field(default_factory=Reminders)
 
-    @property
-    def recipe(self) -> "Recipe":
-        from mbtag.tagging.encoder.recipe import EncoderSetup
-
+    @cached_property
+    def recipe(self) -> EncoderRecipe:
         return EncoderSetup(self.encoder, self.max_loss).added_to(self.forest.recipe)
 
     @property
