@@ -1,7 +1,7 @@
 """The pieces in which files are read."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,6 +27,7 @@ class Chunk(NamedTuple):
     n_lines: int  # the line ends in `text`
     skipped: int = 0  # the bytes of its first line that earlier chunks hold
     file_number: int = 1  # among the files that are read together
+    parsed: Any = None  # what a reader that cuts its own chunks has found out
 
     @property
     def data(self) -> U8:
@@ -56,6 +57,7 @@ class Batch(NamedTuple):
     sentences: Sentences
     starts: I64x2
     ends: I64x2
+    parsed: Any = None  # what else its reader needs in order to write it
 
     def lines(self) -> I64:
         """For each token, its line in the file."""

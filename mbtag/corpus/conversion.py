@@ -9,6 +9,7 @@ from mbtag.base.symbols import Column
 from mbtag.corpus.batches import Batch
 from mbtag.corpus.formats import FORMATS, WRITABLE_FORMATS
 from mbtag.corpus.formats.conllu import likely_place
+from mbtag.corpus.formats.vertical import write_vertical
 from mbtag.corpus.protocol import TAIL_SIZE
 from mbtag.corpus.reading import ChunkJob, map_jobs
 from mbtag.corpus.request import Field, Request
@@ -48,6 +49,8 @@ def convert_files(
         keeps_fields = FORMATS[job.format].has_named_fields and not into
         if job.format == to and keeps_fields and keeps_all:
             yield job.chunk.text + job.reader.ending(job.chunk.text[-TAIL_SIZE:])
+        elif to == "vertical" and (structures := job.reader.structures(batch)) is not None:
+            yield write_vertical(batch, values, structures)
         elif batch.sentences.n_tokens:
             if keeps_fields:
                 targets = [Field.named("upos")] if keeps_all else list(fields)

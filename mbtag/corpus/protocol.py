@@ -1,7 +1,7 @@
 """What a format must give: a `Format` record, and a `Reader` for each of its files."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from mbtag.base.symbols import Column, gather
 from mbtag.corpus.batches import Additions, Batch, Chunk, line_end, line_start
 from mbtag.corpus.request import Request
 from mbtag.corpus.sample import FileStart
+from mbtag.corpus.sources import Source
 
 TAIL_SIZE = 256  # bytes of output from which a reader can tell how it ends
 
@@ -39,6 +40,18 @@ class Reader(ABC):
         Its `write` puts the first additions, which are those fields, in the same cells.
         """
         raise UsageError(f"--keep does not work on the format of {sample.source}; convert it first")
+
+    def unchanged(self, batch: Batch) -> U8:
+        """What is written for a chunk without tokens."""
+        return batch.chunk.data
+
+    def chunks(self, source: Source, head: bytes) -> Iterator[Chunk] | None:
+        """The file in chunks, if it takes more than `sentence_end` to cut it. `head` was read."""
+        return None
+
+    def structures(self, batch: Batch) -> dict[int, str] | None:
+        """For vertical text, the lines of markup before each token, if it has more than <s>."""
+        return None
 
     def sentence_end(self, text: bytes, start: int, stop: int) -> int:
         """Where the last sentence that ends in `text[start:stop]` does so, or 0.

@@ -103,8 +103,8 @@ def _read_files(paths: Sequence[PathLike], request: Request) -> Corpus:
     if "letters" in formats and len(set(formats)) > 1:
         message = "this is a word list, and not all the other files are; say which with --format"
         raise DataError(message, sources[formats.index("letters")])
-    if set(formats) > {"conllu"}:  # only some of the files have spacing and extras
-        names = [field.name for field in request.fields]
+    if len(set(formats)) > 1:  # only some of the files may have spacing and extras
+        names = [name for name in batches[0].columns if all(name in b.columns for b in batches)]
         batches = tuple(b._replace(columns={n: b.columns[n] for n in names}) for b in batches)
     offsets = offsets_of([batch.n_tokens for batch in batches])
     sentences = Sentences.concatenate(batches)
@@ -169,7 +169,7 @@ def rewrite(
     def write(job: ChunkJob) -> tuple[Reader, U8]:
         batch = job.scan()
         if not batch.sentences.n_tokens:
-            return job.reader, batch.chunk.data
+            return job.reader, job.reader.unchanged(batch)
         return job.reader, job.reader.write(batch, label(batch.sentences))
 
     previous, tail = None, b""
@@ -208,7 +208,8 @@ def _jobs(paths: Sequence[PathLike], request: Request) -> Iterator[ChunkJob]:
             head, name, reader = _begin(source, request)
             if name == "raw" and not request.format:
                 notify(f"{source.name} looks like prose, so it is read as --format raw, not text")
-            for chunk in cut(source, head, reader, request.batch_size // n_threads()):
+            size = request.batch_size // n_threads()
+            for chunk in reader.chunks(source, head) or cut(source, head, reader, size):
                 yield ChunkJob(chunk._replace(file_number=number), name, reader)
         finally:
             source.close()

@@ -1,7 +1,7 @@
 """What a caller wants from a file: which columns, and what it knows of the format."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
 from mbtag.base.errors import UsageError, require
@@ -54,6 +54,10 @@ class ReaderOptions(NamedTuple):
     word_column: str | int | None = None  # a name, or a number from 1
     sentence_column: str | int | None = None  # where its value changes, a sentence begins
     tag_separator: str | None = None  # between a word and its tag in `text`; None: a slash
+    # Names of XML elements, with commas between them or as a list.
+    skip_elements: str | Sequence[str] | None = None  # their text is not read
+    tag_elements: str | Sequence[str] | None = None  # theirs is, though it is skipped by default
+    break_elements: str | Sequence[str] | None = None  # no sentence crosses their tags
 
 
 READER_OPTIONS = ("format", "encoding", *ReaderOptions._fields)
@@ -73,7 +77,7 @@ class Request(NamedTuple):
     features: tuple[Field, ...] = ()  # further columns, in which none is
     known_tags: Collection[str] = ()  # they help to tell tagged input from untagged
     batch_size: int = 1 << 20  # bytes on all threads at once; it never changes a result
-    spacing: bool = False  # from CoNLL-U, also read the columns of `spacing.py`
+    spacing: bool = False  # where the format shows it, also read the columns of `spacing.py`
     tokeniser: Callable[[], Tokeniser | None] | None = None  # loads a model's own, for raw text
     extras: tuple[Field, ...] = ()  # further labels of a corpus, read only if all of it is CoNLL-U
     options: ReaderOptions = ReaderOptions()

@@ -15,6 +15,8 @@ BLOCK_SIZE = 1 << 20
 
 _OPEN_LINE = re.compile(rb"[^\r\n]*+\r++")
 _COMPRESSED = (b"\x1f\x8b", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", *(b"BZh%d1AY" % n for n in range(10)))
+_DECLARED_ENCODING = re.compile(rb"""<\?xml\s[^>]*?encoding\s*=\s*["']([\w.-]+)""")
+_XML_IN_UTF16 = (b"\xff\xfe<\0", b"\xfe\xff\0<")
 
 
 class Source:
@@ -26,7 +28,7 @@ class Source:
         self.name = name_of(path)
         self._encoding = encoding
         self._decoder = _decoder(encoding)
-        self._n_lines = 0
+        self._n_lines, self._is_at_start = 0, True
         self._file: Any = open(0 if path == "-" else path, "rb", closefd=path != "-")  # noqa: SIM115
         self._stream: Any = self._file
         self._may_wait = not stat.S_ISREG(os.fstat(self._file.fileno()).st_mode)
@@ -41,6 +43,10 @@ class Source:
 
             self._stream, self._may_wait = xopen(self._file, "rb", threads=0), False
 
+    @property
+    def encoding(self) -> str:
+        return self._encoding or "utf-8"
+
     def close(self) -> None:
         self._stream.close()
         self._file.close()
@@ -54,6 +60,10 @@ class Source:
         while not self._ended:
             block = self._read(size)
             self._ended = not block
+            if self._is_at_start and not self._encoding:
+                self._encoding = _xml_encoding(block, self.name)
+                self._decoder = _decoder(self._encoding)
+            self._is_at_start = False
             if self._decoder:
                 block = self._recode(block)
             if block:
@@ -103,6 +113,19 @@ class LineSource(Source):
             elif b"\n" in block:
                 self._bare_returns = False
         return block.replace(b"\r", b"\n") if self._bare_returns else block
+
+
+def _xml_encoding(start: bytes, source: str) -> str | None:
+    """The encoding that an XML document states of itself."""
+    if start.startswith(_XML_IN_UTF16):
+        return "utf-16"
+    name = match[1].decode() if (match := _DECLARED_ENCODING.match(start)) else "utf-8"
+    try:
+        # Programs that write XML to a string often declare UTF-16, and then save it as UTF-8.
+        return name if "<".encode(name) == b"<" else None
+    except (LookupError, UnicodeError):
+        message = f"the declared encoding {name} is unknown; name the right one with --encoding"
+        raise DataError(message, source, 1) from None
 
 
 def _decoder(encoding: str | None) -> Any:

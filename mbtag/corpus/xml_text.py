@@ -7,7 +7,8 @@ characters, and would change the `>` that vertical files keep.
 import re
 
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&apos;"}
-_CHARACTERS = {entity: character for character, entity in _ENTITIES.items()}
+_CHARACTERS = {entity[1:-1]: character for character, entity in _ENTITIES.items()}
+_NUMBER = r"#0*([0-9]{1,7})|#[xX]0*([0-9a-fA-F]{1,6})"
 
 _MARKUP_ESCAPES = {ord(character): _ENTITIES[character] for character in "&<"}
 # XML 1.0 has no way to write most control characters, so Unicode's pictures of them stand in.
@@ -29,6 +30,20 @@ def escape_markup(text: str) -> str:
     return text.translate(_MARKUP_ESCAPES)
 
 
+def character_of(name: str) -> str | None:
+    """What `&name;` stands for, if it is a number or one of the five entities that XML defines."""
+    if not (number := re.fullmatch(_NUMBER, name)):
+        return _CHARACTERS.get(name)
+    code = int(number[1]) if number[1] else int(number[2], 16)
+    is_allowed = code in (0x9, 0xA, 0xD) or 0x20 <= code < 0xD800 or 0xE000 <= code < 0x110000
+    return chr(code) if is_allowed else None
+
+
 def unescape(text: str) -> str:
-    """Resolve the five entities that XML defines."""
-    return re.sub("|".join(_CHARACTERS), lambda entity: _CHARACTERS[entity[0]], text)
+    """Resolve such references within a cell of a line, which can hold no tab or line end."""
+
+    def resolve(reference: re.Match[str]) -> str:
+        character = character_of(reference[1])
+        return character if character and character >= " " else reference[0]
+
+    return re.sub(r"&(#?\w+);", resolve, text)

@@ -72,6 +72,15 @@ input_options = together(
     click.option(
         "--tag-separator", metavar="S", help="What joins word and tag in text, such as _ in owl_NN."
     ),
+    click.option("--skip-elements", metavar="E,...", help="More XML elements to leave alone."),
+    click.option(
+        "--tag-elements", metavar="E,...", help="Skipped XML elements to read, such as note,stage."
+    ),
+    click.option(
+        "--break-elements",
+        metavar="E,...",
+        help="More XML elements that end a sentence, such as l.",
+    ),
 )
 _COLUMNS = "upos, xpos, feats, upos+feats, lemma, misc:Key, a name in the file or a number from 1"
 column_option = click.option("--column", metavar="C", help=f"Where the tags are: {_COLUMNS}.")

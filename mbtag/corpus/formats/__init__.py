@@ -1,12 +1,13 @@
 """The table of formats. A new one is a module here with a `protocol.Format`, and a row below."""
 
-from mbtag.corpus.formats import columns, conllu, letters, raw, text, vertical
+from mbtag.corpus.formats import columns, conllu, letters, raw, text, vertical, xml
 
 # Where two formats recognise a file, the earlier one reads it.
 FORMATS = {
     format.name: format
     for format in (
         conllu.FORMAT,
+        xml.FORMAT,
         columns.FORMAT,
         vertical.FORMAT,
         text.FORMAT,

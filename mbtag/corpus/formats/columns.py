@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mbtag.base.arrays import U8
-from mbtag.base.cells import either, join_to_bytes
+from mbtag.base.cells import constant, either, join_to_bytes
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.given import given_name
 from mbtag.base.sentences import Sentences
@@ -197,20 +197,19 @@ def _reader(sample: FileStart, request: Request) -> Columns:
 
 
 def write_token_lines(
-    batch: Batch, words: Column, columns: Sequence[Column], opening: str = "", closing: str = "\n"
+    batch: Batch, words: Column, columns: Sequence[Column], before: Column, after: Column
 ) -> U8:
-    """A line for each token, with `opening` and `closing` around each sentence."""
+    """A line for each token. `before` and `after` it come any other lines, and its line end."""
     if not columns:
         batch.refuse(words, is_boundary, "would not be read as a word; keep a column beside it")
-    is_last = batch.ends_sentence()
-    before = either(np.roll(is_last, 1), "", opening)
     cells = [("\t", with_underscores(column)) for column in columns]
-    after = either(is_last, "\n", f"\n{closing}")
     return join_to_bytes([("", before), ("", words), *cells, ("", after)])
 
 
 def _write(batch: Batch, additions: Additions) -> U8:
-    return write_token_lines(batch, batch.sentences.words, [values for _, values in additions])
+    words, columns = batch.sentences.words, [values for _, values in additions]
+    ends = either(batch.ends_sentence(), "\n", "\n\n")
+    return write_token_lines(batch, words, columns, constant("", len(words.ids)), ends)
 
 
 def _layout(rows: list[str], request: Request) -> tuple[int, bool]:

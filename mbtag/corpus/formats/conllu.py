@@ -159,6 +159,11 @@ def read_place(batch: Batch, place: str) -> Column:
         part if name == "feats" else without(part, "_")
         for name, part in zip(place.split("+"), parts, strict=True)
     ]
+    return sum_of(parts)
+
+
+def sum_of(parts: Sequence[Column]) -> Column:
+    """The values joined by `+`. A sum with a MISSING part is MISSING."""
     if len(parts) == 1:
         return parts[0]
     sums = distinct(join_to_strings([("+" if i else "", part) for i, part in enumerate(parts)]))
@@ -167,8 +172,12 @@ def read_place(batch: Batch, place: str) -> Column:
 
 
 def _given(batch: Batch, place: str) -> Column:
+    return given_sum([read_place(batch, name) for name in place.split("+")])
+
+
+def given_sum(columns: Sequence[Column]) -> Column:
     """Here `_` is a blank in FEATS too. In a sum of fields, a blank one is an empty part."""
-    parts = [without(read_place(batch, name), "_") for name in place.split("+")]
+    parts = [without(column, "_") for column in columns]
     if len(parts) == 1:
         return parts[0]
     pieces = [("+" if i else "", filled(part, "")) for i, part in enumerate(parts)]
@@ -328,8 +337,8 @@ def as_conllu(batch: Batch, additions: Additions) -> U8:
     counting = Symbols.of(f"{number}\t" for number in range(numbers.max() + 1))
     return join_to_bytes(
         [
-            ("", _only_at(offsets[:-1], _comments(tokens, offsets, ids), sentences.n_tokens)),
-            ("", _only_at(firsts[multiword], ranges, sentences.n_tokens)),
+            ("", only_at(offsets[:-1], _comments(tokens, offsets, ids), sentences.n_tokens)),
+            ("", only_at(firsts[multiword], ranges, sentences.n_tokens)),
             ("", Column(numbers.astype(np.int32), counting)),
             ("", sentences.words),
             *_after_form(additions, touching),
@@ -386,7 +395,7 @@ def _comments(tokens: Tokens, offsets: I64, ids: Column) -> Column:
     )
 
 
-def _only_at(rows: I64, values: Column, n_rows: int) -> Column:
+def only_at(rows: I64, values: Column, n_rows: int) -> Column:
     """A column that is empty but for these rows."""
     ids = np.zeros(n_rows, np.int32)
     ids[rows] = values.ids + 1

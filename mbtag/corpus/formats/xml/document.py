@@ -1,0 +1,128 @@
+"""What kind of XML a document is, and under which names it keeps its annotation."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mbtag.base.arrays import I64
+from mbtag.base.errors import DataError
+from mbtag.base.symbols import gather
+from mbtag.corpus.batches import SPACE
+from mbtag.corpus.formats.xml.elements import ASIDE, TOKEN, Outline, Roles, local_name
+from mbtag.corpus.formats.xml.entities import Entities
+from mbtag.corpus.formats.xml.markup import EMPTY, Markup
+from mbtag.corpus.request import Field, ReaderOptions
+
+FORM_ATTRIBUTES = ("form", "word", "norm")
+
+# Names for one thing: in TEI, TIGER and PROIEL, and then elsewhere.
+_POS = ("pos", "pos", "part-of-speech", "postag", "upos", "xpos", "tag")
+_FEATURES = ("msd", "morph", "morphology", "feats")
+_LEMMA = ("lemma", "lemma", "lemma", "lem", "hw")
+_BY_ROOT = {"corpus": 1, "proiel": 2}
+# These keys of MISC would take the place of a word or of its tag.
+_RENAMED = {"Word": "word-status", "Pos": "induced-pos"}
+_ENOUGH_TEXT = 20_000  # bytes, from which a document is judged
+_TOKEN_LENGTH = 5  # bytes that a token counts for, if its form is an attribute
+
+
+class Document(NamedTuple):
+    """What holds for all chunks of a file."""
+
+    root: str  # as it is written
+    roles: Roles
+    entities: Entities
+    attributes: tuple[str, ...]  # those of its first tokens
+    has_blanks: bool  # between its first tokens, so that their absence tells something
+    encoding: str
+
+    @property
+    def is_folia(self) -> bool:
+        return local_name(self.root) == "folia"
+
+    @property
+    def prefix(self) -> str:
+        """For new elements, which belong to the root's namespace."""
+        return self.root[: self.root.rfind(":") + 1]
+
+    def names_for(self, fields: Sequence[Field]) -> list[list[str]]:
+        """The attribute of each field, or for a sum such as `upos+feats` that of each part."""
+        places = {place for field in fields for place in field.conllu.split("+")}
+        names = []
+        for field in fields:
+            parts = field.conllu.split("+")
+            if len(parts) > 1:
+                names.append([self._name_for(part, part, places) for part in parts])
+            else:
+                names.append([self._name_for(field.heading, field.conllu, places)])
+        return names
+
+    def _name_for(self, heading: str, place: str, places: set[str]) -> str:
+        own = {name.lower(): name for name in self.attributes}
+        name = (heading or _RENAMED.get(place, place)).lower()
+        if name in own and (heading or name != "xpos" or "upos" in places):
+            return own[name]
+        if name == "xpos" and "upos" in places:
+            return name
+        group = next((group for group in (_POS, _FEATURES, _LEMMA) if name in group), None)
+        if group is None:
+            return heading or name
+        found = (own[name] for name in group if name in own)
+        return next(found, group[_BY_ROOT.get(local_name(self.root), 0)])
+
+
+def holds_features(attribute: str) -> bool:
+    """A word without features lacks such an attribute, where CoNLL-U has `_`."""
+    return attribute.lower() in _FEATURES
+
+
+def judge(
+    markup: Markup, options: ReaderOptions, entities: Entities, encoding: str, source: str
+) -> tuple[Document, bool]:
+    """What the start of a document shows, and whether it has enough text to be sure.
+
+    It is tokenised if most of its text is in tokens.
+    """
+    items = markup.items
+    roots = np.flatnonzero(items.kinds <= EMPTY)[1:2]
+    root = "".join(markup.names.types.take(markup.names.ids[roots]).tolist())
+    is_folia = local_name(root) == "folia"
+    roles = Roles(options, tokenised=True, folia=is_folia)
+    outline = Outline(markup, roles)
+    is_token = outline.elements(TOKEN)
+    tokens = np.flatnonzero(is_token)
+    in_token = markup.nearest(is_token)[outline.run_owners] > 0
+    in_main_text = markup.nearest(outline.has(ASIDE))[outline.run_owners] == 0
+    n_inside, n_outside = (
+        np.count_nonzero(
+            gather(markup.data, items.ends[runs], markup.run_ends()[runs]).data > SPACE
+        )
+        for runs in (in_token, outline.run_is_read & in_main_text & ~in_token)
+    )
+    for name in (str(options.word_column), *FORM_ATTRIBUTES):
+        n_inside += _TOKEN_LENGTH * np.count_nonzero(markup.find_attribute(tokens, name) >= 0)
+    if is_folia and n_outside and not len(tokens):
+        message = "this FoLiA has no <w> elements; tokenise it first, as ucto does"
+        raise DataError(message, source)
+    tokenised = is_folia or n_inside > n_outside
+    closers = items.closers[tokens]
+    document = Document(
+        root=root,
+        roles=roles if tokenised else Roles(options, tokenised=False),
+        entities=entities,
+        attributes=tuple(markup.attribute_names(tokens)) if tokenised else (),
+        has_blanks=_has_blanks(markup, tokens[closers > 0], closers[closers > 0]),
+        encoding=encoding,
+    )
+    return document, n_inside + n_outside >= _ENOUGH_TEXT
+
+
+def _has_blanks(markup: Markup, tokens: I64, closers: I64) -> bool:
+    """Or the script has none: Chinese, Japanese and Thai take three bytes for a letter."""
+    data, starts, ends = markup.data, markup.items.starts, markup.items.ends
+    are_adjacent = tokens[1:] == closers[:-1] + 1
+    is_apart = (starts[tokens[1:]] > ends[closers[:-1]]) | (data[starts[closers[:-1]] - 1] <= SPACE)
+    first_bytes = data[np.minimum(ends[tokens], len(data) - 1)]
+    is_wide = 2 * np.count_nonzero(first_bytes >= 0xE0) > len(tokens)
+    return bool(is_wide or is_apart[are_adjacent].any() or not are_adjacent.any())
