@@ -57,7 +57,8 @@ class Output(NamedTuple):
     @property
     def task(self) -> Task:
         """The one that the labeller's kind stands for. Other labellers give plain tags."""
-        return task_named(self.labeller.kind if self.labeller.kind in TASKS else "tags")
+        kind = getattr(self.labeller, "own", self.labeller).kind  # that is, before any adapting
+        return task_named(kind if kind in TASKS else "tags")
 
     @property
     def tagger(self) -> Any:
@@ -195,8 +196,8 @@ class Model:
             )
         moved = zip(self.features, features, strict=False)
         fields = tuple(Field.named(new)._replace(name=old.name) for old, new in moved)
-        tagger = self.outputs[0].tagger
-        tags = tagger.tags.tolist() if isinstance(tagger, SupervisedTagger) else ()
+        first = self.outputs[0]
+        tags = first.tag_set.tolist() if first.tag_set and self.is_supervised else ()
         return Request.of(self._format_to_read(format), encoding, **options)._replace(
             features=fields or self.features,
             known_tags=frozenset(tags),
@@ -267,6 +268,8 @@ def stored_kinds() -> dict[str, str]:
     return {
         "model": "mbtag.models:Model",
         "classifier": "mbtag.tables.model:TableModel",
+        "adapted": "mbtag.tagging.adapted.labeller:AdaptedTagger",
+        "adapted-chooser": "mbtag.tagging.adapted.labeller:AdaptedChooser",
         "consistent": "mbtag.tagging.consistent:ConsistentTagger",
         "encoder": "mbtag.tagging.encoder.tagger:EncoderTagger",
         **{kind: f"mbtag.tagging.{kind}.tagger:{kind.title()}Tagger" for kind in FAMILIES},

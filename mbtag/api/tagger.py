@@ -204,6 +204,8 @@ class Tagger:
         labeller = self._on_tokens.labeller
         if self._features or not isinstance(labeller, SupervisedTagger):
             return None
+        if labeller is not self._on_tokens.outputs[0].tagger:  # it has a base model too
+            return None
         return labeller.recipe.sentence_tagger(labeller)
 
     def _number_of(self, column: str) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from mbtag.api import base_model
 from mbtag.api.arguments import Columns, as_corpus_input, as_list, column_names, explaining_options
 from mbtag.api.encoders import report_gains
 from mbtag.api.tagger import Tagger
@@ -37,6 +38,7 @@ def train(
     clusters: PathLike | Sequence[PathLike] = (),
     encoder: PathLike | None = None,
     encoder_loss: float | None = None,
+    base: PathLike | Tagger | None = None,
     tokeniser: bool = True,
     seed: int = 0,
     format: str | None = None,
@@ -58,6 +60,11 @@ def train(
         labels=label_fields(column_names(column)),
         features=tuple(map(Field.named, feature_names)),
     )
+    adapted = None if base is None else base_model.load_base(base)
+    if adapted:
+        request = base_model.with_columns_of(adapted, request, given, is_named=bool(column))
+        adapted = adapted if tokeniser else replace(adapted, tokeniser=None)
+        tokeniser = tokeniser and adapted.tokeniser is None and not adapted.features
     tagged = read_labelled(given, request._replace(spacing=tokeniser and not feature_names))
     check_gold(tagged, request.labels)
     learnt = learn_tokeniser(tagged.sentences)
@@ -65,7 +72,10 @@ def train(
         lexicons=as_list(lexicon or ()), clusters=as_list(clusters), raw=as_list(raw), seed=seed
     )
     resources = resources._replace(encoder=EncoderSetup.of(encoder, encoder_loss))
-    model = fit(tagged, request._replace(tokeniser=lambda: learnt), chosen, resources, settings)
+    request = request._replace(tokeniser=lambda: learnt or (adapted and adapted.load_tokeniser()))
+    model = fit(tagged, request, chosen, resources, settings, base=adapted)
+    if adapted:
+        model = base_model.completed(model, adapted, is_named=bool(column))
     report_gains(model)
     return Tagger(replace(model, tokeniser=learnt.packed()) if learnt else model)
 
@@ -75,6 +85,8 @@ def train_to_file(paths: Sequence[str], output: str, **options: Any) -> Model:
     inputs = [*paths, *options["lexicon"], *options["raw"], *options["clusters"]]
     if recipe_file := file_of(options["recipe"]):
         inputs.append(recipe_file)
+    if options["base"]:
+        inputs.append(options["base"])
     check_output(output, inputs, "model")
     model = train(paths, **options).model
     model.save(output)
@@ -89,6 +101,7 @@ def fit(
     settings: Mapping[str, Any] | None = None,
     *,
     as_mbt: bool = False,
+    base: Model | None = None,
 ) -> Model:
     """Learn from a corpus that was read with `request`.
 
@@ -114,6 +127,7 @@ def fit(
         settings=settings or {},
         word_lists=lists,
         as_mbt=as_mbt,
+        base=base_model.parts_for(base, corpus) if base else None,
         encoder=resources.encoder,
     )
     return Model(

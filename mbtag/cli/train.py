@@ -33,6 +33,11 @@ class _WithPatternHelp(click.Command):
 )
 @options.encoder_option
 @options.encoder_loss_option
+@click.option(
+    "--base",
+    metavar="MODEL",
+    help="Adapt this model to the corpus, which may have other tags or conventions.",
+)
 @click.option("--no-tokeniser", is_flag=True, help="Do not learn to split raw text from CoNLL-U.")
 @options.seed_option
 @options.input_options

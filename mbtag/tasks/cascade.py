@@ -15,6 +15,7 @@ from mbtag.corpus.tag_columns import closed_tag_set
 from mbtag.features.vocabulary import WordList
 from mbtag.tagging.encoder.recipe import EncoderSetup
 from mbtag.tagging.recipes import Recipe
+from mbtag.tasks.adapting import BaseModel
 from mbtag.tasks.task import Step, Task, TrainingData, label_columns, steps_for, task_of
 
 
@@ -49,6 +50,7 @@ def learn_cascade(
     settings: Mapping[str, Any],
     word_lists: Mapping[str, WordList],
     as_mbt: bool,
+    base: BaseModel | None = None,
     encoder: EncoderSetup | None = None,
 ) -> Cascade:
     """Learn from a corpus that was read with `request`. See `TrainingData` for the options."""
@@ -79,7 +81,7 @@ def learn_cascade(
             as_mbt=as_mbt,
             encoder=encoder,
         )
-        learnt = task.learn(data)
+        learnt = base.learn(task, data) if base else task.learn(data)
         labellers.append((data.fields[0], learnt.labeller))
         n_repeats = max(n_repeats, learnt.n_repeats)
         if len(filled) < n_columns:

@@ -1,0 +1,145 @@
+"""Learn a column from a small corpus with the help of a base model."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from mbtag.base.arrays import I64
+from mbtag.base.repeats import wordings
+from mbtag.base.sentences import Labeller, Sentences
+from mbtag.base.symbols import MISSING, Column, Index
+from mbtag.corpus.request import Field
+from mbtag.tagging.adapted.base import Base, Input, Opinion, has_opinions
+from mbtag.tagging.adapted.evidence import Counts
+from mbtag.tagging.adapted.fitting import fit_weights
+from mbtag.tagging.adapted.labeller import AdaptedChooser, AdaptedTagger
+from mbtag.tagging.bio import scheme_of
+from mbtag.tagging.protocol import SupervisedTagger
+from mbtag.tagging.reminders import Reminders, find_reminders
+from mbtag.tasks.task import Learnt, Task, TrainingData
+
+_N_FOLDS = 5
+_ENOUGH = 5000  # held-out tokens to fit the weights on
+_SHARED = 0.3  # the base shares the corpus's labels if it gets this share right; else by chance
+
+
+class BaseModel(NamedTuple):
+    """The parts of a model that are adapted, column by column."""
+
+    outputs: Sequence[tuple[Field, Labeller]]  # those that fill one column
+    features: tuple[Field, ...]
+
+    def partner(self, field: Field, is_first: bool) -> int | None:
+        """The output that gives the same column. A first column of tags may be of another set."""
+        places = [own.conllu for own, _ in self.outputs]
+        if field.conllu in places:
+            return places.index(field.conllu)
+        is_tags = field.conllu != "lemma" and places[:1] not in ([], ["lemma"])
+        return 0 if is_first and is_tags else None
+
+    def learn(self, task: Task, data: TrainingData) -> Learnt:
+        """In place of `task.learn`."""
+        learnt = task.learn(data)
+        number = self.partner(data.fields[0], not data.earlier)
+        if number is None or not has_opinions(learnt.labeller):
+            return learnt
+        base = self._base(number, data)
+        return learnt._replace(labeller=_adapted(task, data, learnt.labeller, base))
+
+    def _base(self, number: int, data: TrainingData) -> Base:
+        """It reads the new model's earlier columns where there are any, since those are better."""
+        sentences = data.sentences
+        pairs = zip(self.features, sentences.columns, strict=False)  # the features come first
+        inputs = [Input(field.name, source) for field, source in pairs]
+        sources = {self.partner(field, i == 0): field.name for i, field in enumerate(data.earlier)}
+        for i, (field, labeller) in enumerate(self.outputs[:number]):
+            if i in sources:
+                answers = labeller.label(Base(labeller, tuple(inputs)).reading(sentences))
+                inputs.append(_linked(field.name, sources[i], sentences, answers))
+            else:
+                inputs.append(Input(field.name, labeller=labeller))
+        return Base(self.outputs[number][1], tuple(inputs))
+
+
+def _linked(name: str, source: str, sentences: Sentences, answers: Column) -> Input:
+    """Across tag sets, each value is translated into the base's commonest answer for it."""
+    values = sentences.columns[source].by_spelling()
+    if _shares_labels(answers, values):
+        return Input(name, source)
+    is_filled, n_answers = (values.ids != MISSING) & (answers.ids != MISSING), answers.types.size
+    keys = (values.ids.astype(np.int64) * n_answers + answers.ids)[is_filled]
+    pairs, counts = np.unique(keys, return_counts=True)
+    pairs = pairs[np.argsort(-counts, kind="stable")]
+    seen, firsts = np.unique(pairs // n_answers, return_index=True)
+    return Input(
+        name, source, values.types.take(seen), answers.types.take(pairs[firsts] % n_answers)
+    )
+
+
+def _shares_labels(answers: Column, gold: Column) -> bool:
+    found = answers.mapped(Index.of(gold.types).find(answers.types))
+    return bool(np.mean((found == gold.ids)[gold.ids != MISSING]) >= _SHARED)
+
+
+def _adapted(task: Task, data: TrainingData, own: Labeller, base: Base) -> Labeller:
+    sentences, gold = data.sentences, data.gold[0]
+    is_tagger = isinstance(own, SupervisedTagger)
+    gold = gold if task.has_tag_set else gold.normalized()
+    opinion = base.opinion(sentences, shares_labels=False)
+    shares_labels = _shares_labels(opinion.answers, gold)
+    if shares_labels and isinstance(base.labeller, SupervisedTagger):
+        gold = Column.concatenate([gold, Column(np.empty(0, np.int32), base.labeller.tags)])
+    elif shares_labels:
+        is_tagger = False  # the base may give any label
+    gold = gold.by_frequency()
+
+    def counts_of(tokens: I64) -> Counts:
+        labels, answers = Column(gold.ids[tokens], gold.types), opinion.answers.take(tokens)
+        return Counts.of(sentences.words.take(tokens), answers, labels, shares_labels)
+
+    held_out = []
+    for rest, fold in _splits(sentences, gold):
+        others, tokens, held = (
+            sentences.tokens_of(rest),
+            sentences.tokens_of(fold),
+            sentences.take(fold),
+        )
+        part = data._replace(
+            gold=(data.gold[0].take(others),),
+            sentences=sentences.take(rest),
+            as_tagged=data.as_tagged.take(rest),
+        )
+        unseen = Opinion.of(task.learn(part).labeller, held)
+        evidence = counts_of(others).evidence(held.words, unseen, opinion.take(tokens))
+        held_out.append((evidence, gold.ids[tokens]))
+    adapted = (AdaptedTagger if is_tagger else AdaptedChooser)(
+        own=own,
+        base=base,
+        counts=counts_of(np.arange(sentences.n_tokens)),
+        weights=fit_weights(held_out),
+        scheme=scheme_of(gold, sentences.offsets) if is_tagger else "none",
+        reminders=Reminders(),
+    )
+    reminders = find_reminders(
+        lambda reminders, some: replace(adapted, reminders=reminders).label(some),
+        data.as_tagged,
+        gold,
+        gold.ids,
+        every_error=True,
+    )
+    return replace(adapted, reminders=reminders)
+
+
+def _splits(sentences: Sentences, gold: Column) -> list[tuple[I64, I64]]:
+    """The sentences to learn from and those to hold out, for as many folds as are needed."""
+    folds = wordings(sentences) % _N_FOLDS  # copies of a sentence stay together
+    n_labels = np.add.reduceat(gold.ids != MISSING, sentences.offsets[:-1], dtype=np.int64)
+    splits, n_held = [], 0
+    for fold in range(_N_FOLDS):
+        is_held = folds == fold
+        if n_held < _ENOUGH and n_labels[is_held].any() and n_labels[~is_held].any():
+            splits.append((np.flatnonzero(~is_held), np.flatnonzero(is_held)))
+            n_held += n_labels[is_held].sum()
+    return splits
