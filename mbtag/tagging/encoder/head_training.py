@@ -16,12 +16,10 @@ _UNITS = 192
 _RUN = 16  # tokens that are drawn together, so that each has its neighbours at no further cost
 _RUNS_AT_ONCE = 32
 _EPOCHS = 10
-_STEPS = (150, 1200)  # the fewest and the most
+_STEPS = (100, 3000)  # the fewest and the most
 _RATE = 3e-3
 _DECAY = 0.1
-_DROPOUT = 0.2
-_INPUT_DROPOUT = 0.2
-_SMOOTHING = 0.0
+_DROPOUT = 0.25
 _MASKS = 4096
 
 
@@ -59,13 +57,11 @@ def train_head(
 
     # Drawing a mask costs more than a layer does, so each step takes its masks from these.
     draws = torch.rand(_MASKS, len(heads.means), generator=generator)
-    masks = {
-        share: (draws >= share).to(dtype) / (1 - share) for share in (_DROPOUT, _INPUT_DROPOUT)
-    }
+    masks = (draws >= _DROPOUT).to(dtype) / (1 - _DROPOUT)
 
-    def dropout(values: Any, share: float = _DROPOUT) -> Any:
+    def dropout(values: Any) -> Any:
         first = chance.integers(_MASKS - len(values))
-        return values * masks[share][first : first + len(values), : values.shape[1]]
+        return values * masks[first : first + len(values), : values.shape[1]]
 
     weights = Head(
         word=layer(len(heads.means), n_units),
@@ -88,12 +84,10 @@ def train_head(
         firsts = chance.choice(tagged, _RUNS_AT_ONCE) - _RUN // 2
         drawn = tokens.take(firsts[:, np.newaxis] + np.arange(_RUN), mode="wrap").ravel()
         batch = heads.standardised(inputs.take(drawn))
-        batch = batch._replace(vectors=dropout(batch.vectors.to(dtype), _INPUT_DROPOUT))  # type: ignore[attr-defined]
+        batch = batch._replace(vectors=dropout(batch.vectors.to(dtype)))  # type: ignore[attr-defined]
         scores = scores_of(current(), batch, dropout).float()
         answers = torch.from_numpy(classes[drawn]).long()
         optimiser.zero_grad()
-        torch.nn.functional.cross_entropy(
-            scores, answers, ignore_index=MISSING, label_smoothing=_SMOOTHING
-        ).backward()
+        torch.nn.functional.cross_entropy(scores, answers, ignore_index=MISSING).backward()
         optimiser.step()
     return Head(*(one.detach().half().numpy() for one in current()))

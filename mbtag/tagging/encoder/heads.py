@@ -15,7 +15,7 @@ from mbtag.base.symbols import MISSING, Index, Symbols
 
 F16x2 = Annotated[Array, np.float16, 2]
 
-REACH = 2  # the neighbours on each side that a head reads
+REACH = 1  # the neighbours on each side that a head reads
 _TOKENS_AT_ONCE = 2000
 
 
