@@ -11,7 +11,7 @@ READY := $(VENV)/.installed
 UV ?= $(shell command -v uv)
 INSTALL = $(if $(UV),$(UV) pip install --python $(PYTHON),$(PYTHON) -m pip install) --quiet
 
-.PHONY: demo test platforms lint bench clean
+.PHONY: demo test test-encoder platforms lint bench clean
 .DELETE_ON_ERROR:
 
 demo: $(BUILD)/demo.mbt
@@ -20,6 +20,10 @@ demo: $(BUILD)/demo.mbt
 
 test: $(READY)-test
 	$(PYTHON) -m pytest -n 2 $(PYTEST_FLAGS)
+
+# Apart from the rest, since it installs torch and downloads an encoder of 90 MB.
+test-encoder: $(READY)-test $(READY)-encoder
+	$(PYTHON) -m pytest tests/encoder $(PYTEST_FLAGS)
 
 platforms: $(READY)-test
 	PYTHON=$(PYTHON) UV=$(UV) sh scripts/check_platforms.sh
