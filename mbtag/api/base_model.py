@@ -54,6 +54,13 @@ def _has_layout_of(base: Model, request: Request, given: CorpusInput) -> bool:
     return format != "conllu" and len(base.fields) > 1
 
 
+def without_blank_features(request: Request, corpus: Corpus) -> Request:
+    """FEATS with `_` throughout were never filled in, so those of the base should stay."""
+    columns = corpus.sentences.columns
+    labels = tuple(f for f in request.labels if columns[f.name].types.tolist() != ["_"])
+    return request._replace(labels=labels or request.labels)
+
+
 def _parts_of(base: Model) -> BaseModel:
     outputs = [(field, labeller) for field, labeller in base.outputs if has_opinions(labeller)]
     return BaseModel(outputs=outputs, features=base.features)

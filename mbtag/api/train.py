@@ -66,6 +66,8 @@ def train(
         adapted = adapted if tokeniser else replace(adapted, tokeniser=None)
         tokeniser = tokeniser and adapted.tokeniser is None and not adapted.features
     tagged = read_labelled(given, request._replace(spacing=tokeniser and not feature_names))
+    if adapted:
+        request = base_model.without_blank_features(request, tagged)
     check_gold(tagged, request.labels)
     learnt = learn_tokeniser(tagged.sentences)
     resources = Resources(

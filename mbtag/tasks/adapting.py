@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,6 @@ from mbtag.tasks.task import Learnt, Task, TrainingData
 
 _N_FOLDS = 5
 _ENOUGH = 5000  # held-out tokens to fit the weights on
-_SHARED = 0.3  # the base shares the corpus's labels if it gets this share right; else by chance
 
 
 class BaseModel(NamedTuple):
@@ -55,19 +54,19 @@ class BaseModel(NamedTuple):
         inputs = [Input(field.name, source) for field, source in pairs]
         sources = {self.partner(field, i == 0): field.name for i, field in enumerate(data.earlier)}
         for i, (field, labeller) in enumerate(self.outputs[:number]):
-            if i in sources:
+            if i in sources and _shares_tags(labeller, sentences.columns[sources[i]]):
+                inputs.append(Input(field.name, sources[i]))
+            elif i in sources:
                 answers = labeller.label(Base(labeller, tuple(inputs)).reading(sentences))
-                inputs.append(_linked(field.name, sources[i], sentences, answers))
+                inputs.append(_translating(field.name, sources[i], sentences, answers))
             else:
                 inputs.append(Input(field.name, labeller=labeller))
         return Base(self.outputs[number][1], tuple(inputs))
 
 
-def _linked(name: str, source: str, sentences: Sentences, answers: Column) -> Input:
+def _translating(name: str, source: str, sentences: Sentences, answers: Column) -> Input:
     """Across tag sets, each value is translated into the base's commonest answer for it."""
     values = sentences.columns[source].by_spelling()
-    if _shares_labels(answers, values):
-        return Input(name, source)
     is_filled, n_answers = (values.ids != MISSING) & (answers.ids != MISSING), answers.types.size
     keys = (values.ids.astype(np.int64) * n_answers + answers.ids)[is_filled]
     pairs, counts = np.unique(keys, return_counts=True)
@@ -78,9 +77,11 @@ def _linked(name: str, source: str, sentences: Sentences, answers: Column) -> In
     )
 
 
-def _shares_labels(answers: Column, gold: Column) -> bool:
-    found = answers.mapped(Index.of(gold.types).find(answers.types))
-    return bool(np.mean((found == gold.ids)[gold.ids != MISSING]) >= _SHARED)
+def _shares_tags(base: Any, gold: Column) -> bool:
+    """Whether the base has the tags of most tokens. Two tag sets may share a few by chance."""
+    tags = base.tags if isinstance(base, SupervisedTagger) else base.tagger.tags
+    counts = gold.frequencies()
+    return bool(2 * counts[Index.of(tags).find(gold.types) != MISSING].sum() > counts.sum())
 
 
 def _adapted(task: Task, data: TrainingData, own: Labeller, base: Base) -> Labeller:
@@ -88,7 +89,7 @@ def _adapted(task: Task, data: TrainingData, own: Labeller, base: Base) -> Label
     is_tagger = isinstance(own, SupervisedTagger)
     gold = gold if task.has_tag_set else gold.normalized()
     opinion = base.opinion(sentences, shares_labels=False)
-    shares_labels = _shares_labels(opinion.answers, gold)
+    shares_labels = not task.has_tag_set or _shares_tags(base.labeller, gold)
     if shares_labels and isinstance(base.labeller, SupervisedTagger):
         gold = Column.concatenate([gold, Column(np.empty(0, np.int32), base.labeller.tags)])
     elif shares_labels:

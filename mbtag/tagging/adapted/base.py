@@ -13,7 +13,7 @@ from mbtag.tagging.allowed import CHOICES
 from mbtag.tagging.chooser import Chooser
 from mbtag.tagging.protocol import SupervisedTagger
 
-_N_RANKED = 4
+_N_RANKED = 8
 
 
 class Opinion(NamedTuple):

@@ -17,14 +17,14 @@ from mbtag.base.symbols import MISSING, Column, Index, Symbols
 from mbtag.features.attributes import form_of
 from mbtag.tagging.adapted.base import Opinion
 
-# The kinds of evidence, all as logarithms, in the order of the weights.
-KINDS = ("own labeller", "base", "label count", "count with the word", "and the base's answer")
+# The kinds of evidence, in the order of the weights.
+KINDS = ("own", "base", "base as it is", "count", "count with word", "and with answer", "is new")
 # Tokens fall into groups by who knows the word, each with its own weights.
 GROUPS = ("neither", "base", "own labeller", "both")
 
-_N_CANDIDATES = 8
-_N_TRANSLATIONS = 5  # of each label of the base, beside the label itself
-_FLOOR = 0.001  # added to a probability, so that neither labeller has a veto
+_N_CANDIDATES = 16
+_N_TRANSLATIONS = 8  # of each label of the base, beside the label itself
+_FLOOR = 0.003  # added to a probability, so that neither labeller has a veto
 _TRUST = 1.5  # in tokens: what the base's own label counts for, if the two share labels
 
 
@@ -121,23 +121,24 @@ class Counts:
         if self.shares_labels:
             translations[:, -1] = base_ids
         ids = np.full((len(own.ids), _N_CANDIDATES), MISSING, np.int32)
-        by_own, by_base = np.zeros((2, *ids.shape), np.float32)
-        whole = np.ones((len(own_ids), 1), np.float32)
+        by_own, by_base, as_it_is = np.zeros((3, *ids.shape), np.float32)
+        whole = np.ones((max(own.labels.size, base.labels.size), 1), np.float32)
         _add(own.ids, own.probabilities, own_ids[:, np.newaxis], whole, 0.0, ids, by_own)
         _add(base.ids, base.probabilities, translations, shares, _FLOOR, ids, by_base)
+        if self.shares_labels:
+            same = base_ids[:, np.newaxis]
+            _add(base.ids, base.probabilities, same, whole, _FLOOR, ids, as_it_is)
         is_listed = ids != MISSING
         is_listed[:, 0] = True
         tokens, labels = np.nonzero(is_listed)[0], ids[is_listed]
         counts = self._counts(_lowered(words), base.answers.mapped(answers), tokens, labels)
-        values = np.empty((len(tokens), len(KINDS)), np.float32)
-        values[:, 0], values[:, 1] = by_own[is_listed] + _FLOOR, by_base[is_listed] + _FLOOR
-        values[:, 2:] = counts + 1
+        logs = [np.log(sums[is_listed] + _FLOOR) for sums in (by_own, by_base, as_it_is)]
         return Evidence(
             labels=merged.types,
             is_listed=is_listed,
             ids=labels,
             tokens=tokens,
-            values=np.log(values),
+            values=np.column_stack([*logs, np.log1p(counts), counts[:, 0] == 0]),
             groups=2 * own.knows.astype(np.int32) + base.knows,
         )
 

@@ -8,8 +8,8 @@ from mbtag.base.arrays import I32, F32x2
 from mbtag.base.symbols import MISSING
 from mbtag.tagging.adapted.evidence import GROUPS, KINDS, Evidence, probabilities_of
 
-_START = (0.6, 0.6, -0.2, 0.0, 0.0)  # [kind] what a corpus too small to fit on gets
-_PULL = 5.0  # toward those weights, and of each group toward the others
+_START = (0.6, 0.5, 0.1, -0.2, 0.0, 0.0, 0.0)  # [kind] what a corpus too small to fit on gets
+_PULL = 2.0  # toward those weights, and of each group toward the others
 _N_STEPS = 15
 _DAMPING = 0.7
 
