@@ -14,6 +14,12 @@ def wordings(sentences: Sentences) -> I32:
     return _numbered(sentences.offsets, [sentences.words.normalized()])
 
 
+def versions(sentences: Sentences, *labels: Column) -> I32:
+    """The same for sentences that agree in all their columns too."""
+    columns = [sentences.words.normalized(), *sentences.columns.values(), *labels]
+    return _numbered(sentences.offsets, columns)
+
+
 def without_repeats(sentences: Sentences, *labels: Column) -> I64:
     """The numbers of the sentences to keep, rising: of copies that agree in all columns, the first.
 
@@ -23,8 +29,7 @@ def without_repeats(sentences: Sentences, *labels: Column) -> I64:
     wording = wordings(sentences)
     if wording.max(initial=-1) + 1 == len(wording):
         return np.arange(len(wording))
-    columns = [sentences.words.normalized(), *sentences.columns.values(), *labels]
-    version = _numbered(sentences.offsets, columns)
+    version = versions(sentences, *labels)
     copies = np.bincount(version)
     divisors = np.zeros(len(wording), np.int64)
     np.gcd.at(divisors, wording, copies[version])

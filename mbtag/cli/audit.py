@@ -42,4 +42,5 @@ def command(
         return
     for row in rows:
         click.echo(as_text(row) + "\n")
-    notify(f"listed {len(rows):,} of {len(findings.suspects.tokens):,} disagreements")
+    n_listed = sum(not row["is_copy"] for row in rows)
+    notify(f"listed {n_listed:,} of {len(findings.suspects.tokens):,} disagreements")

@@ -42,6 +42,7 @@ class Findings:
     """The tokens of a corpus that a tagger would tag otherwise, had it not seen them."""
 
     def __init__(self, dataset: Dataset, recipe: Recipe) -> None:
+        self._copies = dataset.copies
         recipe, dataset = dataset.suited(recipe), dataset.as_learnt()
         if not recipe.ranks_held_out:
             raise UsageError("audit needs a forest recipe; leave out --recipe")
@@ -58,7 +59,20 @@ class Findings:
         self.evaluation = Evaluation(dataset.corpus, dataset.field, prediction)
 
     def rows(self, top: int | None = None) -> list[dict[str, Any]]:
-        """The likeliest errors, each with what the rest of the corpus says."""
+        """The likeliest errors, each with what the rest of the corpus says.
+
+        The copies of an error follow it with `is_copy`, and do not count toward `top`.
+        """
+        return [
+            row | {"file": file, "line": line, "is_copy": i > 0}
+            for row, token in zip(self._rows(top), self.suspects.tokens.tolist(), strict=False)
+            for i, (file, line) in enumerate([(row["file"], row["line"]), *self._copies_of(token)])
+        ]
+
+    def _copies_of(self, token: int) -> list[tuple[str, int]]:
+        return self._copies.places(token) if self._copies else []
+
+    def _rows(self, top: int | None) -> list[dict[str, Any]]:
         tokens, proposed, confidence, _, scores = (array[:top] for array in self.suspects)
         present, names, evidence = self._tags[tokens], self._names.tolist(), self._evidence(top)
         precedents = self._disagreements.precedents(tokens, proposed).tolist()
@@ -76,7 +90,11 @@ class Findings:
 
     def notes(self) -> list[str]:
         """The evidence on every suspect, in words."""
-        return list(map(_in_words, self._evidence(None)))
+        notes = list(map(_in_words, self._evidence(None)))
+        for i, token in enumerate(self.suspects.tokens.tolist()):
+            if places := [f"{file}:{line}" for file, line in self._copies_of(token)]:
+                notes[i] += f" The same sentence is at {', '.join(places)}."
+        return notes
 
     def _evidence(self, top: int | None) -> list[dict[str, Any]]:
         tokens, proposed, _, probability, _ = (array[:top] for array in self.suspects)
@@ -98,6 +116,8 @@ class Findings:
 
 def as_text(row: dict[str, Any]) -> str:
     heading = "{file}:{line}: {word}: {present} -> {proposed} ({confidence:.0%})"
+    if row["is_copy"]:
+        return visible(heading.format(**row) + ", in a copy of that sentence")
     lines = [heading.format(**row), f"    {row['context']}", f"    {_in_words(row['evidence'])}"]
     if precedent := row["evidence"]["precedent"]:
         lines.append("    Compare {file}:{line}: {context}".format(**precedent))

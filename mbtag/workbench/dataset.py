@@ -24,12 +24,14 @@ from mbtag.tagging.recipes import Recipe
 from mbtag.tasks.columns import check_gold, one_label_field
 from mbtag.tasks.tags import TagTask
 from mbtag.tasks.task import task_of
+from mbtag.workbench.copies import Copies
 
 
 class Dataset(NamedTuple):
     corpus: Corpus
     request: Request
     evidence: Resources
+    copies: Copies | None = None  # the sentences that `read` left out
 
     @staticmethod
     def read(
@@ -61,7 +63,7 @@ class Dataset(NamedTuple):
         kept = without_repeats(dataset.corpus.sentences)
         if n_copies := dataset.corpus.sentences.n_sentences - len(kept):
             notify(f"sentences left out as copies of earlier ones: {n_copies:,}")
-            return dataset.take(kept)
+            return dataset.take(kept)._replace(copies=Copies(corpus, kept))
         return dataset
 
     @property
@@ -104,7 +106,7 @@ class Dataset(NamedTuple):
             lines=corpus.lines[tokens],
             offsets=np.searchsorted(tokens, corpus.offsets),
         )
-        return self._replace(corpus=part)
+        return self._replace(corpus=part, copies=None)
 
     def predict(self, recipe: Recipe, split: Split) -> Prediction:
         """Train on one part of a split, and tag the other."""

@@ -66,6 +66,7 @@ def audit_page(findings: "Findings", paths: Sequence[PathLike]) -> str:
         charts=[chart._replace(y_label="agreement") for chart in page.charts[1:]],
         order="The likeliest annotation errors come first.",
         sides=("present", "proposed"),
+        leads_with="Suspects",
     ).html()
 
 

@@ -60,10 +60,23 @@ def test_copies_do_not_change_experiments(files):
     def results(study):
         report = cross_validate(study, FOREST, folds=3, sizes=2, shuffle=True).report
         attempts = tune(study, FOREST, trials=1).report["attempts"]
-        return report["folds"], report["curve"], attempts, Findings(study, FOREST).rows()
+        suspects = [row for row in Findings(study, FOREST).rows() if not row["is_copy"]]
+        return report["folds"], report["curve"], attempts, suspects
 
     once, again = (results(Dataset.read(paths)) for paths in files)
     assert once == again
+
+
+def test_audit_lists_every_copy_of_an_error_and_its_page_starts_there(mbtag, tmp_path):
+    right, wrong = "the\tD\nowl\tN\nw{}\tV\n\n", "the\tD\nowl\tV\nflies\tV\n\n"
+    text = wrong + "".join(map(right.format, range(60))) + wrong
+    (tmp_path / "a.tsv").write_text(text)
+    (tmp_path / "b.tsv").write_text(right.format(0) + wrong)
+    output = mbtag("audit", "a.tsv", "b.tsv", "--top", 1, "--report", "a.html", cwd=tmp_path).stdout
+    places = [line.split(": ")[0] for line in output.splitlines() if "owl: V -> N" in line]
+    assert places == ["a.tsv:2", "a.tsv:246", "b.tsv:6"]
+    page = (tmp_path / "a.html").read_text()
+    assert page.index("<mark>owl") < page.index("a.tsv:246, b.tsv:6") < page.index("<svg")
 
 
 def test_sentences_of_the_same_words_share_a_fold():

@@ -41,6 +41,7 @@ class Page(NamedTuple):
     errors: Sequence[Error]
     order: str  # how the errors are ranked
     sides: tuple[str, str] = ("gold", "predicted")
+    leads_with: str = ""  # a heading for the errors, if they come before the charts
 
     def html(self) -> str:
         environment = jinja2.Environment(
