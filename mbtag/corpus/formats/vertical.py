@@ -7,6 +7,7 @@ import numpy as np
 
 from mbtag.base.arrays import U8, Flags
 from mbtag.base.cells import either
+from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, Symbols
 from mbtag.corpus.batches import Additions, Batch, Chunk, changed_types
 from mbtag.corpus.delimited import words_of
@@ -22,7 +23,8 @@ _CLOSING_TAGS = ("</s>", "</p>", "</doc>", "</text>")
 _MORE_BOUNDARIES = ("</sentence>", "</paragraph>", "</head>", "</u>", "</S>", "</P>")
 _GLUE = re.compile(rb"<g ?/>[ \t\r]*\n")
 _PARAGRAPH = re.compile(rb"<(p|paragraph|head|doc|text)[ >]")
-_TEXT_AND_TAG = re.compile(r"<[^<>]+>[^<>\t]*[^<>\s][^<>\t]*<[^<>]+>")
+_TAG = re.compile(r"<[^\W\d][^<>]*[\"'/]>|<\w+>[^\t]")
+_TEXT_AND_TAG = re.compile(r"<[^<>]++> *+[^<>\t]++<[^<>]++>")
 
 
 class Vertical(Columns):
@@ -63,12 +65,17 @@ def _reader(sample: FileStart, request: Request) -> Columns:
     return Vertical(request, rows, boundaries, markup=True).checked(sample.source)
 
 
+def has_tabs(rows: Sequence[str]) -> bool:
+    """Whether at least half of the lines are words with columns."""
+    return bool(rows) and 2 * sum("\t" in row and not _TAG.match(row) for row in rows) >= len(rows)
+
+
 def _recognises(sample: FileStart, _: Request) -> bool:
     opened = bool(sample.rows) and re.match(r"<(\?xml|!--|\w+( +[\w:-]+=|>$))", sample.rows[0])
     if not (opened and is_markup(sample.rows[0])) and not set(_CLOSING_TAGS) & set(sample.rows):
         return False
     rows = [row for row in sample.rows if not is_markup(row)]
-    if any("\t" in row for row in rows if not _TEXT_AND_TAG.search(row)):
+    if has_tabs(rows):
         return True
     # In other XML, text shares its lines with tags, or the words are attributes.
     is_mixed = any(map(_TEXT_AND_TAG.search, sample.rows))
@@ -96,11 +103,19 @@ def write_vertical(
     last_lines = np.frombuffer(ending.encode(), np.uint8)
     if not n_tokens:
         return last_lines
-    tokens, is_glued = Tokens.of(batch.sentences), np.zeros(n_tokens, bool)
-    is_glued[tokens.words[1:] - 1] = ~tokens.spaced
-    after = either(is_glued & ~is_last, "\n", "\n<g/>\n")
+    after = either(_are_glued(batch.sentences) & ~is_last, "\n", "\n<g/>\n")
     words, cells = _escaped(batch.sentences.words), list(map(_escaped, columns))
     return np.concatenate([write_token_lines(batch, words, cells, before, after), last_lines])
+
+
+def _are_glued(sentences: Sentences) -> Flags:
+    """For each word, whether the next touches it. So `did` touches `n't`, but `de` not `le`."""
+    tokens, words = Tokens.of(sentences), sentences.words
+    n_bytes = np.add.reduceat(np.diff(words.types.offsets)[words.ids], tokens.words[:-1])
+    is_spelled = n_bytes == np.diff(tokens.forms.types.offsets)[tokens.forms.ids]
+    flags = is_spelled.repeat(np.diff(tokens.words))
+    flags[tokens.words[1:] - 1] = ~tokens.spaced
+    return flags
 
 
 def _write(batch: Batch, additions: Additions) -> U8:

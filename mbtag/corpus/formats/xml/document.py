@@ -9,9 +9,9 @@ from mbtag.base.arrays import I64
 from mbtag.base.errors import DataError
 from mbtag.base.symbols import gather
 from mbtag.corpus.batches import SPACE
-from mbtag.corpus.formats.xml.elements import ASIDE, TOKEN, Outline, Roles, local_name
+from mbtag.corpus.formats.xml.elements import TOKEN, Outline, Roles, local_name
 from mbtag.corpus.formats.xml.entities import Entities
-from mbtag.corpus.formats.xml.markup import EMPTY, Markup
+from mbtag.corpus.formats.xml.markup import EMPTY, START, Markup
 from mbtag.corpus.request import Field, ReaderOptions
 
 FORM_ATTRIBUTES = ("form", "word", "norm")
@@ -24,7 +24,8 @@ _BY_ROOT = {"corpus": 1, "proiel": 2}
 # These keys of MISC would take the place of a word or of its tag.
 _RENAMED = {"Word": "word-status", "Pos": "induced-pos"}
 _ENOUGH_TEXT = 20_000  # bytes, from which a document is judged
-_TOKEN_LENGTH = 5  # bytes that a token counts for, if its form is an attribute
+_ENOUGH_TOKENS = 20
+_TEI_ROOTS = ("tei", "tei.2", "teicorpus")
 
 
 class Document(NamedTuple):
@@ -60,6 +61,8 @@ class Document(NamedTuple):
 
     def _name_for(self, heading: str, place: str, places: set[str]) -> str:
         own = {name.lower(): name for name in self.attributes}
+        if heading.lower() == "tag" and place[:1].isupper():
+            heading = ""  # such tags as those of chunks are no parts of speech
         name = (heading or _RENAMED.get(place, place)).lower()
         if name in own and (heading or name != "xpos" or "upos" in places):
             return own[name]
@@ -82,7 +85,7 @@ def judge(
 ) -> tuple[Document, bool]:
     """What the start of a document shows, and whether it has enough text to be sure.
 
-    It is tokenised if most of its text is in tokens.
+    It is tokenised if its words are attributes, or most of its text is in tokens.
     """
     items = markup.items
     roots = np.flatnonzero(items.kinds <= EMPTY)[1:2]
@@ -92,30 +95,50 @@ def judge(
     outline = Outline(markup, roles)
     is_token = outline.elements(TOKEN)
     tokens = np.flatnonzero(is_token)
+    n_letters = _count_letters(markup)
     in_token = markup.nearest(is_token)[outline.run_owners] > 0
-    in_main_text = markup.nearest(outline.has(ASIDE))[outline.run_owners] == 0
-    n_inside, n_outside = (
-        np.count_nonzero(
-            gather(markup.data, items.ends[runs], markup.run_ends()[runs]).data > SPACE
-        )
-        for runs in (in_token, outline.run_is_read & in_main_text & ~in_token)
-    )
-    for name in (str(options.word_column), *FORM_ATTRIBUTES):
-        n_inside += _TOKEN_LENGTH * np.count_nonzero(markup.find_attribute(tokens, name) >= 0)
+    is_outside = outline.run_is_read & (outline.asides[outline.run_owners] == 0) & ~in_token
+    if len(tokens) >= _ENOUGH_TOKENS:
+        is_outside[: tokens[0]] = False  # a preface or a title page is often left as it was
+    n_inside, n_outside = n_letters[in_token].sum(), n_letters[is_outside].sum()
     if is_folia and n_outside and not len(tokens):
-        message = "this FoLiA has no <w> elements; tokenise it first, as ucto does"
-        raise DataError(message, source)
-    tokenised = is_folia or n_inside > n_outside
+        raise DataError("this FoLiA has no <w> elements; tokenise it first, as ucto does", source)
+    bare = tokens[n_letters[tokens] == 0]
+    names = (str(options.word_column), "form", "word")
+    has_forms = any((markup.find_attribute(bare, name) >= 0).any() for name in names)
+    tokenised = is_folia or has_forms or n_inside > n_outside
+    if not tokenised:
+        roles = Roles(options, tokenised=False)
+        if local_name(root) not in _TEI_ROOTS:
+            roles.add_blocks(_never_in_text(outline, n_letters))
     closers = items.closers[tokens]
     document = Document(
         root=root,
-        roles=roles if tokenised else Roles(options, tokenised=False),
+        roles=roles,
         entities=entities,
         attributes=tuple(markup.attribute_names(tokens)) if tokenised else (),
         has_blanks=_has_blanks(markup, tokens[closers > 0], closers[closers > 0]),
         encoding=encoding,
     )
-    return document, n_inside + n_outside >= _ENOUGH_TEXT
+    return document, has_forms or n_inside + n_outside >= _ENOUGH_TEXT
+
+
+def _count_letters(markup: Markup) -> I64:
+    """For each run, its bytes that are not white space."""
+    runs = gather(markup.data, markup.items.ends, markup.run_ends())
+    return np.diff(np.searchsorted(np.flatnonzero(runs.data > SPACE), runs.offsets))
+
+
+def _never_in_text(outline: Outline, n_letters: I64) -> list[str]:
+    """The names of elements that have no text beside them anywhere, as fields of a record."""
+    items, (ids, names) = outline.markup.items, outline.markup.names
+    has_text = np.zeros(len(ids), bool)
+    has_text[outline.run_owners[n_letters > 0]] = True
+    elements = np.flatnonzero(items.kinds == START)[1:]
+    is_block = np.zeros(names.size, bool)
+    is_block[ids[elements]] = True
+    is_block[ids[elements[has_text[items.parents[elements]]]]] = False
+    return names.take(np.flatnonzero(is_block)).tolist()
 
 
 def _has_blanks(markup: Markup, tokens: I64, closers: I64) -> bool:

@@ -30,7 +30,7 @@ _BLOCKS = """TEI text front body back group div div1 div2 div3 div4 div5 div6 di
     list item label table row cell castList castItem castGroup titlePage titlePart docTitle
     docAuthor docImprint docEdition byline dateline opener closer salute signed trailer epigraph
     argument postscript floatingText listBibl entry addrLine
-    doc document article chapter section sec para paragraph title heading abstract caption
+    doc document article chapter section sec para paragraph heading abstract caption
     h1 h2 h3 h4 h5 h6 li dt dd td th blockquote utt utterance turn event"""
 _IN_WORD = """hi g c m seg lb pb cb gb milestone anchor gap fw caesura rhyme abbr am choice ex expan
     subst add corr damage del handShift mod orig reg restore retrace sic supplied surplus unclear"""
@@ -73,6 +73,10 @@ class Roles:
     def _add(self, role: int, names: str | Sequence[str] | None) -> None:
         for name in _names(names):
             self._of[name] |= role
+
+    def add_blocks(self, names: Sequence[str]) -> None:
+        """Those of the names that have no role yet."""
+        self._add(BLOCK, [name for name in names if not self.of(name)])
 
     def of(self, name: str) -> int:
         return self._of.get(local_name(name), 0)

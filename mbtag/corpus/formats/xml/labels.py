@@ -1,11 +1,12 @@
 """Read and write the labels of tokenised XML: attributes, or in FoLiA child elements."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Sequence, Set
 
 import numpy as np
 
 from mbtag.base.arrays import I64, U8, owners_of
-from mbtag.base.cells import filled
+from mbtag.base.cells import constant, filled
 from mbtag.base.splice import Edit, splice
 from mbtag.base.symbols import MISSING, Column, Symbols
 from mbtag.corpus.formats.conllu import sum_of
@@ -16,6 +17,7 @@ from mbtag.corpus.formats.xml.tokenised import TokenElements, attribute_values
 from mbtag.corpus.output.layers import framed
 
 _FOLIA_ELEMENTS = ("pos", "lemma")  # any other label is a <feat> of the word
+_EXTRAS = {"confidence": r"[01]\.\d{3}", "nbest": r".+:[01]\.\d{3}", "word-status": "(un)?known"}
 
 
 def read_label(tokens: TokenElements, document: Document, names: Sequence[str]) -> Column:
@@ -43,6 +45,8 @@ def write_labels(tokens: TokenElements, attributes: dict[str, Column], document:
             edits += _folia_edits(tokens, name, values, document.prefix)
         else:
             edits += _attribute_edits(tokens, name, values)
+    if "pos" in attributes or "part-of-speech" in attributes:
+        edits += _without_outdated_extras(tokens, set(document.attributes) - set(attributes))
     starts, ends = (np.concatenate([edit[i] for edit in edits]) for i in (0, 1))
     firsts = np.cumsum([0, *(edit.values.types.size for edit in edits)]).tolist()
     ids = np.concatenate([edit.values.ids + n for edit, n in zip(edits, firsts, strict=False)])
@@ -69,6 +73,17 @@ def _attribute_edits(tokens: TokenElements, name: str, values: Column) -> Iterat
     is_kept = values.ids != MISSING
     yield _edit(starts - 1, ends + 1, values, np.flatnonzero((rows >= 0) & is_kept), ('"', '"'))
     yield _edit(name_starts - 1, ends + 1, values, np.flatnonzero((rows >= 0) & ~is_kept), ("", ""))
+
+
+def _without_outdated_extras(tokens: TokenElements, names: Set[str]) -> Iterator[Edit]:
+    """What `--confidence` and the like said of the tags that are now replaced."""
+    markup = tokens.outline.markup
+    for name in sorted(names & _EXTRAS.keys()):
+        values = markup.attribute(tokens.elements, name).types.tolist()
+        own = tuple(value for value in values if re.fullmatch(_EXTRAS[name], value))
+        elements = tokens.elements[markup.has_value(tokens.elements, name, own)]
+        starts, _, _, ends = markup.items.attributes[markup.find_attribute(elements, name)].T
+        yield Edit(starts - 1, ends + 1, constant("", len(elements)))
 
 
 def _folia_children(tokens: TokenElements, name: str) -> I64:

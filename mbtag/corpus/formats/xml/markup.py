@@ -117,8 +117,8 @@ class Markup(NamedTuple):
         return intern(self.data, np.where(rows < 0, -1, table[rows, 2]), table[rows, 3])
 
     def has_value(self, elements: I64, name: str, values: tuple[str, ...]) -> Flags:
-        found = self.attribute(elements, name)
-        return np.array([*(value in values for value in found.types.tolist()), False])[found.ids]
+        found, wanted = self.attribute(elements, name), set(values)
+        return np.array([*(value in wanted for value in found.types.tolist()), False])[found.ids]
 
     def attribute_names(self, elements: I64) -> list[str]:
         counts = np.diff(self.items.first_attributes)

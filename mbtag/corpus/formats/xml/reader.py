@@ -23,7 +23,7 @@ from mbtag.corpus.formats.xml.labels import read_label, write_labels
 from mbtag.corpus.formats.xml.running import Prose, read_prose, write_prose
 from mbtag.corpus.formats.xml.stream import Stream
 from mbtag.corpus.formats.xml.structures import structure_lines
-from mbtag.corpus.formats.xml.tokenised import TokenElements, read_tokens
+from mbtag.corpus.formats.xml.tokenised import TokenElements, first_loose_text, read_tokens
 from mbtag.corpus.protocol import Reader
 from mbtag.corpus.request import Field, Request
 from mbtag.corpus.sample import FileStart
@@ -37,7 +37,8 @@ class Xml(Reader):
         self._sample, self._request = sample, request
         self._has_told = False
         for field in request.fields:
-            if field.name.isdecimal() and not field.conllu:
+            # A model's own columns have numbers too, but also a place.
+            if field.name.isdecimal() and not (field.conllu and request.tokeniser):
                 raise UsageError(f"{sample.source} is XML, so name an attribute, such as pos")
 
     @cached_property
@@ -64,6 +65,7 @@ class Xml(Reader):
             options, spacing = self._request.options, self._request.spacing
             self._check_options(document, chunk)
             found = read_tokens(outline, document, options, spacing=spacing)
+            self._tell_of_loose_text(outline, document, chunk)
             sentences = self._with_columns(found, document, chunk)
         else:
             if self._request.fields:
@@ -85,6 +87,15 @@ class Xml(Reader):
         for name in (options.word_column, options.sentence_column):
             if name and str(name).lower() not in own:
                 raise _lacking(str(name), document, chunk, "name one of them")
+
+    def _tell_of_loose_text(self, outline: Outline, document: Document, chunk: Chunk) -> None:
+        """Only where tokens hold text, since treebanks keep titles and the like beside theirs."""
+        if self._has_told or document.is_folia or {"form", "word"} & set(document.attributes):
+            return
+        if (at := first_loose_text(outline)) is not None:
+            self._has_told = True
+            message = "most of this file is tokenised, so text outside its tokens is left alone"
+            notify(str(chunk.error(message, at - outline.markup.n_inherited_bytes)))
 
     def _tell_of_tokens(self, outline: Outline, chunk: Chunk) -> None:
         is_seen = outline.is_read[outline.markup.items.parents]

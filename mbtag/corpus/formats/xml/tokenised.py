@@ -10,11 +10,11 @@ from mbtag.base.arrays import I64, Flags
 from mbtag.base.cells import runs
 from mbtag.base.given import overlaid
 from mbtag.base.sentences import Sentences
-from mbtag.base.symbols import MISSING, Column, intern
+from mbtag.base.symbols import MISSING, Column, gather, intern
 from mbtag.corpus.batches import SPACE, changed_types, without
 from mbtag.corpus.formats.xml.document import FORM_ATTRIBUTES, Document
 from mbtag.corpus.formats.xml.elements import ASIDE, BLOCK, BREAK, LINE, SENTENCE, TOKEN, Outline
-from mbtag.corpus.formats.xml.markup import Markup
+from mbtag.corpus.formats.xml.markup import REFERENCE, Markup
 from mbtag.corpus.formats.xml.plain_text import NOTHING, PARAGRAPH, PlainText
 from mbtag.corpus.request import ReaderOptions
 from mbtag.corpus.spacing import Tokens
@@ -23,6 +23,7 @@ _LINE_BREAK = re.compile(r"[-\xac\xad\u2010\u2e17]? *+\n[\n ]*")
 _FULL_STOP = re.compile(r"[.!?…。！？؟।։።]+")
 _CLOSING = re.compile(r"[)\]”’»]+")
 _LATER_PARTS = ("M", "F")
+_LOOSE_LENGTH = 30  # bytes; a shorter run is mostly indentation or punctuation
 
 
 class TokenElements(NamedTuple):
@@ -88,6 +89,17 @@ def read_tokens(
         forms=forms, words=edges, spaced=spaced, opens=(opens & opens_paragraph)[edges[:-1]]
     )
     return found._replace(sentences=sentences._replace(columns=layout.columns()))
+
+
+def first_loose_text(outline: Outline) -> int | None:
+    """The byte where a stretch of words begins that is in no token, and in no note or the like."""
+    markup, ends = outline.markup, outline.markup.run_ends()
+    runs = np.flatnonzero((ends - markup.items.ends >= _LOOSE_LENGTH) & outline.run_is_read)
+    if len(runs):
+        runs = runs[markup.nearest(outline.has(TOKEN | ASIDE))[outline.run_owners[runs]] == 0]
+    texts = gather(markup.data, markup.items.ends[runs], ends[runs])
+    loose = runs[texts.holding(texts.data >= ord("A"))]
+    return int(markup.items.ends[loose[0]]) if len(loose) else None
 
 
 def attribute_values(markup: Markup, document: Document, elements: I64, name: str) -> Column:
@@ -233,13 +245,17 @@ def _spaced(
     has_text = np.diff(written.types.offsets)[written.ids] > 0
     if not (document.has_blanks and has_text.any()):
         return np.ones(len(firsts), bool)
-    has_run = (markup.run_ends() > markup.items.ends) & outline.run_is_read
-    is_gap = (has_run | outline.has(BLOCK | LINE | BREAK)) & (
-        outline.asides[outline.run_owners] == 0
-    )
-    is_gap |= has_run & (outline.asides[outline.run_owners] > 0) & (outline.asides > 0)
-    n_gaps = np.append(0, np.cumsum(is_gap))
-    is_apart = np.append(n_gaps[firsts[1:]] != n_gaps[markup.items.closers[lasts[:-1]]], True)
+    items = markup.items
+    is_gap = (markup.run_ends() > items.ends) | (items.kinds == REFERENCE)
+    is_gap = (is_gap | outline.has(BLOCK | LINE | BREAK)) & outline.run_is_read
+
+    def lie_between(gaps: Flags) -> Flags:
+        counts = np.append(0, np.cumsum(gaps))
+        return np.append(counts[firsts[1:]] != counts[items.closers[lasts[:-1]]], True)
+
+    # The blanks within a note do not part the words around it.
+    in_main_text = lie_between(is_gap & (outline.asides[outline.run_owners] == 0))
+    is_apart = np.where(outline.asides[lasts] > 0, lie_between(is_gap), in_main_text)
     # The BNC keeps the space within the word before it.
     last_bytes = np.append(0, written.types.data)[written.types.offsets[1:]]
     return is_apart | ((last_bytes == SPACE)[written.ids] & has_text)
