@@ -14,8 +14,10 @@ from mbtag.base.files import PathLike
 from mbtag.base.overwriting import check_output
 from mbtag.base.progress import notify
 from mbtag.base.sentences import Labeller, Sentences
+from mbtag.corpus.headings import WORD
 from mbtag.corpus.in_memory import Sentence, Text, in_batches, paths_or_sentences, sentences_of
 from mbtag.corpus.lists.counts import WordCounts, count_list_among, read_counts
+from mbtag.corpus.lists.sheets import as_plain_list
 from mbtag.corpus.reading import read_batches
 from mbtag.corpus.request import Request, pop_reader_options
 from mbtag.corpus.sources import read_text
@@ -140,7 +142,8 @@ def _discovered(model: Tagger | PathLike) -> Labeller:
 def _words(words: PathLike | Collection[str], encoding: str | None) -> Collection[str]:
     if not isinstance(words, str | os.PathLike):
         return words
-    return [line.strip() for line in read_text(words, encoding).splitlines() if line.strip()]
+    text = as_plain_list(read_text(words, encoding), os.fspath(words), (WORD,))
+    return [line.strip() for line in text.splitlines() if line.strip()]
 
 
 def _counts(counts: PathLike | Mapping[str, float], encoding: str | None) -> WordCounts:

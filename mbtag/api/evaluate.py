@@ -137,6 +137,8 @@ def evaluate_file(
         raise UsageError("--column and --tagged-column must name as many columns")
     found = tuple(place._replace(name=f"answer {i + 1}") for i, place in enumerate(places))
     request = Request.of(**reading)
+    if tagged_column is None:
+        request = request._replace(answers=[place.name for place in found])
     if not paths:
         if len(fields) == 1 and fields[0].number == -1:
             fields = (fields[0]._replace(number=-2),)

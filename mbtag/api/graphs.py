@@ -9,6 +9,7 @@ from mbtag.base.arrays import I32, U8
 from mbtag.base.cells import formatted, join_to_bytes
 from mbtag.base.files import PathLike
 from mbtag.base.symbols import Column
+from mbtag.corpus.formulas import guarded
 from mbtag.corpus.lists.edges import Edges, edge_lines, read_edges
 from mbtag.corpus.reading import read_batches
 from mbtag.corpus.request import Request
@@ -45,7 +46,8 @@ class NodeClusters(NamedTuple):
 
     def lines(self) -> Iterable[U8]:
         """The rows as tab-separated UTF-8, in pieces."""
-        return [join_to_bytes([("", self.nodes), ("\t", formatted(self.clusters, "{}\n".format))])]
+        nodes = guarded(self.nodes, is_sheet=False)
+        return [join_to_bytes([("", nodes), ("\t", formatted(self.clusters, "{}\n".format))])]
 
 
 def graph_of_text(

@@ -37,11 +37,13 @@ class LanguageSplitter:
         names = [*identifier.names.tolist(), "undecided"]
         files: dict[str, BinaryIO] = {}
         with ExitStack() as stack:
-            for ending, texts in in_order(lambda c: _sorted(c, identifier), iter(self._chunks)):
+            for chunk, texts in in_order(lambda c: (c, _sorted(c, identifier)), iter(self._chunks)):
                 for language, text in texts.items():
-                    name = names[language] + ending
+                    name = names[language] + FORMATS[chunk.format].usual_ending
                     if name not in files:
                         files[name] = stack.enter_context(replacing(self._folder / name))
+                        if chunk.reader.preamble.rstrip() not in text:
+                            files[name].write(chunk.reader.preamble)
                     files[name].write(text)
 
 
@@ -54,10 +56,9 @@ def _splittable(chunk: ChunkJob) -> ChunkJob:
     return chunk
 
 
-def _sorted(chunk: ChunkJob, identifier: LanguageIdentifier) -> tuple[str, dict[int, bytes]]:
-    """The ending for the files, and the chunk's text in each language."""
+def _sorted(chunk: ChunkJob, identifier: LanguageIdentifier) -> dict[int, bytes]:
+    """The chunk's text in each language."""
     batch = chunk.scan()
-    ending = FORMATS[chunk.format].usual_ending
     if not batch.sentences.n_tokens:
-        return ending, {}
-    return ending, chunk.reader.sort_sentences(batch, identifier.identify(batch.sentences))
+        return {}
+    return chunk.reader.sort_sentences(batch, identifier.identify(batch.sentences))

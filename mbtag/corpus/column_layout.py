@@ -1,4 +1,4 @@
-"""What the first rows of a file of columns tell: its quoting, its header, or a misfit."""
+"""What the first rows of a file of columns tell: its quoting, a header, or a misfit."""
 
 import re
 from collections.abc import Collection
@@ -7,17 +7,14 @@ from itertools import pairwise
 from mbtag.base.notations import UNIVERSAL_TAGS
 from mbtag.corpus.delimited import words_of
 from mbtag.corpus.request import Request
-from mbtag.corpus.sample import look_like_tags
+from mbtag.corpus.sample import are_surely_tags, look_like_tags
 
 Rows = list[list[str]]  # of cells, all as wide
 
-_WORD_HEADING = re.compile(r"(?i)words?|tokens?|(word[ _]?)?form|text")
-_TAG_HEADING = re.compile(
-    r"(?i)[ux]?pos(tag)?|part.of.speech|(\w+[ _-])?(tag|label)s?|lemma|feats|chunk|ner"
-)
 _CSV_ROW = re.compile(r"\S*[,;](\S*)")
 _QUOTED_CELL = re.compile(r'"[^",]*+(?:,|"")(?:[^"]|"")*+"')
 _ID = re.compile(r"(?:[0-9]+[-._:])*([0-9]{1,9})")
+_NAME = re.compile(r"[^\W\d]+(?:[ _.-]+[^\W\d]+)*\.?")
 _MIN_ROWS = 3
 
 
@@ -33,40 +30,78 @@ def is_csv(lines: list[str], request: Request) -> bool:
 def has_quoted_cells(lines: list[str]) -> bool:
     """Whether quotes occur only as a spreadsheet puts them, around a comma or a doubled quote."""
     cells = [cell for line in lines if '"' in line for cell in line.split("\t") if '"' in cell]
-    return bool(cells) and all(map(_QUOTED_CELL.fullmatch, cells))
+    return bool(cells) and all(map(is_sparsely_quoted, cells))
 
 
-def has_header(rows: Rows, request: Request) -> bool:
-    """Whether the first row names the columns, as in `word` and `tag`. `POS` may be a tag, too."""
-    if not rows or not _WORD_HEADING.fullmatch(rows[0][0]):
-        return False
-    tags = {cell for row in rows[1:] for cell in row[1:] if row != rows[0]}
-    if len(rows) > 1 and not tags:  # every row is like the first
-        return False
-    tags.update(request.known_tags)
-    return any(_TAG_HEADING.fullmatch(cell) and cell not in tags for cell in rows[0][1:])
+def is_sparsely_quoted(cell: str) -> bool:
+    return bool(_QUOTED_CELL.fullmatch(cell))
 
 
-def misfit(rows: Rows, request: Request) -> str | None:
-    """Why the first column cannot be the words, and what to do about it."""
+def seems_header(rows: Rows, request: Request, word: int = 0) -> bool:
+    """Whether, above a column of tags or numbers, the first row has a word of another shape."""
+    for place, (name, *cells) in enumerate(zip(*rows, strict=True)):
+        is_new = name not in cells and name not in request.known_tags
+        if place == word or not is_new or len(cells) < 2 or not _NAME.fullmatch(name):
+            continue
+        repeat = len(cells) >= 20 and 4 * len(set(cells)) <= len(cells)
+        shapes = set(map(_shape, cells)) - {"other"}
+        if look_like_tags(cells, request.known_tags) or repeat or shapes == {"digits"}:
+            if shapes and _shape(name) not in shapes:
+                return True
+            is_long = len(name) > max(5, *map(len, cells)) and name.isalpha()
+            if is_long and are_surely_tags(cells, ()):
+                return True
+    return False
+
+
+def _shape(cell: str) -> str:
+    if not any(map(str.isalpha, cell)):
+        return "digits" if cell.isdigit() else "other"
+    if cell.isupper() or cell.islower():
+        return "upper" if cell.isupper() else "lower"
+    return "mixed" if cell.lower() != cell else "no case"
+
+
+def misfit(rows: Rows, request: Request, first: int = 1) -> str | None:
+    """Why the column numbered `first`, with which the rows begin, cannot be the words."""
     columns = list(map(list, zip(*rows, strict=True)))
-    if len(columns) < 2:
+    if not columns:
         return None
     may_be_id = any(map(str.isdigit, columns[0][-1]))
-    for number, cells in enumerate(columns[: 2 if may_be_id else 1], 1):
+    for number, cells in enumerate(columns[: 2 if may_be_id else 1], first):
         if 2 * sum(len(words_of(cell)) > 3 for cell in cells) > len(cells):
             return (
-                f"expected a token on each line, found sentences in column {number}; "
-                f"keep them alone, as with `cut -f {number}`"
+                f"expected a token on each line, found sentences in column {number}; keep that "
+                "column alone, a sentence on each line, and read it with --format raw"
             )
+    if len(columns) < 2:
+        return None
     has_spare = len(columns) > 1 + len(request.fields)
-    if has_spare and _counts_up(columns[0]) and not _counts_up(columns[1]):
-        return "expected words in column 1, found numbers that count; drop them with `cut -f 2-`"
+    if has_spare and are_ids(columns[0]):
+        word = 3 if _counts_up(columns[1]) else 2
+        fix = f"--word-column {word}"
+        if names_sentences(columns[0]):
+            fix += " --sentence-column 1"
+        if word <= len(columns):
+            return f"expected words in column 1, found numbers that count; say {fix}"
     n_first, n_second = (len(set(cells)) for cells in columns[:2])
     are_tags = [look_like_tags(cells, request.known_tags) for cells in columns[:2]]
     if are_tags == [True, False] and 2 * n_first <= n_second:
-        return "expected words in column 1, found tags; swap the columns"
+        fix = "--word-column 2 --column 1" if request.labels else "--word-column 2"
+        return f"expected words in column 1, found tags; say {fix}"
     return None
+
+
+def names_sentences(ids: list[str]) -> bool:
+    """Whether a column has one value for the tokens of a sentence, or one for the first alone."""
+    return 2 * sum(after in (before, "") for before, after in pairwise(ids)) >= len(ids) - 1 > 0
+
+
+def are_ids(cells: list[str]) -> bool:
+    """Such as `1`, `7-1` or `Sentence: 1`."""
+    if len(cells) >= _MIN_ROWS and names_sentences(cells):
+        return all(cell[-1].isdigit() for cell in cells if cell)
+    return _counts_up(cells)
 
 
 def _counts_up(cells: list[str]) -> bool:

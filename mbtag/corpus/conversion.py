@@ -12,7 +12,7 @@ from mbtag.corpus.formats.conllu import likely_place
 from mbtag.corpus.formats.vertical import write_vertical
 from mbtag.corpus.protocol import TAIL_SIZE
 from mbtag.corpus.reading import ChunkJob, map_jobs
-from mbtag.corpus.request import Field, Request
+from mbtag.corpus.request import CONLLU_FIELDS, Field, Request
 
 
 def convert_files(
@@ -38,6 +38,7 @@ def convert_files(
     keeps_all = columns is None and target.has_columns
     # The first chunk with tokens settles the places, so that a column stays in one field.
     guessed: dict[int, list[Field]] = {}
+    head = b""
 
     def scan(job: ChunkJob) -> tuple[ChunkJob, Batch, list[Column]]:
         batch = job.scan()
@@ -61,7 +62,26 @@ def convert_files(
                     f"--into names {len(targets)} fields, and {job.chunk.source} gives "
                     f"{len(values)} columns; choose some with --column"
                 )
+            names = job.reader.default_names() if keeps_all else [f.heading for f in fields]
+            if names and not into and not keeps_fields:
+                targets = _named(targets, names)
+            if target.head and (own := target.head(targets)) != head:
+                if head:
+                    message = f"{job.chunk.source} has other columns than the files before it"
+                    raise UsageError(f"{message}; choose some with --column")
+                head = own
+                yield head
             yield target.write(batch, list(zip(targets, values, strict=True)))
+
+
+def _named(guessed: Sequence[Field], names: Sequence[str]) -> list[Field]:
+    """Columns keep their names. One that is called as a field of CoNLL-U goes to that field."""
+    own = [name.lower() if name.lower() in CONLLU_FIELDS[2:] else "" for name in names]
+    fields = []
+    for number, (field, name, place) in enumerate(zip(guessed, names, own, strict=True), 2):
+        place = place or (f"Column{number}" if field.conllu in own else field.conllu)
+        fields.append(field._replace(conllu=place, heading=name))
+    return fields
 
 
 def _likely_places(columns: Sequence[Column]) -> list[Field]:

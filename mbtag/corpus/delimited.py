@@ -6,6 +6,8 @@ kernels instead, which make no Python object for a cell; they share the rules fo
 
 import csv
 import io
+import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -49,6 +51,25 @@ def split_line(line: str, separator: str, quoted: bool = False) -> list[str]:
         return words_of(line)
     cells = next(csv.reader([line], delimiter=separator)) if quoted else line.split(separator)
     return [cell.strip(" ") for cell in cells]
+
+
+def raw_cells(line: str, separator: str) -> list[str]:
+    """The cells of one line with their quotes, which hide commas but not tabs or spaces."""
+    if separator in " \t" or '"' not in line:
+        return split_line(line, separator)
+    cell = rf'[{separator}]( *"(?:[^"]|"")*+" *(?![^{separator}])|[^{separator}]*)'
+    return [text.strip(" ") for text in re.findall(cell, separator + line)]
+
+
+def likely_separator(lines: list[str]) -> str:
+    """The one that gives most lines the same number of cells, above one. A comma if none does."""
+
+    def fit(separator: str) -> int:
+        widths = Counter(len(raw_cells(line, separator)) for line in lines)
+        return max((count for width, count in widths.items() if width > 1), default=0)
+
+    best = max("\t;,|", key=fit)
+    return best if 2 * fit(best) >= len(lines) > 0 else ","
 
 
 def words_of(line: str) -> list[str]:

@@ -130,7 +130,7 @@ class SentenceList:
         if request.format not in (None, "columns"):
             raise UsageError(f"the {request.format} format is for files, and these are sentences")
         for field in request.fields:
-            if not field.number:
+            if field.number in (0, 1):
                 raise UsageError(f"tuples have no column {field.name}; give its number, from 2")
         batch = sentences_of(self.sentences, request.fields)
         lengths = np.array(list(map(len, self.sentences)), np.int64)

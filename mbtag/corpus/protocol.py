@@ -10,7 +10,7 @@ from mbtag.base.arrays import I32, U8
 from mbtag.base.errors import UsageError
 from mbtag.base.symbols import Column, gather
 from mbtag.corpus.batches import Additions, Batch, Chunk, line_end, line_start
-from mbtag.corpus.request import Request
+from mbtag.corpus.request import Field, Request
 from mbtag.corpus.sample import FileStart
 from mbtag.corpus.sources import Source
 
@@ -24,6 +24,15 @@ class Reader(ABC):
     breaks: Sequence[bytes] = (b"\n",)
     # How many times the usual memory a byte takes to tag. Chunks are that much smaller.
     load = 1
+    # A sentence with more tokens may be several that the file fails to mark. None: it is not.
+    longest_sentence: int | None = None
+    # What a new file of its sentences must begin with, such as a header.
+    preamble = b""
+
+    @property
+    def decisions(self) -> object:
+        """What it took from the first lines. Readers that agree in this read alike."""
+        return type(self)
 
     @abstractmethod
     def scan(self, chunk: Chunk) -> Batch:
@@ -69,6 +78,17 @@ class Reader(ABC):
         spans = zip(batch.starts[1:], batch.ends[1:], strict=True)
         return [batch.chunk.column(starts, ends) for starts, ends in spans]
 
+    def default_names(self) -> list[str]:
+        """What the file calls the `default_columns`, if it has names for them."""
+        return []
+
+    def cut_between(self, text: bytes, last: int, following: int) -> int:
+        """Where to part the sentence whose last token starts at `last` from the `following`."""
+        if line_start(text, following) <= last:
+            return following
+        end = self.sentence_end(text, line_start(text, last), following)
+        return end or line_start(text, following)
+
     def excerpt(self, text: bytes, first: int, last: int, words: Sequence[str]) -> bytes:
         """One sentence of a chunk's text, ready to be joined to others, for `select`.
 
@@ -85,7 +105,7 @@ class Reader(ABC):
         lasts = batch.starts[0, offsets[firsts[1:]] - 1].tolist()
         nexts = batch.starts[0, offsets[firsts[1:]]].tolist()
         cuts = [
-            self.sentence_end(text, line_start(text, last), following)
+            self.cut_between(text, last, following)
             for last, following in zip(lasts, nexts, strict=True)
         ]
         bounds, texts = np.array([0, *cuts, len(text)]), {}
@@ -106,6 +126,7 @@ class Format(NamedTuple):
     recognises: Callable[[FileStart, Request], bool] | None = None
     # Writes sentences that were read in any format, with these columns, for `convert --to`.
     write: Callable[[Batch, Additions], U8] | None = None
+    head: Callable[[Sequence[Field]], bytes] | None = None  # what `write` needs first, once
     has_columns: bool = True  # it can hold more than words
     has_named_fields: bool = False  # its columns are CoNLL-U's fields, and not numbered
     has_spacing: bool = False  # it tells where the running text had spaces

@@ -1,14 +1,16 @@
 """Read files whole, or stream them through a function on several threads."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, nullcontext
+from contextlib import closing, nullcontext, suppress
 from threading import Lock
 from typing import NamedTuple, TypeVar
+from weakref import WeakSet
 
 import numpy as np
 
 from mbtag.base.arrays import I64, U8, offsets_of
-from mbtag.base.errors import DataError
+from mbtag.base.errors import DataError, MbtagError
 from mbtag.base.files import PathLike, name_of
 from mbtag.base.parallel import in_order, n_threads
 from mbtag.base.progress import notify
@@ -16,12 +18,13 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column
 from mbtag.corpus.batches import Additions, Batch, Chunk
 from mbtag.corpus.chunks import CHUNK_SIZE, cut
-from mbtag.corpus.detection import open_reader
+from mbtag.corpus.detection import detect, open_reader
 from mbtag.corpus.formats.conllu import read_place
 from mbtag.corpus.in_memory import SentenceList
 from mbtag.corpus.protocol import TAIL_SIZE, Reader
 from mbtag.corpus.request import Request
 from mbtag.corpus.sample import FileStart, is_markup
+from mbtag.corpus.sentence_breaks import with_breaks
 from mbtag.corpus.sources import LineSource, Source, decode
 from mbtag.corpus.tag_columns import foreign_tag, without_placeholders
 
@@ -29,6 +32,8 @@ R = TypeVar("R")
 CorpusInput = Sequence[PathLike] | SentenceList
 
 _PATIENCE = 0.02  # seconds of silence after which a pipe's format is decided from what has come
+_PRELUDE = re.compile(r"# |sep=.$|.*[,;]{2}$")  # a comment, or a title in a spreadsheet
+_told_of_breaks: WeakSet[Reader] = WeakSet()  # so that each file gets one note
 
 
 class ChunkJob(NamedTuple):
@@ -40,7 +45,17 @@ class ChunkJob(NamedTuple):
 
     def scan(self) -> Batch:
         decode(self.chunk.text, self.chunk.source, self.chunk.first_line)
-        return self.reader.scan(self.chunk)
+        batch = self.reader.scan(self.chunk)
+        if self.reader.longest_sentence is None:
+            return batch
+        sentences = with_breaks(batch.sentences, self.reader.longest_sentence)
+        if sentences is not batch.sentences and self.reader not in _told_of_breaks:
+            _told_of_breaks.add(self.reader)
+            notify(
+                f"{self.chunk.source} lacks sentence breaks, so they are put after full stops "
+                "and the like"
+            )
+        return batch._replace(sentences=sentences)
 
 
 class Corpus(NamedTuple):
@@ -205,26 +220,85 @@ def _jobs(paths: Sequence[PathLike], request: Request) -> Iterator[ChunkJob]:
     for number, path in enumerate(paths, 1):
         source = LineSource(path, request.encoding)
         try:
-            head, name, reader = _begin(source, request)
+            sample, name, reader = _begin(source, request)
             if name == "raw" and not request.format:
                 notify(f"{source.name} looks like prose, so it is read as --format raw, not text")
             size = request.batch_size // n_threads()
-            for chunk in reader.chunks(source, head) or cut(source, head, reader, size):
+            if (chunks := reader.chunks(source, sample.head)) is None:
+                chunks = cut(source, sample.head, reader, size)
+                chunks = chunks if sample.is_final else _confirmed(chunks, name, reader, request)
+            for chunk in chunks:
                 yield ChunkJob(chunk._replace(file_number=number), name, reader)
         finally:
             source.close()
 
 
-def _begin(source: Source, request: Request) -> tuple[bytes, str, Reader]:
+def _begin(source: Source, request: Request) -> tuple[FileStart, str, Reader]:
     """Read enough to decide the format: a chunk, or from a waiting pipe a whole sentence."""
     head = b""
     while len(head) < CHUNK_SIZE and (block := source.read(CHUNK_SIZE - len(head))):
         head += block
-        if not request.labels and not source.has_more(_PATIENCE):
+        if not request.labels and b"\n" in block and not source.has_more(_PATIENCE):
             sample = FileStart(head, source.name, ended=False)
-            if not all(map(is_markup, sample.rows)):
-                name, reader = open_reader(sample, request)
-                first = len(head) - len(head.lstrip())
-                if name == "raw" or reader.sentence_end(head, 0, len(head)) > first:
-                    return head, name, reader
-    return head, *open_reader(FileStart(head, source.name, len(head) < CHUNK_SIZE), request)
+            if opened := _open_early(sample, request):
+                return sample, *opened
+    sample = FileStart(head, source.name, len(head) < CHUNK_SIZE)
+    sample.is_final = True
+    return sample, *open_reader(sample, request)
+
+
+def _open_early(sample: FileStart, request: Request) -> tuple[str, Reader] | None:
+    """None if no sentence has ended. A doubt waits too, since more lines may settle it."""
+    if all(is_markup(row) or (_PRELUDE.match(row) and not request.format) for row in sample.rows):
+        return None
+    try:
+        name, reader = open_reader(sample, request)
+    except DataError:
+        if sample.is_final or not sample.lines[-1]:
+            raise
+        return None
+    head = sample.head
+    first = len(head) - len(head.lstrip())
+    is_ready = name == "raw" or reader.sentence_end(head, 0, len(head)) > first
+    return (name, reader) if is_ready else None
+
+
+def _confirmed(
+    chunks: Iterator[Chunk], name: str, reader: Reader, request: Request
+) -> Iterator[Chunk]:
+    """The chunks of a pipe that was judged by its first sentence.
+
+    A file is judged by more lines. When those have come, they must not say otherwise.
+    """
+
+    def confirm(sample: FileStart) -> None:
+        later, is_same = name, True
+        if sample.is_final:
+            later, other = open_reader(sample, request)
+            is_same = other.decisions == reader.decisions
+        elif not request.format:
+            with suppress(MbtagError):
+                later = detect(sample, request)
+        if later != name:
+            raise DataError(
+                f"the first lines were read as {name}, but what came later shows that this is "
+                f"{later}; say --format {later}",
+                sample.source,
+            )
+        if not is_same:
+            raise DataError(
+                "the lines that came later are laid out otherwise than the first; save the input "
+                "to a file, and read that",
+                sample.source,
+            )
+
+    head, source = b"", ""
+    for chunk in chunks:
+        head, source = head + chunk.text, chunk.source
+        sample = FileStart(head, source, ended=False)
+        confirm(sample)
+        yield chunk
+        if sample.is_final or len(head) >= CHUNK_SIZE:
+            yield from chunks
+            return
+    confirm(FileStart(head, source))

@@ -28,8 +28,8 @@ class Field(NamedTuple):
             return Field("tag", -1, "upos")
         if name.isascii() and name.isdecimal() and len(name) < 9:
             number = int(name)
-            if number < 2:
-                raise UsageError(f"column {name} holds no tags: the word is column 1")
+            if number < 1:
+                raise UsageError(f"there is no column {name}: columns are counted from 1")
             return Field(name, number, CONLLU_FIELDS[number - 1] if 2 < number <= 10 else "")
         if _CONLLU_PLACE.fullmatch(name.lower()):
             return Field(name.lower(), 0, name.lower(), heading=name)
@@ -41,7 +41,7 @@ class Field(NamedTuple):
         return Field(name, 0, "", heading=name)
 
     def check(self) -> None:
-        require(self.number != 1 and _CONLLU_PLACE.fullmatch(self.conllu or "upos"), "column")
+        require(_CONLLU_PLACE.fullmatch(self.conllu or "upos"), "column")
 
 
 class ReaderOptions(NamedTuple):
@@ -81,6 +81,7 @@ class Request(NamedTuple):
     tokeniser: Callable[[], Tokeniser | None] | None = None  # loads a model's own, for raw text
     extras: tuple[Field, ...] = ()  # further labels of a corpus, read only if all of it is CoNLL-U
     options: ReaderOptions = ReaderOptions()
+    answers: Collection[str] = ()  # the labels, by name, that a tagger added beside the gold ones
     kept: tuple[Field, ...] = ()  # a model's columns, whose filled cells stay; see `base/given.py`
 
     @staticmethod

@@ -113,4 +113,6 @@ def _placed(
     """The field with a place in the kind of format that the model was not trained on, too."""
     if corpus.format == "conllu":
         return field._replace(number=from_end)
+    if not field.number:  # it was found by its name, which other files may lack
+        field = field._replace(number=from_end)
     return task.place(field, corpus.sentences.columns[field.name], others)

@@ -46,9 +46,9 @@ def name_of_field(field: Field, format: str) -> str | None:
     """The name that means this column to `label_fields`. None is the default column."""
     if format == "conllu":
         return f"misc:{field.conllu}" if field.conllu[0].isupper() else field.conllu
-    place = str(field.number) if field.number > 0 else None if field.number else field.heading
+    place = str(field.number) if field.number > 0 else field.heading or None
     if any(field.name in entry.columns for entry in TASKS.values()):
-        return f"{field.name}:{place}" if place else field.name
+        return f"{field.name}:{place}" if place not in (None, field.name) else field.name
     return place
 
 

@@ -56,7 +56,7 @@ class Evaluation(NamedTuple):
     def _place(self, field: Field) -> str:
         if self.corpus.format == "conllu":
             return field.conllu
-        return str(field.number) if field.number > 0 else "last"
+        return str(field.number) if field.number > 0 else field.heading or "last"
 
     def _scores(self, field: Field, prediction: Prediction) -> dict[str, Any]:
         return task_of(field, self.corpus.format).score(self.corpus, field, prediction)

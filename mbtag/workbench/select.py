@@ -33,6 +33,7 @@ class Selected(NamedTuple):
     row: dict[str, Any]
     format: str
     text: bytes  # the sentence as its file has it, ready to be joined to others
+    preamble: bytes  # what that file begins with, such as a header
 
 
 class _Part(NamedTuple):
@@ -61,7 +62,12 @@ def select_from_files(
     if output is not None:
         if len(formats := sorted({one.format for one in chosen})) > 1:
             raise UsageError(f"one file cannot hold {' and '.join(formats)}; convert them first")
+        if len(preambles := {one.preamble for one in chosen}) > 1:
+            raise UsageError(
+                "one file cannot hold tables with different headers; convert them first"
+            )
         with open_output(output, inputs) as file:
+            file.writelines(preambles)
             file.writelines(one.text for one in chosen)
     return [one.row for one in chosen]
 
@@ -107,7 +113,7 @@ def select(
         }
         first, last = part.spans[own].tolist()
         text = part.job.reader.excerpt(part.job.chunk.text, first, last, words)
-        yield Selected(row, part.job.format, text)
+        yield Selected(row, part.job.format, text, part.job.reader.preamble)
         n_tokens += len(words)
         if rank == top or (tokens is not None and n_tokens >= tokens):
             return

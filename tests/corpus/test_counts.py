@@ -43,7 +43,7 @@ def test_compression_and_other_encodings(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("word\tcount\nowl\t3\n", ":1: .*header"),
+        ("Wort\tAnzahl\nowl\t3\n", ":1: .*header"),
         ("owl\t3\n\ncat\n", ":3: .*two fields"),
         ("owl\t3\t4\n", ":1: .*two fields"),
         ("owl 1 200\n", ":1: .*two fields"),

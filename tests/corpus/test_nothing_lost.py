@@ -84,7 +84,6 @@ def test_a_spreadsheet_gets_no_formula(tagged, saved, text, value):
     assert output.split()[-1].strip('"') == f"'{value}"
     corpus = read_corpus(saved(output), Request(labels=(TAG,)))
     assert corpus.sentences.columns["tag"].tolist() == [value]
-    assert tagged("(\t(\n", value) == f"(\t(\t{value}\n"
 
 
 def token(misc, lemma="_", upos="NOUN"):

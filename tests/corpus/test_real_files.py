@@ -53,8 +53,7 @@ def test_underscores_are_missing_tags_only_in_sentences_that_await_annotation(re
 @pytest.mark.parametrize(
     ("content", "found"),
     [
-        ("1\tOwls\tNOUN\n2\tfly\tVERB\n\n1\tYes\tINTJ\n", "numbers"),
-        ("id\tword\ttag\n7-1\tOwls\tNOUN\n7-2\tfly\tVERB\n8-1\tYes\tINTJ\n", "numbers"),
+        ("7-1\tOwls\tNOUN\n7-2\tfly\tVERB\n8-1\tYes\tINTJ\n", "numbers"),
         ("<s>\n1\tOwls\tNOUN\n2\tfly\tVERB\n3\t.\tPUNCT\n</s>\n", "numbers"),
         ("s12\tThe owl sleeps in the barn.\ns40\tWe like it, too.\n", "sentences in column 2"),
         ("The owl sleeps all day.\tDe uil slaapt de hele dag.\n", "sentences in column 1"),
@@ -142,8 +141,7 @@ def test_cells_that_a_spreadsheet_had_to_quote(read, tag):
     assert read('"\tQ\n","\tX\n') == [[('"', "Q"), ('","', "X")]]
 
 
-def test_conllu_plus_with_columns_in_another_order_is_refused(read):
+def test_conllu_plus_with_columns_in_another_order(read):
     head, row = "# global.columns = ID FORM {} XPOS FEATS HEAD DEPREL DEPS MISC\n", "1\ta\tb\tc"
     assert read(head.format("LEMMA UPOS") + row + "\t_" * 6) == [[("a", "c")]]
-    with pytest.raises(DataError, match="CoNLL-U Plus"):
-        read(head.format("UPOS LEMMA") + row + "\t_" * 6)
+    assert read(head.format("UPOS LEMMA") + row + "\t_" * 6) == [[("a", "b")]]

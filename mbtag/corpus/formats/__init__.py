@@ -1,6 +1,6 @@
 """The table of formats. A new one is a module here with a `protocol.Format`, and a row below."""
 
-from mbtag.corpus.formats import columns, conllu, letters, raw, text, vertical, xml
+from mbtag.corpus.formats import columns, conllu, jsonl, letters, raw, table, text, vertical, xml
 
 # Where two formats recognise a file, the earlier one reads it.
 FORMATS = {
@@ -8,6 +8,8 @@ FORMATS = {
     for format in (
         conllu.FORMAT,
         xml.FORMAT,
+        jsonl.FORMAT,
+        table.FORMAT,
         columns.FORMAT,
         vertical.FORMAT,
         text.FORMAT,

@@ -2,25 +2,19 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from mbtag.base.arrays import U8
 from mbtag.base.cells import constant, either, join_to_bytes
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.given import given_name
 from mbtag.base.sentences import Sentences
 from mbtag.base.splice import Edit, splice
-from mbtag.base.symbols import Column, Symbols
-from mbtag.corpus.batches import Additions, Batch, Chunk, changed_types, with_underscores, without
-from mbtag.corpus.column_layout import (
-    has_header,
-    has_quoted_cells,
-    is_csv,
-    misfit,
-    n_after_features,
-)
-from mbtag.corpus.delimited import quote, split_line, unquote
-from mbtag.corpus.formulas import as_text, from_text
+from mbtag.base.symbols import Column
+from mbtag.corpus.batches import Additions, Batch, Chunk, with_underscores, without
+from mbtag.corpus.column_layout import is_csv, misfit, n_after_features
+from mbtag.corpus.delimited import split_line
+from mbtag.corpus.formats.table import ConlluPlus, Table
+from mbtag.corpus.formulas import guarded, unguarded
+from mbtag.corpus.headings import place_of_option, require_distinct
 from mbtag.corpus.keeping import (
     features_before,
     filling,
@@ -28,16 +22,22 @@ from mbtag.corpus.keeping import (
     kept_places,
     without_blanks,
 )
-from mbtag.corpus.protocol import Format
+from mbtag.corpus.protocol import Format, Reader
 from mbtag.corpus.request import Field, Request
 from mbtag.corpus.sample import (
     DOCUMENT_START,
     FileStart,
-    are_quoted,
     is_boundary,
     is_markup,
     look_like_tags,
     usual_width,
+)
+from mbtag.corpus.table_layout import (
+    declared_names,
+    grid_of,
+    has_header,
+    is_numbered,
+    refuse_unknown_header,
 )
 from mbtag.corpus.token_lines import TokenLines
 
@@ -45,6 +45,10 @@ BOUNDARIES = ("<utt>", DOCUMENT_START)
 
 
 class Columns(TokenLines):
+    """Plain columns. `table.py` reads those with a header, comments, numbers or quotes."""
+
+    longest_sentence = 100
+
     def __init__(
         self,
         request: Request,
@@ -55,9 +59,7 @@ class Columns(TokenLines):
         n_fields, tabs = _layout(rows, request)
         super().__init__(n_fields, tabs=tabs, markup=markup, boundaries=boundaries)
         cells = [self._cells(row) for row in rows]
-        self.has_header = not markup and has_header(cells, request)
-        body = cells[1:] if self.has_header else cells
-        self.first_rows = [row for row in body if len(row) == n_fields]
+        self.first_rows = [row for row in cells if len(row) == n_fields]
         n_after = n_after_features(self.first_rows, request)
         moved = (
             field._replace(number=field.number - n_after) if field.number < 0 else field
@@ -68,29 +70,34 @@ class Columns(TokenLines):
 
     def keeping(self, sample: FileStart, request: Request) -> "Columns":
         rows = [self._cells(r) for r in sample.rows if not (self.layout.markup and is_markup(r))]
-        self.kept = kept_places(rows[1:] if self.has_header else rows, request)
+        self.kept = kept_places(rows, request)
         first, width = min(self.kept), max(map(len, rows), default=1)
         self.allow_short_lines(first, max(width, max(self.kept) + 1))
         self.request = request._replace(features=features_before(first, request))
         return self
 
     @property
-    def is_from_spreadsheet(self) -> bool:
-        return self.has_header and self.layout.tabs
+    def decisions(self) -> object:
+        return type(self), self.layout.n_fields, self.layout.tabs, self.request.features, self.kept
 
     def _cells(self, row: str) -> list[str]:
         return split_line(row, self.separator)
 
     def values(self, cells: Column) -> Column:
         """What the cells stand for."""
-        return cells
+        return unguarded(cells, is_sheet=False) if self.layout.tabs else cells
 
     def _encoded(self, values: Column) -> Column:
-        return values
+        return guarded(values, is_sheet=False) if self.layout.tabs else values
 
     def checked(self, source: str) -> "Columns":
         """The reader, unless its format was a guess and the first column holds no words."""
-        if not self.request.format and (fault := misfit(self.first_rows, self.request)):
+        is_guess = not self.request.format and self.request.options.word_column is None
+        if (
+            is_guess
+            and self.layout.n_fields > 1
+            and (fault := misfit(self.first_rows, self.request))
+        ):
             name = "vertical" if self.layout.markup else "columns"
             raise DataError(f"{fault}, or insist with --format {name}", source)
         return self
@@ -99,24 +106,25 @@ class Columns(TokenLines):
         separator = "tab" if self.layout.tabs else "space"
         return (
             f"expected {self.layout.n_fields} {separator}-separated columns as on the other lines, "
-            f"found {n_found}; mend the line (commas do not part columns), or name another --format"
+            f"found {n_found}; correct it, remove it if it is a title, or name another --format"
         )
 
     def scan(self, chunk: Chunk) -> Batch:
         offsets, starts, ends = self.fields(chunk)
-        if self.has_header and chunk.first_line == 1 and offsets[-1]:
-            offsets = np.unique(np.maximum(offsets - 1, 0))
-            starts, ends = starts[:, 1:], ends[:, 1:]
+        asked, n_fields = self.request.options.word_column, self.layout.n_fields
+        word = (
+            0
+            if asked is None
+            else place_of_option("--word-column", asked, (), n_fields, chunk.source)
+        )
         found = dict.fromkeys((field.name for field in self.request.fields), 0)
         if offsets[-1]:
-            found = places(self.request, self.layout.n_fields, chunk, starts[0, 0])
+            found = places(self.request, n_fields, chunk, starts[0, 0], word)
         kept = [given_name(field.name) for field in self.request.kept]
         found |= zip(kept, self.kept, strict=True)
         words, *others = (
-            self.values(chunk.column(starts[i], ends[i])) for i in (0, *found.values())
+            self.values(chunk.column(starts[i], ends[i])) for i in (word, *found.values())
         )
-        if self.is_from_spreadsheet:
-            others = [column.retyped(changed_types(column, b"'", from_text)) for column in others]
         columns = dict(zip(found, others, strict=True))
         for field in self.request.labels:
             columns[field.name] = without(columns[field.name], "")
@@ -126,11 +134,6 @@ class Columns(TokenLines):
 
     def write(self, batch: Batch, additions: Additions) -> U8:
         ends, separator = batch.ends[-1], self.separator
-        if self.is_from_spreadsheet:
-            additions = [
-                (f, values.retyped(changed_types(values, b"=+-@", as_text)))
-                for f, values in additions
-            ]
         edits: list[Edit] = []
         for i in in_file_order(self.kept):
             field, values = additions[i]
@@ -139,15 +142,7 @@ class Columns(TokenLines):
             edits += filling(batch.starts, batch.ends, self.kept[i], given, cells, separator)
         added = additions[len(self.kept) :]
         edits += [Edit(ends, ends, self._encoded(values), separator) for _, values in added]
-        output = splice(batch.chunk.data, edits)
-        if self.has_header and batch.chunk.first_line == 1:
-            starts, ends = (edges[:, :1] for edges in self.fields(batch.chunk)[1:])
-            kept = zip(additions, self.kept, strict=False)
-            new = [one for one, i in kept if starts[i] == ends[i - 1]] + list(added)
-            end = ends[-1]
-            names = (Column.of(["tag" if f.name.isdecimal() else f.name]) for f, _ in new)
-            output = splice(output, [Edit(end, end, self._encoded(n), separator) for n in names])
-        return output
+        return splice(batch.chunk.data, edits)
 
     def default_columns(self, batch: Batch) -> list[Column]:
         return list(map(self.values, super().default_columns(batch)))
@@ -157,43 +152,27 @@ class Columns(TokenLines):
         return b"<s>\n" + lines + b"</s>\n" if self.layout.markup else lines + b"\n"
 
 
-class SparselyQuotedColumns(Columns):
-    """As a spreadsheet saves it: a cell may be in quotes, and a quote within one is doubled."""
-
-    @property
-    def is_from_spreadsheet(self) -> bool:
-        return True
-
-    def values(self, cells: Column) -> Column:
-        return cells.retyped(Symbols.of(map(unquote, cells.types.tolist())))
-
-    def _needs_quotes(self, value: str) -> bool:
-        return '"' in value
-
-    def _encoded(self, values: Column) -> Column:
-        cells = (
-            quote(value) if self._needs_quotes(value) else value for value in values.types.tolist()
-        )
-        return Column(values.ids, Symbols.of(cells))
-
-
-class QuotedColumns(SparselyQuotedColumns):
-    """Every cell is in quotes."""
-
-    def _cells(self, row: str) -> list[str]:
-        return [cell[1:-1] for cell in super()._cells(row)]
-
-    def _needs_quotes(self, value: str) -> bool:
-        return True
-
-
-def _reader(sample: FileStart, request: Request) -> Columns:
+def _reader(sample: FileStart, request: Request) -> Reader:
+    has_tabs = any("\t" in row for row in sample.rows)
+    grid = grid_of(sample, request, "\t" if has_tabs else " ")
+    if declared_names(sample):
+        return ConlluPlus(sample, request, grid)
     if not request.format and is_csv(sample.rows, request):
-        message = "this looks like CSV; save it with tabs, or for words alone say --format columns"
+        message = "this looks like CSV; say --format csv, or for words alone --format columns"
         raise DataError(message, sample.source)
-    kind: type[Columns] = SparselyQuotedColumns if has_quoted_cells(sample.rows) else Columns
-    kind = QuotedColumns if are_quoted(sample.rows) else kind
-    return kind(request, sample.rows).checked(sample.source)
+    is_told = (request.options.word_column, request.options.sentence_column) != (None, None)
+    is_plain = not (grid.names or grid.has_comments or is_told) and grid.quoting == "none"
+    if not is_plain or is_numbered(grid, request):
+        if not has_tabs and not grid.names and _layout(sample.rows, request)[0] == 1:
+            grid = grid_of(sample, request, "\t")  # words alone, some with a space inside
+        return Table(sample, request, grid)
+    reader = Columns(request, sample.rows).checked(sample.source)
+    refuse_unknown_header(reader.first_rows, request, sample.source, word=0)
+    return reader
+
+
+def _recognises(sample: FileStart, request: Request) -> bool:
+    return has_header(sample, request, "\t")
 
 
 def write_token_lines(
@@ -207,7 +186,8 @@ def write_token_lines(
 
 
 def _write(batch: Batch, additions: Additions) -> U8:
-    words, columns = batch.sentences.words, [values for _, values in additions]
+    given = [batch.sentences.words, *(values for _, values in additions)]
+    words, *columns = (guarded(column, is_sheet=False) for column in given)
     ends = either(batch.ends_sentence(), "\n", "\n\n")
     return write_token_lines(batch, words, columns, constant("", len(words.ids)), ends)
 
@@ -225,15 +205,20 @@ def _layout(rows: list[str], request: Request) -> tuple[int, bool]:
     return usual_width(wide)[0], tabs
 
 
-def places(request: Request, n_fields: int, chunk: Chunk, at: int) -> dict[str, int]:
+def places(request: Request, n_fields: int, chunk: Chunk, at: int, word: int = 0) -> dict[str, int]:
     """Where each requested column is, from 0, for the token at byte `at` and all like it."""
     source = chunk.source
 
     def place(field: Field, n_after: int) -> int:
         if not field.number:
-            raise UsageError(f"{source} is not CoNLL-U, so give a number in place of {field.name}")
+            raise UsageError(
+                f"{source} is not CoNLL-U and has no header with {field.name}, so give the "
+                "column's number"
+            )
+        if field.number == word + 1:
+            raise UsageError(f"column {field.number} holds no tags: it has the words")
         index = field.number - 1 if field.number > 0 else n_fields + field.number - n_after
-        if not 0 < index < n_fields:
+        if not 0 <= index < n_fields or index == word:
             wanted = f"column {field.number}" if field.number > 0 else "a further column"
             if field in request.labels:
                 fix = "for the tags", "check --column, and that tabs or spaces part the columns"
@@ -245,13 +230,14 @@ def places(request: Request, n_fields: int, chunk: Chunk, at: int) -> dict[str, 
 
     labels = {field.name: place(field, 0) for field in request.labels}
     features = {field.name: place(field, len(labels)) for field in request.features}
-    if len(set(labels.values())) < len(labels):
-        raise UsageError(f"the same column of {source} is named twice")
-    if shared := set(labels.values()) & set(features.values()):
-        raise UsageError(f"column {min(shared) + 1} of {source} cannot be both tag and feature")
+    require_distinct(labels, features, source)
     return labels | features
 
 
 FORMAT = Format(
-    name="columns", reader=_reader, endings=(".tsv", ".conll", ".bio", ".iob"), write=_write
+    name="columns",
+    reader=_reader,
+    endings=(".tsv", ".conll", ".bio", ".iob", ".iob2"),
+    recognises=_recognises,
+    write=_write,
 )

@@ -56,13 +56,6 @@ class Conllu(TokenLines):
     def __init__(self, sample: FileStart, request: Request) -> None:
         super().__init__(len(CONLLU_FIELDS), tabs=True, conllu=True)
         self.request = request
-        name, _, declared = "".join(sample.rows[:1]).partition("=")
-        if (
-            name.strip("# ") == "global.columns"
-            and tuple(declared.lower().split()) != CONLLU_FIELDS
-        ):
-            message = "this is CoNLL-U Plus with columns of its own; bring them into the usual ten"
-            raise DataError(message, sample.source)
         for field in request.fields:
             if not field.conllu:
                 raise UsageError(
@@ -127,6 +120,9 @@ class Conllu(TokenLines):
 
 def _recognises(sample: FileStart, _: Request) -> bool:
     rows = [row for row in sample.rows if not row.startswith("#")]
+    n_tabs = {row.count("\t") for row in rows[:20]}
+    if n_tabs and n_tabs.isdisjoint({0, 8, 9}):  # another table with numbered tokens
+        return False
     if any(map(_CONLLU_COMMENT.match, sample.rows)) and all(map(_CONLLU_WORD.match, rows[:1])):
         return True
     if not rows or not all(map(_CONLLU_WORD.match, rows[:5])):
@@ -319,7 +315,7 @@ def _escaped(strings: Symbols) -> Symbols:
 
 def as_conllu(batch: Batch, additions: Additions) -> U8:
     """With `# sent_id`, `# text`, multiword tokens and SpaceAfter, and these columns filled."""
-    sentences, ids = batch.sentences, _sentence_ids(batch)
+    sentences, ids = batch.sentences, sentence_ids(batch)
     tokens, offsets = Tokens.of(sentences), sentences.offsets
     numbers = np.arange(1, sentences.n_tokens + 1) - offsets[owners_of(offsets)]
     firsts, sizes = tokens.words[:-1], np.diff(tokens.words)
@@ -347,7 +343,7 @@ def as_conllu(batch: Batch, additions: Additions) -> U8:
     )
 
 
-def _sentence_ids(batch: Batch) -> Column:
+def sentence_ids(batch: Batch, prefix: str = "") -> Column:
     """`12-3` is the third sentence that begins on line 12, so chunks need no shared count.
 
     Where a chunk begins within that line, after 900 bytes say, its own third is `12+900-3`.
@@ -360,7 +356,7 @@ def _sentence_ids(batch: Batch) -> Column:
     skipped = either(lines == chunk.first_line, "", f"+{chunk.skipped}" if chunk.skipped else "")
     file = f"{chunk.file_number}:" if chunk.file_number > 1 else ""
     return join_columns(
-        [(file, formatted(lines, str)), ("", skipped), ("-", formatted(places, str))]
+        [(prefix + file, formatted(lines, str)), ("", skipped), ("-", formatted(places, str))]
     )
 
 

@@ -72,6 +72,13 @@ class Letters(TokenLines):
             message = "expected word<TAB>answer or hyphenated words, found only plain words"
             raise DataError(message, sample.source)
         self._fits = _fits(rows) if request.fields else {}
+        for place, fit in self._fits.items():
+            if fit.style is read_symbols and _are_respelt_pieces(rows, place):
+                raise DataError(
+                    f"{rows[0][place][:60]!r} could be {rows[0][0][:60]!r} in pieces, or a symbol "
+                    "for each letter; spell pieces as in the word, or put spaces between symbols",
+                    sample.source,
+                )
         if len(request.labels) == 1 and request.labels[0].number == -1 and not request.features:
             self.request = request._replace(labels=(self._default(request.labels[0]),))
 
@@ -138,7 +145,7 @@ class Letters(TokenLines):
             expected = _EXPECTED[style].format(word="".join(word)[:60], n=len(word))
             raise chunk.error(
                 f"expected {expected}, found {answers.at(row)[:60]!r}; mend the line, "
-                "or name another --column",
+                "remove it if it is a header, or name another --column",
                 lines[row],
             )
         return labels
@@ -202,6 +209,17 @@ def _fits(rows: list[list[str]]) -> dict[int, _Fit]:
         tried = (_Fit(style, float(style(letters, answers).fits.mean())) for style in _EXPECTED)
         fits[place] = max(tried, key=lambda fit: fit.share)
     return fits
+
+
+def _are_respelt_pieces(rows: list[list[str]], place: int) -> bool:
+    """As in `cities` and `city-s`, which only by chance has a symbol for each letter."""
+    pairs = [(row[0].lower(), row[place].lower()) for row in rows if len(row) > place]
+    alike = [
+        answer
+        for word, answer in pairs
+        if word[:3] == answer.replace("-", "")[:3] and all(map(str.isalpha, answer.split("-")))
+    ]
+    return len(alike) == len(pairs) and any("-" in answer for answer in alike)
 
 
 def _without_hyphens(words: Symbols) -> Symbols:

@@ -4,7 +4,7 @@ The `tagged` format is `text` in which, as the user says, every token ends in `/
 """
 
 import re
-from collections.abc import Set
+from collections.abc import Sequence, Set
 
 import numpy as np
 
@@ -14,12 +14,12 @@ from mbtag.base.errors import DataError, UsageError
 from mbtag.base.given import given_name
 from mbtag.base.jit.intrinsics import unsigned
 from mbtag.base.jit.kernels import kernel
-from mbtag.base.notations import UNIVERSAL_TAGS
 from mbtag.base.progress import notify
 from mbtag.base.sentences import Sentences
 from mbtag.base.splice import Edit, splice
 from mbtag.base.symbols import Column, Symbols
 from mbtag.corpus.batches import (
+    LONGEST_TOKEN,
     NEWLINE,
     SPACE,
     Additions,
@@ -34,24 +34,42 @@ from mbtag.corpus.formats.columns import places
 from mbtag.corpus.keeping import likely_tags, without_blanks
 from mbtag.corpus.protocol import Format, Reader
 from mbtag.corpus.request import Request
-from mbtag.corpus.sample import FileStart, look_like_tags
+from mbtag.corpus.sample import USUAL_TAGS, FileStart, look_like_tags
 
-_SLASH = ord("/")
 _MIN_TOKENS = 30  # from which the shape of a text can show that it is tagged
 _MIN_TAGS = 5
 _TAGGED_STOP = re.compile(r"[.!?]/(?:[.!?]|\$\.|(?i:punct?|sent))")  # no word is spelled so
-_PENN_TAGS = """
-CC CD DT EX FW IN JJ JJR JJS LS MD NN NNP NNPS NNS PDT POS PRP PRP$ RB RBR RBS RP SYM TO UH
-VB VBD VBG VBN VBP VBZ WDT WP WP$ WRB -LRB- -RRB-
-"""
 
 
 class Text(Reader):
     breaks = b" ", b"\t"
+    longest_sentence = 1000  # a line may well be a paragraph, which is then meant as one
 
     def __init__(self, request: Request, tagged: bool, only_tags: Set[str] | None = None) -> None:
         """With `only_tags`, anything else after a last slash is refused: it may be half a word."""
         self.request, self.tagged, self._only_tags = request, tagged, only_tags
+        self.separator = separator_of(request)
+        self._code = np.frombuffer(self.separator.encode(), np.uint8)
+
+    @property
+    def decisions(self) -> object:
+        return type(self), self.tagged
+
+    def excerpt(self, text: bytes, first: int, last: int, words: Sequence[str]) -> bytes:
+        """A very long line may hold several sentences."""
+        line = super().excerpt(text, first, last, words)
+        if len(line.split(None, len(words))) <= len(words):
+            return line
+        return text[first:last] + text[last : last + 2 * LONGEST_TOKEN].split(None, 1)[0] + b"\n"
+
+    def _split_or_refuse(self, chunk: Chunk, starts: I64x2, ends: I64x2, n_tokens: int) -> None:
+        if (bad := _split_tags(chunk.data, self._code, starts, ends, n_tokens)) >= 0:
+            token = chunk.text[starts[0, bad] : ends[0, bad]].decode()
+            raise chunk.error(
+                f"expected word{self.separator}TAG, found {token[:40]!r}; give every token a tag, "
+                "or name another --format or --tag-separator",
+                starts[0, bad],
+            )
 
     def keeping(self, sample: FileStart, request: Request) -> Reader:
         return PartlyTagged(request, all_tagged=self.tagged and not request.features)
@@ -62,7 +80,7 @@ class Text(Reader):
         offsets = np.zeros(chunk.n_lines + 2, np.int64)
         offsets = offsets[: _scan(chunk.data, starts[0], ends[0], offsets) + 1]
         if self.tagged:
-            _split_or_refuse(chunk, starts, ends, offsets[-1])
+            self._split_or_refuse(chunk, starts, ends, offsets[-1])
         starts, ends = starts[:, : offsets[-1]], ends[:, : offsets[-1]]
         if self._only_tags is not None:
             _require_tags(chunk, starts, ends, self._only_tags)
@@ -76,7 +94,7 @@ class Text(Reader):
         ends = batch.ends[-1]
         starts = ends if self.request.features else batch.ends[0]
         edits = [
-            Edit(ends if i else starts, ends, self._writable(batch, values), "/")
+            Edit(ends if i else starts, ends, self._writable(batch, values), self.separator)
             for i, (_, values) in enumerate(additions)
         ]
         return splice(batch.chunk.data, edits)
@@ -84,13 +102,14 @@ class Text(Reader):
     def _writable(self, batch: Batch, values: Column) -> Column:
         """Refuse a tag that would not be read back. Other values, as lemmas, stay one token."""
         types = values.types
-        awkward = types.holding((types.data == _SLASH) | (types.data == SPACE))
+        awkward = types.holding((types.data == self._code[0]) | (types.data == SPACE))
         for i in awkward.tolist():
             tag = types.at(i)
-            if tag != "/" and tag in self.request.known_tags and (values.ids == i).any():
+            is_lost = " " in tag or (self.separator in tag and tag != self.separator)
+            if is_lost and tag in self.request.known_tags and (values.ids == i).any():
                 raise batch.chunk.error(
-                    f"the tag {tag!r} cannot be read back from word/TAG; tag the output of "
-                    "`mbtag convert --to columns --column none` instead",
+                    f"the tag {tag!r} cannot be read back from word{self.separator}TAG; tag the "
+                    "output of `mbtag convert --to columns --column none` instead",
                     batch.starts[0, np.argmax(values.ids == i)],
                 )
         return Column(values.ids, types.changed(awkward, lambda text: text.replace(" ", "\xa0")))
@@ -107,18 +126,20 @@ class PartlyTagged(Text):
     def scan(self, chunk: Chunk) -> Batch:
         batch = super().scan(chunk)
         offsets, (ids, tokens), _ = batch.sentences
-        heads = tokens.changed(tokens.holding(tokens.data == _SLASH), self._head)
+        heads = tokens.changed(tokens.holding(tokens.data == self._code[0]), self._head)
         firsts = batch.starts[0]
         middles, lasts = firsts + np.diff(heads.offsets)[ids], batch.ends[0]
         tails, n_kept = chunk.column(middles, lasts), len(self.request.kept)
-        rows = [tail.split("/", n_kept)[1:] + [""] * n_kept for tail in tails.types.tolist()]
+        rows = [
+            tail.split(self.separator, n_kept)[1:] + [""] * n_kept for tail in tails.types.tolist()
+        ]
         columns = {
             given_name(field.name): without_blanks(tails.retyped(Symbols.of(r[i] for r in rows)))
             for i, field in enumerate(self.request.kept)
         }
         starts, ends = np.stack([firsts, firsts]), np.stack([middles, middles])
         if self._features:
-            _split_or_refuse(chunk, starts, ends, len(firsts))
+            self._split_or_refuse(chunk, starts, ends, len(firsts))
             names = places(self.request._replace(features=self._features), 2, chunk, 0)
             columns |= {name: chunk.column(starts[1], ends[1]) for name in names}
         words = chunk.column(starts[0], ends[0])
@@ -127,30 +148,34 @@ class PartlyTagged(Text):
 
     def _head(self, token: str) -> str:
         """The token without the values of the model's columns."""
-        pieces, first = token.split("/"), 1 + len(self._features)
+        pieces, first = token.split(self.separator), 1 + len(self._features)
         # Later columns may hold slashes of their own, as the lemma of `and/or` does.
         tried = range(first, len(pieces)) if len(self.request.kept) > 1 else [len(pieces) - 1]
         for i in tried:
-            head = "/".join(pieces[:i])
+            head = self.separator.join(pieces[:i])
             if i >= first and head and pieces[i] in self._tags:
                 return head
         if self._all_tagged:
-            return token[:-1].rpartition("/")[0] or token
+            return token[:-1].rpartition(self.separator)[0] or token
         return token
 
 
-def _split_or_refuse(chunk: Chunk, starts: I64x2, ends: I64x2, n_tokens: int) -> None:
-    if (bad := _split_tags(chunk.data, starts, ends, n_tokens)) >= 0:
-        token = chunk.text[starts[0, bad] : ends[0, bad]].decode()
-        raise chunk.error(
-            f"expected word/TAG, found {token[:40]!r}; give every token a tag, or name "
-            "another --format",
-            starts[0, bad],
+def separator_of(request: Request) -> str:
+    separator = request.options.tag_separator
+    if separator is not None and separator.split() != [separator]:
+        raise UsageError(
+            f"--tag-separator takes signs without blanks, such as _, not {separator!r}"
         )
+    return separator or "/"
 
 
 def _reader(sample: FileStart, request: Request) -> Text:
     """What follows a slash is taken off a word only where it is asked for, or certainly a tag."""
+    if (separator := separator_of(request)) != "/":
+        # The user has said what a tag looks like, so it only remains to see if there are any.
+        tokens = _first_tokens(sample)
+        is_marked = 2 * sum(separator in token[1:-1] for token in tokens) > len(tokens)
+        return Text(request, tagged=not request.kept and (is_marked or bool(request.fields)))
     if request.kept:
         n_lines = sum(map(bool, sample.lines[:50]))
         return Text(request, tagged=_is_corpus(_first_tokens(sample), n_lines))
@@ -160,7 +185,7 @@ def _reader(sample: FileStart, request: Request) -> Text:
     _refuse_several_tags(tokens, sample.source, request)
     if request.fields or _is_corpus(tokens, sum(map(bool, sample.lines[:50]))):
         return Text(request, tagged=True)
-    known = {*UNIVERSAL_TAGS, *_PENN_TAGS.split(), *request.known_tags}
+    known = {*USUAL_TAGS, *request.known_tags}
     if _have_known_tags(tokens, known):
         return Text(request, tagged=True, only_tags=known)
     if any(map(_TAGGED_STOP.fullmatch, tokens)):
@@ -264,20 +289,28 @@ def _scan(data: U8, starts: I64, ends: I64, offsets: I64) -> int:
     return n_sentences
 
 
+def _stands_at(data: U8, at: int, separator: U8) -> bool:
+    i = 0
+    while i < len(separator) and data[at + i] == separator[i]:
+        i += 1
+    return i == len(separator)
+
+
 @kernel
-def _split_tags(data: U8, starts: I64x2, ends: I64x2, n_tokens: int) -> int:
-    """Split each token at its last slash. Returns the first token without a tag, or -1.
+def _split_tags(data: U8, separator: U8, starts: I64x2, ends: I64x2, n_tokens: int) -> int:
+    """Split each token at its last separator. Returns the first token without a tag, or -1.
 
     Row 0 of `starts` and `ends` [2, token] is cut down to the word, and row 1 gets the tag.
     """
+    size = len(separator)
     for token in range(n_tokens):
         start, end = starts[0, token], ends[0, token]
-        slash = end - 2  # a tag has at least one byte, which may itself be a slash
-        while slash > start and data[slash] != _SLASH:
-            slash -= 1
-        if slash <= start or (data[end - 1] == _SLASH and slash != end - 2):
+        at = end - size - 1  # a tag has at least one byte, and may itself be the separator
+        while at > start and not _stands_at(data, at, separator):
+            at -= 1
+        if at <= start or (_stands_at(data, end - size, separator) and at != end - 2 * size):
             return token
-        ends[0, token], starts[1, token], ends[1, token] = slash, slash + 1, end
+        ends[0, token], starts[1, token], ends[1, token] = at, at + size, end
     return -1
 
 

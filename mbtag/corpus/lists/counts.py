@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +13,8 @@ from mbtag.base.arrays import F64
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.files import PathLike, name_of
 from mbtag.base.symbols import Column, Symbols
+from mbtag.corpus.headings import WORD
+from mbtag.corpus.lists.sheets import COUNT, as_plain_list
 from mbtag.corpus.sample import FileStart
 from mbtag.corpus.sources import LineSource, read_text
 
@@ -44,7 +46,7 @@ class WordCounts(NamedTuple):
 def read_counts(path: PathLike, encoding: str | None = None) -> WordCounts:
     """On a line with no tab, spaces do as well."""
     name = name_of(path)
-    text = read_text(path, encoding)
+    text = as_plain_list(read_text(path, encoding), name, (WORD, COUNT))
     lines = enumerate(map(str.strip, text.split("\n")), 1)
     counts = WordCounts.of(_entry(line, name, number) for number, line in lines if line)
     if not counts.words.size:
@@ -70,6 +72,8 @@ def is_count_list(path: PathLike, encoding: str | None = None) -> bool:
         return False
     with closing(LineSource(path, encoding)) as source:
         lines = FileStart(source.read(), source.name, ended=False).lines
+    with suppress(DataError):
+        lines = as_plain_list("\n".join(lines), source.name, (WORD, COUNT)).strip().split("\n")
     words = {match[1] for match in map(_COUNTED.fullmatch, lines) if match}
     return len(lines) > 1 and all(lines) and len(words) >= 0.9 * len(lines)
 
@@ -88,7 +92,7 @@ def _entry(line: str, name: str, number: int) -> tuple[str, float]:
     elif words[0].strip().isdecimal():
         fix = "put the word first"
     else:
-        fix = f"write the count as a plain number from 0 to {_LARGEST:g}, without quotes"
+        fix = f"write the count as a plain number from 0 to {_LARGEST:g}"
         if number == 1:
             fix += ", or remove the line if it is a header"
     raise DataError(f"expected word<TAB>count, found {line[:80]!r}; {fix}", name, number)

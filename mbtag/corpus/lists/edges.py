@@ -20,9 +20,11 @@ from mbtag.base.splice import join_to_strings
 from mbtag.base.symbols import MISSING, Column, Symbols
 from mbtag.corpus.batches import NEWLINE, SPACE, TAB, Chunk, after_mark, stripped
 from mbtag.corpus.chunks import CHUNK_SIZE
+from mbtag.corpus.formulas import guarded, unguarded
+from mbtag.corpus.lists.sheets import SOURCE, TARGET, WEIGHT, as_plain_list
 from mbtag.corpus.sources import Source, decode
 
-_HEADING = re.compile(rb"(?:\xef\xbb\xbf)?(?:# [^\n]*\n)*")
+_HEADING = re.compile(rb"(?:# [^\n]*\n)*")
 _LARGEST = float(np.finfo(np.float32).max)
 
 
@@ -38,6 +40,8 @@ def read_edges(path: PathLike, encoding: str | None = None) -> Edges:
     with closing(Source(path, encoding)) as source:
         text = source.read_all()
     text = text if b"\n" in text else text.replace(b"\r", b"\n")
+    plain = decode(text, source.name).removeprefix("\ufeff")
+    text = as_plain_list(plain, source.name, (SOURCE, TARGET, WEIGHT)).encode()
     start = next(_HEADING.finditer(text)).end()
     separator = TAB if text.find(b"\t", start) >= 0 else SPACE
     parts = parallel_map(lambda chunk: _read(chunk, separator), _chunks(text, start, source.name))
@@ -56,7 +60,6 @@ def _chunks(text: bytes, start: int, name: str) -> Iterator[Chunk]:
 
 
 def _read(chunk: Chunk, separator: int) -> tuple[Column, F32]:
-    decode(chunk.text, chunk.source, chunk.first_line)
     nodes = np.empty((2, 2 * chunk.n_lines + 2), np.int64)
     numbers = np.empty((2, chunk.n_lines + 1), np.int64)
     n_edges = _scan(chunk.data, separator, nodes, numbers)
@@ -70,11 +73,11 @@ def _read(chunk: Chunk, separator: int) -> tuple[Column, F32]:
         found = weights.types.at(wrong[0])[:40]
         raise chunk.error(
             f"expected a weight of 0 or more, such as 1.5, found {found!r}; "
-            "a header line must start with '# '",
+            "call the columns of a header source, target and weight, or start it with '# '",
             numbers[0, np.argmax(weights.ids == wrong[0])],
         )
     ends = chunk.column(nodes[0, : 2 * n_edges], nodes[1, : 2 * n_edges])
-    return ends, values.astype(np.float32)[weights.ids]
+    return unguarded(ends, is_sheet=False), values.astype(np.float32)[weights.ids]
 
 
 def _number(text: str) -> float:
@@ -124,13 +127,12 @@ def _scan(data: U8, separator: int, nodes: I64x2, numbers: I64x2) -> int:
 
 def edge_lines(edges: Edges) -> Iterator[U8]:
     """The edges as tab-separated text, in pieces. Weights keep four decimals, or two above 1."""
+    nodes = guarded(Column(edges.sources, edges.nodes), is_sheet=False).types
     for some in slices(len(edges.weights), 1 << 20):
         exact = edges.weights[some].astype(np.float64)
         values, ids = np.unique(
             np.where(exact > 1, exact.round(2), exact.round(4)), return_inverse=True
         )
         weights = Column(ids.astype(np.int32), Symbols.of(f"{v:.12g}\n" for v in values.tolist()))
-        sources, targets = (
-            Column(ids[some], edges.nodes) for ids in (edges.sources, edges.targets)
-        )
+        sources, targets = (Column(ids[some], nodes) for ids in (edges.sources, edges.targets))
         yield join_to_strings([("", sources), ("\t", targets), ("\t", weights)]).data

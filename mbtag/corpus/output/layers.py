@@ -12,6 +12,7 @@ from mbtag.base.notations import Notation
 from mbtag.base.sentences import Sentences
 from mbtag.base.splice import join_to_strings
 from mbtag.base.symbols import MISSING, Column, Symbols
+from mbtag.corpus.formulas import guarded
 
 # Bytes that may start a character that needs escaping. The last three start U+0085, U+2028, U+FFFE.
 _SUSPECT = np.isin(np.arange(256), [*range(0x20), *b'"&<>\\\xc2\xe2\xef'])
@@ -26,8 +27,10 @@ class Layer(NamedTuple):
 
 def write_columns(sentences: Sentences, layers: Sequence[Layer]) -> U8:
     ends = _marked(sentences.n_tokens, sentences.offsets[1:] - 1, "\n", "\n\n")
-    fields = [("\t", layer.labels) for layer in layers]
-    return join_to_strings([("", sentences.words), *fields, ("", ends)]).data
+    fields = [("\t", guarded(layer.labels, is_sheet=False)) for layer in layers]
+    return join_to_strings(
+        [("", guarded(sentences.words, is_sheet=False)), *fields, ("", ends)]
+    ).data
 
 
 def write_json_lines(sentences: Sentences, layers: Sequence[Layer]) -> U8:
@@ -35,7 +38,7 @@ def write_json_lines(sentences: Sentences, layers: Sequence[Layer]) -> U8:
     starts, parts, before = sentences.offsets[:-1], [], "{"
     commas = _marked(sentences.n_tokens, starts, ",", "")
     for name, notation, labels in [Layer("words", "tags", sentences.words), *layers]:
-        values = framed(escaped(labels, _json_escape), '"', '"', "null")
+        values = json_strings(labels)
         if notation == "sentences":
             parts.append((f'{before}"{name}":', Column(values.ids[starts], values.types)))
             before = ","
@@ -44,6 +47,11 @@ def write_json_lines(sentences: Sentences, layers: Sequence[Layer]) -> U8:
             parts.append((f'{before}"{name}":[', concatenate_ranges(items, sentences.offsets)))
             before = "],"
     return join_to_bytes([*parts, (before[:-1], constant("}\n", len(starts)))])
+
+
+def json_strings(column: Column) -> Column:
+    """The values in quotes, and null for MISSING."""
+    return framed(escaped(column, _json_escape), '"', '"', "null")
 
 
 def escaped(column: Column, escape: Callable[[str], str]) -> Column:

@@ -1,0 +1,198 @@
+"""The `jsonl` format: a JSON object for each sentence, with lists of words and of tags."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from mbtag.base.arrays import I64, U8
+from mbtag.base.cells import constant, join_columns, join_ranges, join_to_bytes
+from mbtag.base.errors import DataError
+from mbtag.base.sentences import Sentences
+from mbtag.base.splice import Edit, splice
+from mbtag.base.symbols import Column, Symbols
+from mbtag.corpus import headings
+from mbtag.corpus.batches import Additions, Batch, Chunk, line_end, without
+from mbtag.corpus.json_lists import Lists, find_lists
+from mbtag.corpus.output.layers import json_strings
+from mbtag.corpus.protocol import Format, Reader
+from mbtag.corpus.request import Field, Request
+from mbtag.corpus.sample import FileStart
+
+_OPENING = re.compile(r'(\[\s*)?\{\s*"(?:[^"\\]|\\.)*"\s*:')
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")
+_IGNORED = "-100"  # the label that Hugging Face gives to a token that is not to be learnt
+_ONE_A_LINE = "put each object on a line of its own, as `jq -c '.[]'` does for a list of them"
+
+
+class JsonLines(Reader):
+    def __init__(self, sample: FileStart, request: Request) -> None:
+        self.request = request
+        line, number = sample.first_line_of_text()
+        first = _record(line, sample.source, number) if line else {"tokens": []}
+        self._all_keys = list(first)
+        names = [key for key, value in first.items() if _is_flat_list(value)]
+        word = _word_place(names, request, sample.source, number)
+        n_words = len(first[names[word]])
+        spare = [i for i, key in enumerate(names) if i != word and len(first[key]) == n_words]
+        places = {}
+        if line:
+            places = headings.places_of_fields(
+                request, names, len(names), word=word, spare=spare, source=sample.source
+            )
+        self._spare = [names[i] for i in spare]
+        self._keys = [names[word], *(names[i] for i in places.values())]
+        self._fields = list(places)
+        # The kernel compares bytes, and a file either escapes all that is not ASCII or none of it.
+        self._spelled = {
+            key: plain
+            if (plain := json.dumps(key, ensure_ascii=False)) in line
+            else json.dumps(key)
+            for key in names
+        }
+        tags = request.known_tags
+        self._has_numbers = bool(tags) and all(map(_INTEGER.fullmatch, tags))
+
+    def _lists(self, chunk: Chunk, keys: Sequence[str]) -> Lists:
+        lists = find_lists(chunk.data, Symbols.of(self._spelled[key][1:-1] for key in keys))
+        if lists.fault >= 0:
+            line = chunk.text[lists.fault : line_end(chunk.text, lists.fault)].decode()
+            number = chunk.first_line + chunk.text.count(b"\n", 0, lists.fault)
+            record = _record(line.removeprefix("\ufeff"), chunk.source, number)
+            raise DataError(_complaint(record, keys), chunk.source, number)
+        return lists
+
+    def scan(self, chunk: Chunk) -> Batch:
+        lists = self._lists(chunk, self._keys)
+        words, *others = _columns(chunk, lists)
+        if len(blank := np.flatnonzero(np.diff(words.types.offsets) == 0)):
+            words = words.retyped(words.types.changed(blank, lambda _: "_"))
+        columns = dict(zip(self._fields, others, strict=True))
+        for field in self.request.labels:
+            if field.name in columns:
+                columns[field.name] = without(without(columns[field.name], ""), _IGNORED)
+        sentences = Sentences(np.unique(lists.offsets), words, columns)
+        return Batch(chunk, sentences, lists.starts, lists.ends)
+
+    def write(self, batch: Batch, additions: Additions) -> U8:
+        """A sentence without words is copied as it is."""
+        lists = self._lists(batch.chunk, self._keys[:1])
+        ends = lists.closings[np.diff(lists.offsets) > 0]
+        names = headings.new_headings([field for field, _ in additions], self._all_keys)
+        edits = [
+            Edit(ends, ends, _member(name, self._items(field, values), batch.sentences.offsets))
+            for name, (field, values) in zip(names, additions, strict=True)
+        ]
+        return splice(batch.chunk.data, edits)
+
+    def _items(self, field: Field, values: Column) -> Column:
+        """Labels that were learnt as numbers are written as numbers."""
+        is_label = self._has_numbers and field.conllu != "lemma"
+        if is_label and all(map(_INTEGER.fullmatch, values.types.tolist())):
+            return values
+        return values if field.name == "Confidence" else json_strings(values)
+
+    def default_columns(self, batch: Batch) -> list[Column]:
+        return _columns(batch.chunk, self._lists(batch.chunk, [self._keys[0], *self._spare]))[1:]
+
+    def default_names(self) -> list[str]:
+        return self._spare
+
+
+def _is_flat_list(value: Any) -> bool:
+    return isinstance(value, list) and not any(isinstance(item, list | dict) for item in value)
+
+
+def _record(line: str, source: str, number: int) -> dict[str, Any]:
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        if line.strip() in ("{", "[", "[{") or line.lstrip().startswith("["):
+            raise DataError(
+                f"this is JSON, not JSON Lines; {_ONE_A_LINE}", source, number
+            ) from None
+        reason = getattr(error, "msg", "too deep or too long").removesuffix(" at").lower()
+        message = f"this line is not valid JSON ({reason}); correct it or remove it"
+        raise DataError(message, source, number) from None
+    if not isinstance(record, dict):
+        raise DataError(f"expected a JSON object; {_ONE_A_LINE}", source, number)
+    return record
+
+
+def _word_place(names: list[str], request: Request, source: str, number: int) -> int:
+    if not names:
+        raise DataError(
+            'expected a list of words such as "tokens", found no list; to tag running text, take '
+            "it out, as `jq -r .text` does, and read that with --format raw",
+            source,
+            number,
+        )
+    if (asked := request.options.word_column) is not None:
+        return headings.place_of_option("--word-column", asked, names, len(names), source)
+    if (place := headings.find_words(names)) is None:
+        message = f"say which list has the words, as in --word-column {names[0]!r}"
+        raise DataError(f"{message}; the lists are {', '.join(names[:30])}", source, number)
+    return place
+
+
+def _complaint(record: dict[str, Any], keys: Sequence[str]) -> str:
+    for key in keys:
+        if not _is_flat_list(record.get(key)):
+            return f"expected a list of strings or numbers under {key!r} as on the first line"
+        if len(record[key]) != len(record[keys[0]]):
+            n_words, n_found = len(record[keys[0]]), len(record[key])
+            return f"expected {n_words} items in {key!r}, one for each word, found {n_found}"
+    return "expected the keys to be spelled as on the first line, with the same escapes"
+
+
+def _columns(chunk: Chunk, lists: Lists) -> list[Column]:
+    return [_decoded(chunk, *ranges) for ranges in zip(lists.starts, lists.ends, strict=True)]
+
+
+def _decoded(chunk: Chunk, starts: I64, ends: I64) -> Column:
+    """Without escapes. Tabs and line ends, which no other format allows, become spaces."""
+    column = chunk.column(starts, ends)
+    types = column.types
+    changing = types.holding((types.data == ord("\\")) | (types.data == ord(" ")))
+
+    def decode(item: str) -> str:
+        try:
+            text = json.loads(f'"{item}"')
+            text.encode()  # half of a surrogate pair is no character
+        except ValueError:
+            at = chunk.text.find(item.encode())
+            raise chunk.error(f"{item[:40]} has an escape that is not valid", at) from None
+        return re.sub("[\0\t\n\r]", " ", text).strip(" ")
+
+    return column.retyped(types.changed(changing, decode)) if len(changing) else column
+
+
+def _member(name: str, items: Column, offsets: I64, before: str = ", ") -> Column:
+    """For each sentence, such as `, "tag": ["DET", "NOUN"]`."""
+    opening = f"{before}{json.dumps(name, ensure_ascii=False)}: ["
+    lists = join_ranges(items, offsets, ", ")
+    return join_columns([(opening, lists), ("", constant("]", len(lists.ids)))])
+
+
+def _write(batch: Batch, additions: Additions) -> U8:
+    offsets = batch.sentences.offsets
+    names = headings.new_headings([field for field, _ in additions], ["tokens"])
+    members = [_member("tokens", json_strings(batch.sentences.words), offsets, before="{")]
+    for name, (_, values) in zip(names, additions, strict=True):
+        members.append(_member(name, json_strings(values), offsets))
+    return join_to_bytes([("", part) for part in (*members, constant("}\n", len(offsets) - 1))])
+
+
+def _recognises(sample: FileStart, _: Request) -> bool:
+    return bool(_OPENING.match(sample.head[:1000].decode(errors="ignore").lstrip("\ufeff \t\r\n")))
+
+
+FORMAT = Format(
+    name="jsonl",
+    reader=JsonLines,
+    endings=(".jsonl", ".ndjson"),
+    recognises=_recognises,
+    write=_write,
+)
