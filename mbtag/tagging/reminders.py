@@ -2,7 +2,8 @@
 
 They are found by tagging the training text, so they hold whatever the votes say. Each is a tag
 under a key: a hash of the word, above a short hash of the two words on either side. A great many
-contexts share each short hash, so the keys do not spell out the text.
+contexts share each short hash, so the keys do not spell out the text. Where the same five
+words have several tags in the corpus, the short hash is of the whole sentence and the place in it.
 """
 
 from collections.abc import Callable
@@ -22,13 +23,14 @@ from mbtag.base.symbols import MISSING, Column, Index, Symbols
 SMALL_CORPUS = 10_000  # tokens; below this, the votes are unreliable and reminders are cheap
 CONFIDENCE = 0.95  # about how often a recalled tag is right in new text; its rivals share the rest
 
-# Model files hold keys, so these four numbers and the two hash functions must never change.
+# Model files hold keys, so these four numbers and the hash functions must never change.
 _REACH = 2
 _CONTEXT_MASK = (1 << 20) - 1
 _ANYWHERE = 0  # in place of a context's hash, which is never 0
 _MIXER = -0x61C8864680B583EB
 
 _MARK_SHIFT = 47  # the 16 bits above this are a word's place in `Table.marks`
+_KEY_MARK_MASK = (1 << 17) - 1
 _RADII = (0, 1, 2, 4, 8, 32)  # see `find_reminders`
 
 
@@ -37,7 +39,8 @@ class Table(NamedTuple):
 
     keys: I64
     tags: I32
-    marks: Flags  # spares most words the search in `keys`
+    marks: Flags  # spares most words the hashing of their context
+    key_marks: Flags  # spares most other keys the search in `keys`; see `_look_up`
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,9 @@ class Reminders:
     def table(self) -> Table:
         marks = np.zeros(1 << (63 - _MARK_SHIFT), bool)
         marks[self.keys >> _MARK_SHIFT] = True
-        return Table(keys=self.keys, tags=self.tags, marks=marks)
+        key_marks = np.zeros(_KEY_MARK_MASK + 1, bool)
+        key_marks[(self.keys ^ (self.keys >> _MARK_SHIFT)) & _KEY_MARK_MASK] = True
+        return Table(keys=self.keys, tags=self.tags, marks=marks, key_marks=key_marks)
 
     def recall(self, sentences: Sentences) -> I32:
         """Each token's remembered tag. For nearly all it is MISSING."""
@@ -83,7 +88,7 @@ def find_reminders(
 
     `tags` holds the tag that yields each token's gold label. With `anywhere`, a word that has
     only one label is reminded of it in any context. With `every_error`, a word that has several
-    gets the gold one, wherever its context always has the same. `irregular` marks tokens that get
+    gets the gold one, unless copies of its sentence disagree. `irregular` marks tokens that get
     a reminder even if their label is right.
 
     One round is enough unless tags must form spans. Then a tag may need its neighbours' tags
@@ -101,8 +106,10 @@ def find_reminders(
         return tokens[must_be_gold[tokens] | ~np.isin(bases[tokens] + found, pairs)]
 
     pairs = np.unique((bases + gold.ids)[is_tagged])
-    keys = np.empty(sentences.n_tokens, np.int64)
-    _fill_keys(words.types, words.ids, offsets, np.empty(words.types.size, np.int64), keys)
+    keys, of_sentences = np.empty((2, sentences.n_tokens), np.int64)
+    hashes = np.empty(words.types.size, np.int64)
+    _fill_keys(words.types, words.ids, offsets, hashes, keys, of_sentences)
+    keys = np.where(_unanimous(keys, gold.ids), keys, of_sentences)
     if anywhere:
         n_labels = np.bincount(pairs // (gold.types.size + 1), minlength=words.types.size)
         keys[n_labels[words.ids] == 1] &= ~_CONTEXT_MASK
@@ -127,9 +134,12 @@ def find_reminders(
 def _unanimous(keys: I64, labels: I32) -> Flags:
     """For each token, whether all that have its key and a label have the same one."""
     tagged = labels != MISSING
-    pairs = np.unique(np.stack([keys[tagged], labels[tagged]], axis=1), axis=0)
-    distinct, n_labels = np.unique(pairs[:, 0], return_counts=True)
-    return np.isin(keys, distinct[n_labels == 1])
+    distinct, numbers = np.unique(keys, return_inverse=True)
+    some_label = np.empty(len(distinct), np.int32)
+    some_label[numbers[tagged]] = labels[tagged]
+    is_disputed = np.zeros(len(distinct), bool)
+    is_disputed[numbers[tagged & (labels != some_label[numbers])]] = True
+    return ~is_disputed[numbers]
 
 
 def _hash_words(words: Symbols, hashes: I64) -> None:
@@ -153,17 +163,34 @@ def _hash_context(hashes: I64, words: I32, start: int, end: int, token: int) -> 
     return max(state & _CONTEXT_MASK, _ANYWHERE + 1)
 
 
+def _hash_sentence(hashes: I64, words: I32, start: int, end: int) -> int:
+    state = widen(2)
+    for token in range(start, end):
+        state = _mixed(state, hashes[unsigned(words[unsigned(token)])])
+    return state
+
+
+def _hash_place(sentence: int, place: int) -> int:
+    return max(_mixed(sentence, place) & _CONTEXT_MASK, _ANYWHERE + 1)
+
+
 @kernel
-def _fill_keys(types: Symbols, words: I32, offsets: I64, hashes: I64, keys: I64) -> None:
-    """Fill in each token's key. `hashes` is scratch by word type."""
+def _fill_keys(
+    types: Symbols, words: I32, offsets: I64, hashes: I64, keys: I64, of_sentences: I64
+) -> None:
+    """Fill in each token's key by its context, and by its sentence. `hashes` is scratch by type."""
     _hash_words(types, hashes)
     for sentence in range(len(offsets) - 1):
         start, end = offsets[sentence], offsets[sentence + 1]
+        whole = _hash_sentence(hashes, words, start, end)
         for token in range(start, end):
             keys[token] = hashes[words[token]] | _hash_context(hashes, words, start, end, token)
+            of_sentences[token] = hashes[words[token]] | _hash_place(whole, token - start)
 
 
 def _look_up(table: Table, key: int) -> int:
+    if not table.key_marks[unsigned((key ^ (key >> _MARK_SHIFT)) & _KEY_MARK_MASK)]:
+        return MISSING
     low, high = 0, len(table.keys)
     while low < high:
         middle = (low + high) >> 1
@@ -179,10 +206,13 @@ def recall_into(
     _hash_words(types, hashes)
     for sentence in range(len(offsets) - 1):
         start, end = offsets[sentence], offsets[sentence + 1]
+        whole = _hash_sentence(hashes, words, start, end)
         for token in range(start, end):
             word, tag = hashes[unsigned(words[unsigned(token)])], MISSING
             if table.marks[unsigned(word >> _MARK_SHIFT)]:
                 tag = _look_up(table, word | _hash_context(hashes, words, start, end, token))
+                if tag == MISSING:
+                    tag = _look_up(table, word | _hash_place(whole, token - start))
                 if tag == MISSING:
                     tag = _look_up(table, word | _ANYWHERE)
             recalled[unsigned(token)] = tag

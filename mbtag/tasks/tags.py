@@ -134,7 +134,7 @@ def with_reminders(
         gold,
         tags.mapped(Index.of(tagger.tags).find(tags.types)),
         anywhere=anywhere or is_small,
-        every_error=is_small,
+        every_error=True,
         irregular=irregular,
     )
     return having(reminders)

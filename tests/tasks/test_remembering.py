@@ -155,6 +155,20 @@ def test_in_a_large_corpus_a_slip_holds_only_in_its_context(tmp_path):
     assert tagger.tag(["the", "kindness"]) == ["DET", "NOUN"]
 
 
+@pytest.mark.parametrize("recipe", ["forest", "igtree"])
+def test_corrections_hold_in_a_large_corpus_even_among_the_same_five_words(recipe):
+    def sentence(number, tag, lemma):
+        words = f"w{number} and the old saw cuts it".split()
+        return [(word, tag, lemma) if word == "saw" else (word, "X", word) for word in words]
+
+    corpus = [sentence(i, "NOUN", "saw") for i in range(1500)]
+    corpus[::100] = [sentence(i, "VERB", "see") for i in range(0, 1500, 100)]
+    tagger = api.train(corpus, recipe=recipe, column="2,lemma")
+    for number, labels in enumerate(tagger.annotate(words_of(corpus)).values(), 1):
+        assert labels == [[token[number] for token in tokens] for tokens in corpus]
+    assert tagger.tag(["new", "and", "the", "old", "saw", "cuts", "it"])[4] == "NOUN"
+
+
 def test_keys_are_those_in_saved_models():
     keys = np.array([0x5CA7C80A3CCE73DC, 0x529D4AFE3B800000])  # `owl` after `the`; `é` anywhere
     reminders = Reminders().including(keys, np.array([1, 2], np.int32))

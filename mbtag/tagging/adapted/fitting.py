@@ -8,7 +8,10 @@ from mbtag.base.arrays import I32, F32x2
 from mbtag.base.symbols import MISSING
 from mbtag.tagging.adapted.evidence import GROUPS, KINDS, Evidence, probabilities_of
 
-_START = (0.6, 0.5, 0.1, -0.2, 0.0, 0.0, 0.0)  # [kind] what a corpus too small to fit on gets
+# [kind] The weights for a corpus that is too small to fit them on. Its labeller is then a poor
+# guesser, so a word that it does not know is left to the base.
+_IF_UNKNOWN = (0.15, 0.3, 0.6, 0.0, 0.0, 0.0, 0.0)
+_IF_KNOWN = (0.6, 0.4, 0.1, -0.2, 0.5, 0.5, 0.0)
 _PULL = 2.0  # toward those weights, and of each group toward the others
 _N_STEPS = 15
 _DAMPING = 0.7
@@ -17,7 +20,7 @@ _DAMPING = 0.7
 def fit_weights(held_out: Sequence[tuple[Evidence, I32]]) -> F32x2:
     """`weights[group, kind]`, from evidence on tokens that it does not count, and their labels."""
     n_groups = len(GROUPS)
-    start = np.tile(_START, n_groups)
+    start = np.concatenate([_IF_UNKNOWN, _IF_UNKNOWN, _IF_KNOWN, _IF_KNOWN])
     # The inverse covariance of a prior in which each weight has a shared part and one of its own.
     pull = _PULL * np.kron(np.eye(n_groups) - 1 / (n_groups + 1), np.eye(len(KINDS)))
     weights = start.copy()
