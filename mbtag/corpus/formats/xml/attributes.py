@@ -23,7 +23,9 @@ def as_attributes(additions: Additions, document: Document) -> dict[str, Column]
             name = _NOT_IN_A_NAME.sub("_", name)
         if name.lower() in map(str.lower, found):
             raise UsageError(f"two columns of this model would both be the attribute {name}")
-        found[name] = escaped(without(values, "_") if holds_features(name) else values, escape)
+        if holds_features(name):
+            values = without(values.retyped(values.types), "_")
+        found[name] = escaped(values, escape)
     return dict(sorted(found.items(), key=lambda item: _TEI_ORDER.get(item[0], len(_TEI_ORDER))))
 
 

@@ -22,7 +22,7 @@ from mbtag.corpus.spacing import Tokens
 _LINE_BREAK = re.compile(r"[-\xac\xad\u2010\u2e17]? *+\n[\n ]*")
 _FULL_STOP = re.compile(r"[.!?…。！？؟।։።]+")
 _CLOSING = re.compile(r"[)\]”’»]+")
-_LATER_PARTS = ("M", "F")
+_EARLIER_PARTS, _LATER_PARTS = ("I", "M"), ("M", "F")
 _LOOSE_LENGTH = 30  # bytes; a shorter run is mostly indentation or punctuation
 
 
@@ -54,10 +54,7 @@ def read_tokens(
     is_word = is_token.copy()
     is_word[outer[is_token]] = False
     elements = outline.in_reading_order(np.flatnonzero(is_word), outline.asides)
-    goes_on = markup.has_value(elements, "part", _LATER_PARTS) & (outer[elements] == 0)
-    goes_on[1:] &= markup.has_value(elements[:-1], "part", ("I", "M"))
-    goes_on[:1] = False
-    offsets = np.append(np.flatnonzero(~goes_on), len(elements))
+    elements, offsets = _join_parts(markup, elements, outer)
     written = _texts(outline, document, tokens, elements, offsets)
     words = _forms(written, markup, document, elements[offsets[:-1]], options)
 
@@ -89,6 +86,20 @@ def read_tokens(
         forms=forms, words=edges, spaced=spaced, opens=(opens & opens_paragraph)[edges[:-1]]
     )
     return found._replace(sentences=sentences._replace(columns=layout.columns()))
+
+
+def _join_parts(markup: Markup, elements: I64, outer: I64) -> tuple[I64, I64]:
+    """The elements that are words or parts of one, and the range of them that each word is."""
+    is_inner = outer[elements] > 0
+    wholes = np.where(is_inner, outer[elements], elements)
+    goes_on = markup.has_value(wholes, "part", _LATER_PARTS)
+    if not goes_on.any():
+        return elements, np.arange(len(elements) + 1)
+    goes_on &= np.append(False, markup.has_value(wholes[:-1], "part", _EARLIER_PARTS))
+    words = np.cumsum(~goes_on)
+    # Where the last part holds the words of the token, the parts before it are none.
+    kept = is_inner | ~np.isin(words, words[is_inner])
+    return elements[kept], runs(words[kept])
 
 
 def first_loose_text(outline: Outline) -> int | None:
@@ -129,7 +140,9 @@ def _texts(
         is_text &= _in_current_text(outline)
     items = np.flatnonzero(is_text & (ranks[owners] >= 0))
     items = items[np.argsort(ranks[owners[items]], kind="stable")]
-    separators = np.where(outline.has(BREAK)[items], PARAGRAPH, NOTHING)
+    is_break = outline.has(BREAK)
+    is_break[np.delete(elements, offsets[:-1])] = True  # between the parts of a word
+    separators = np.where(is_break[items], PARAGRAPH, NOTHING)
     pieces = PlainText.of(markup, items, separators, document.entities).pieces
     edges = pieces.offsets[2 * np.searchsorted(ranks[owners[items]], offsets)]
     texts = intern(pieces.data, edges[:-1], edges[1:])
@@ -192,7 +205,8 @@ def _opens_sentence(
     opens = np.diff(given, prepend=-1) != 0
     is_free = ~outline.has(SENTENCE)[given]
     changes = np.flatnonzero(opens & ~is_free)
-    opens[changes[markup.has_value(given[changes], "part", _LATER_PARTS)]] = False
+    goes_on = markup.has_value(given[changes], "part", _LATER_PARTS)
+    opens[changes[goes_on & markup.has_value(given[changes - 1], "part", _EARLIER_PARTS)]] = False
     if options.sentence_column:
         ids = markup.attribute(elements, str(options.sentence_column)).ids
         opens |= np.diff(ids, prepend=ids[:1]) != 0
