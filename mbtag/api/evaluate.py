@@ -17,7 +17,7 @@ from mbtag.metrics.scores import Prediction
 from mbtag.metrics.tags import Aligned
 from mbtag.models import Model
 from mbtag.tagging.protocol import SupervisedTagger
-from mbtag.tasks.columns import check_gold, label_fields, read_labelled
+from mbtag.tasks.columns import ALL, check_gold, label_fields, read_labelled
 from mbtag.tasks.scoring import Evaluation
 from mbtag.tasks.task import task_of, task_of_format
 
@@ -86,12 +86,15 @@ def evaluate_model(
             task = task_of(field, corpus.format)
             task.check_answers(corpus, field, tagger.tags, predictions[i].tags, "--column")
     first, *others = ((field, predictions[i]) for i, field in wanted.items())
-    return Evaluation(corpus, *first, notation=notation, others=tuple(others))
+    return Evaluation(corpus, *first, notation=notation, others=tuple(others))._replace(
+        features=request.features
+    )
 
 
 def _gold_fields(model: Model, names: Sequence[str]) -> dict[int, Field]:
     """For the model's columns that are to be scored, by number, where their gold values are."""
     own = model.fields
+    names = [] if [name.lower() for name in names] == [ALL] else names
     # Induced word classes are held against parts of speech.
     is_own = not names and model.outputs[0].notation != "classes"
     named = own if is_own else list(label_fields(names))

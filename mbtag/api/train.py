@@ -20,7 +20,7 @@ from mbtag.models import Model, Output
 from mbtag.tagging.encoder.recipe import EncoderSetup
 from mbtag.tagging.recipes import Recipe, file_of
 from mbtag.tasks.cascade import filled_steps, learn_cascade
-from mbtag.tasks.columns import check_gold, label_fields, read_labelled
+from mbtag.tasks.columns import label_fields, read_for_training
 from mbtag.tasks.recipes import choose_recipe
 from mbtag.tasks.task import task_of_format
 from mbtag.tasks.tokenising.training import learn_tokeniser
@@ -65,11 +65,10 @@ def train(
         request = base_model.with_columns_of(adapted, request, given, is_named=bool(column))
         adapted = adapted if tokeniser else replace(adapted, tokeniser=None)
         tokeniser = tokeniser and adapted.tokeniser is None and not adapted.features
-    tagged = read_labelled(given, request._replace(spacing=tokeniser and not feature_names))
-    if adapted:
-        request = base_model.without_blank_features(request, tagged)
-    check_gold(tagged, request.labels)
-    learnt = learn_tokeniser(tagged.sentences)
+    request = request._replace(spacing=tokeniser and not feature_names)
+    tagged, request = read_for_training(given, request)
+    learnt = None if request.features else learn_tokeniser(tagged.sentences)
+    request = request._replace(spacing=False)
     resources = Resources(
         lexicons=as_list(lexicon or ()), clusters=as_list(clusters), raw=as_list(raw), seed=seed
     )

@@ -8,6 +8,8 @@ from mbtag.base.arrays import I32, I64, offsets_of
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, intern
 
+_RUN = 300  # tokens that go to a fold together, since a text repeats its words and its phrases
+
 
 def wordings(sentences: Sentences) -> I32:
     """A number for each sentence, shared by those of the same words. They rise as they appear."""
@@ -18,6 +20,14 @@ def versions(sentences: Sentences, *labels: Column) -> I32:
     """The same for sentences that agree in all their columns too."""
     columns = [sentences.words.normalized(), *sentences.columns.values(), *labels]
     return _numbered(sentences.offsets, columns)
+
+
+def folds_of(sentences: Sentences, n_folds: int) -> I64:
+    """Each sentence's fold. Copies share one, or each would be tagged by its own counts."""
+    n_runs = max(sentences.n_tokens // _RUN, 4 * n_folds)
+    fold_of = sentences.offsets[:-1] * n_runs // sentences.n_tokens % n_folds
+    _, firsts, wording = np.unique(wordings(sentences), return_index=True, return_inverse=True)
+    return fold_of[firsts][wording]
 
 
 def without_repeats(sentences: Sentences, *labels: Column) -> I64:

@@ -71,7 +71,7 @@ def command(
     \b
     mbtag train train.conllu -o en.mbt
     mbtag train chunks.tsv --column 3 --features 2 -o chunk.mbt
-    mbtag train train.conllu --column upos,xpos,feats,lemma -o treebank.mbt
+    mbtag train train.conllu --column all -o treebank.mbt
     mbtag train hyphenated.tsv --format letters -o hyphens.mbt
     """
     from mbtag.api.train import summary_of, train_to_file

@@ -37,6 +37,19 @@ class Aligned(NamedTuple):
         return self.scored & (self.gold != self.predicted)
 
 
+class Verdicts(NamedTuple):
+    """By token."""
+
+    scored: Flags
+    correct: Flags
+
+    @staticmethod
+    def of(columns: Sequence[Aligned]) -> "Verdicts":
+        """A token is right if every column that has a gold value is."""
+        scored = np.logical_or.reduce([column.scored for column in columns])
+        return Verdicts(scored, scored & ~np.logical_or.reduce([one.wrong for one in columns]))
+
+
 def share(flags: Array) -> float | None:
     """The fraction that is true, or None of nothing."""
     return float(flags.mean()) if len(flags) else None
@@ -48,10 +61,9 @@ def per_sentence(flags: Flags, offsets: I64) -> I64:
 
 
 def accuracies(columns: Sequence[Aligned], known: Flags | None, offsets: I64) -> dict[str, Any]:
-    """A token is right if every column that has a gold value is. `known` marks training words."""
-    scored = np.logical_or.reduce([column.scored for column in columns])
-    right = ~np.logical_or.reduce([column.wrong for column in columns])
-    flawless = (per_sentence(~right, offsets) == 0)[per_sentence(scored, offsets) > 0]
+    """Of all the columns together. `known` marks training words."""
+    scored, right = Verdicts.of(columns)
+    flawless = (per_sentence(scored & ~right, offsets) == 0)[per_sentence(scored, offsets) > 0]
     return {
         "sentences": len(flawless),
         "tokens": int(scored.sum()),

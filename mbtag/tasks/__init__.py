@@ -23,4 +23,9 @@ TASKS = {
     "lemmas": TaskEntry(
         "mbtag.tasks.lemmas:LemmaTask", columns=("lemma",), labeller="mbtag.tasks.lemmas:Lemmatiser"
     ),
+    "dependencies": TaskEntry(
+        "mbtag.tasks.dependencies.task:DependencyTask",
+        columns=("head", "deprel"),
+        labeller="mbtag.tasks.dependencies.labeller:TreeLabeller",
+    ),
 }

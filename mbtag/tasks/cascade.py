@@ -80,6 +80,7 @@ def learn_cascade(
             word_lists=word_lists,
             as_mbt=as_mbt,
             encoder=encoder,
+            features=tuple(features),
         )
         learnt = base.learn(task, data) if base else task.learn(data)
         labellers.append((data.fields[0], learnt.labeller))

@@ -2,11 +2,15 @@
 
 from collections.abc import Sequence
 
+from mbtag.base.cells import filled
 from mbtag.base.errors import DataError, UsageError
 from mbtag.corpus.reading import Corpus, CorpusInput, input_name, read_corpus, read_tagged
 from mbtag.corpus.request import Field, Request
 from mbtag.tasks import TASKS
 from mbtag.tasks.task import steps_for
+
+ALL = "all"  # as a name, it stands for these fields of CoNLL-U:
+_ALL_FIELDS = ("upos", "xpos", "feats", "lemma", "head", "deprel")
 
 
 def label_fields(names: Sequence[str]) -> tuple[Field, ...]:
@@ -16,6 +20,7 @@ def label_fields(names: Sequence[str]) -> tuple[Field, ...]:
     """
     if not names:
         return (Field.named(None),)
+    names = [one for name in names for one in (_ALL_FIELDS if name.lower() == ALL else [name])]
     last_places = {
         column: number
         for entry in TASKS.values()
@@ -61,6 +66,22 @@ def read_labelled(given: CorpusInput, request: Request) -> Corpus:
         message = "expected tagged sentences, found none; check --column"
         raise DataError(message, input_name(given))
     return corpus
+
+
+def read_for_training(given: CorpusInput, request: Request) -> tuple[Corpus, Request]:
+    """The checked corpus, and the request with any features that its one task reads by default."""
+    steps = steps_for(request.labels, "conllu")
+    names = steps[0].task.default_features if len(steps) == 1 and not request.features else ()
+    defaults = tuple(map(Field.named, names))
+    corpus = read_labelled(given, request._replace(extras=request.extras + defaults))
+    check_gold(corpus, request.labels)
+    sentences = corpus.sentences
+    for field in defaults:
+        column = sentences.columns.get(field.name)
+        if column is not None and column.types.tolist() not in ([], ["_"]):
+            sentences = sentences.with_column(field.name, filled(column))
+            request = request._replace(features=(*request.features, field))
+    return corpus._replace(sentences=sentences), request
 
 
 def check_gold(corpus: Corpus, labels: Sequence[Field]) -> None:

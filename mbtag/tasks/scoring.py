@@ -22,6 +22,7 @@ class Evaluation(NamedTuple):
     notation: Notation = "tags"  # of the answers
     others: tuple[tuple[Field, Prediction], ...] = ()  # for the further columns of a model
     checksum: str = "-"  # of the model
+    features: tuple[Field, ...] = ()  # the gold columns that the model read
 
     @property
     def gold(self) -> Column:
@@ -46,7 +47,13 @@ class Evaluation(NamedTuple):
         if self.corpus.format == "conllu" and not self.induced:
             gold = self.corpus.sentences.columns
             pairs = {field.conllu: (gold[field.name], found.tags) for field, found in columns}
-            if official := ud_scores(pairs):
+            # What a model only reads is copied to its output, and so is right.
+            copied = {field.conllu: (gold[field.name],) * 2 for field in self.features}
+            offsets = (self.corpus.sentences.offsets,) * 2
+            official = ud_scores(copied | pairs, offsets)
+            for name in ud_scores(copied, offsets):
+                del official[name]
+            if official:
                 scores["ud_scores"] = official
         places = ",".join(self._place(field) for field, _ in columns)
         spans = "|spans:conlleval" if "span_f1" in scores else ""

@@ -3,8 +3,11 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
+import numpy as np
+
+from mbtag.base.arrays import F32, Flags
 from mbtag.base.errors import DataError, require
 from mbtag.base.sentences import Labeller, Sentences
 from mbtag.base.symbols import Column, Symbols
@@ -17,6 +20,7 @@ if TYPE_CHECKING:
     from mbtag.corpus.reading import Corpus
     from mbtag.features.vocabulary import WordList
     from mbtag.metrics.scores import Prediction
+    from mbtag.metrics.tags import Verdicts
     from mbtag.tagging.encoder.recipe import EncoderSetup
     from mbtag.tagging.recipes import Recipe
 
@@ -35,6 +39,7 @@ class TrainingData(NamedTuple):
     word_lists: Mapping[str, "WordList"]
     as_mbt: bool  # count every copy of a sentence, and make no reminders
     encoder: "EncoderSetup | None" = None
+    features: tuple[Field, ...] = ()
 
 
 class Learnt(NamedTuple):
@@ -46,11 +51,22 @@ class Learnt(NamedTuple):
 class JointLabeller:
     """The base of a labeller that fills several columns: those of `TrainingData.fields`."""
 
+    # The name of its confidence, where that of the model's first column is written too.
+    confidence_key: ClassVar[str] = "JointConfidence"
+
     fields: tuple[Field, ...]
 
     def label_all(self, sentences: Sentences) -> Sequence[Column]:
         """A column for each field. Safe on several threads, and blind to how text is batched."""
         raise NotImplementedError
+
+    def choose_all(self, sentences: Sentences) -> tuple[Sequence[Column], F32 | None]:
+        """`label_all`, and if it can tell, the probability that all a token's values are right."""
+        return self.label_all(sentences), None
+
+    def knows(self, words: Column) -> Flags | None:
+        """If it can tell, whether each token's word is in the training corpus."""
+        return None
 
     def label(self, sentences: Sentences) -> Column:
         return self.label_all(sentences)[0]
@@ -76,6 +92,8 @@ class Task:
     input_noun = "text"
 
     has_tag_set = False  # whether its labels are the tags of its tagger
+    # The fields of CoNLL-U that it reads, where filled, if it is learnt alone and none are named.
+    default_features: tuple[str, ...] = ()
 
     def check_gold(self, corpus: "Corpus", fields: Sequence[Field]) -> None:
         """Refuse a corpus whose labels cannot be learnt or scored."""
@@ -98,8 +116,13 @@ class Task:
 
         if not isinstance(labeller, JointLabeller):
             return [predict(labeller, sentences)]
-        batches = map_batches(labeller.label_all, sentences)
-        return [Prediction(Column.concatenate(parts)) for parts in zip(*batches, strict=True)]
+        columns, shares = zip(*map_batches(labeller.choose_all, sentences), strict=True)
+        confidence = None if shares[0] is None else np.concatenate(shares)
+        known = labeller.knows(sentences.words)
+        return [
+            Prediction(Column.concatenate(parts), known, confidence)
+            for parts in zip(*columns, strict=True)
+        ]
 
     def check_answers(
         self, corpus: "Corpus", field: Field, tag_set: Symbols, answers: Column, options: str
@@ -132,6 +155,17 @@ class Task:
     ) -> dict[str, Any]:
         """The scores that need all its `fields`. `answers` has every scored column, by name."""
         return {}
+
+    def judge(
+        self, corpus: "Corpus", fields: Sequence[Field], answers: Mapping[str, Column]
+    ) -> dict[str, "Verdicts"]:
+        """For each of its measures that is a share of tokens, which are right; main one first."""
+        from mbtag.metrics.tags import Aligned, Verdicts
+
+        gold = corpus.sentences.columns
+        return {
+            "accuracy": Verdicts.of([Aligned.of(gold[f.name], answers[f.name]) for f in fields])
+        }
 
 
 class Step(NamedTuple):

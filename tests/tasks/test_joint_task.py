@@ -61,6 +61,7 @@ ENTRY = TaskEntry(f"{__name__}:ChainTask", ("head", "deprel"), labeller=f"{__nam
 
 @pytest.fixture(autouse=True)
 def registered(monkeypatch):
+    monkeypatch.delitem(TASKS, "dependencies")
     monkeypatch.setitem(TASKS, "chains", ENTRY)
 
 
@@ -138,5 +139,6 @@ def test_the_commands_need_no_change(tmp_path):
 if __name__ == "__main__":  # `mbtag` with the task
     from mbtag.__main__ import main
 
+    del TASKS["dependencies"]
     TASKS["chains"] = ENTRY
     main()

@@ -87,7 +87,8 @@ column_option = click.option("--column", metavar="C", help=f"Where the tags are:
 columns_option = click.option(
     "--column",
     metavar="C,...",
-    help=f"Where the tags are: {_COLUMNS}. Name several as in upos,xpos,lemma.",
+    help=f"Where the tags are: {_COLUMNS}. Name several as in upos,xpos,lemma. "
+    "head,deprel is a parser, and all is every filled field of CoNLL-U.",
 )
 tagged_column_option = click.option(
     "--tagged-column", metavar="C", help="Where the tags are in a tagged file."

@@ -42,10 +42,11 @@ _FORM, _MISC = CONLLU_FIELDS.index("form"), CONLLU_FIELDS.index("misc")
 _CONLLU_COMMENT = re.compile(r"# *(sent_id|text|newdoc id|global\.columns) *=|# new(doc|par)$")
 _CONLLU_WORD = re.compile(r"[0-9]+([-.][0-9]+)?\s")
 _RANGE = re.compile(rb"^[ \t]*(\d{1,9})-(\d{1,9}) *\t *([^\t\n]*[^\t\n ]) *\t(.*)", re.MULTILINE)
+_EMPTY_NODE = re.compile(rb"^(\d+)\.\d+\t.*\n?", re.MULTILINE)
 _NEW_PARAGRAPH = re.compile(rb"# *new(?:par|doc)\b")
 # What `tag --confidence`, `--n-best` and `--mark-unknown` put in MISC.
-_EXTRA_KEYS = ("Confidence", "NBest", "Word")
-_EXTRA = re.compile(r"Confidence=[01](\.\d+)?|NBest=.+:[01](\.\d+)?|Word=(un)?known")
+_EXTRA_KEYS = ("Confidence", "ArcConfidence", "NBest", "Word")
+_EXTRA = re.compile(r"(Arc)?Confidence=[01](\.\d+)?|NBest=.+:[01](\.\d+)?|Word=(un)?known")
 _ESCAPES = {"\\": "\\", "|": "p", " ": "s"}  # as in UD's SpacesAfter
 _UNESCAPES = {"\\" + letter: plain for plain, letter in _ESCAPES.items()}
 _BLANKS = "\t_" * 7 + "\t"
@@ -96,6 +97,10 @@ class Conllu(TokenLines):
     def write(self, batch: Batch, additions: Additions) -> U8:
         parts = _by_place(additions)
         outdated = None if "misc" in parts else _outdated_extras(batch, parts)
+        stale = _stale_graphs(batch, parts)
+        if stale is not None:
+            deps = _field(batch, "deps")
+            parts["deps"] = Column(np.where(stale, np.int32(MISSING), deps.ids), deps.types)
         edits = [
             Edit(batch.starts[i], batch.ends[i], parts.pop(name))
             for i, name in enumerate(CONLLU_FIELDS)
@@ -103,7 +108,8 @@ class Conllu(TokenLines):
         ]
         if parts or outdated is not None:
             edits += _misc_edits(batch, parts, outdated)
-        return splice(batch.chunk.data, edits)
+        written = splice(batch.chunk.data, edits)
+        return written if stale is None else _without_empty_nodes(written, batch, stale)
 
     def default_columns(self, batch: Batch) -> list[Column]:
         return [read_place(batch, "upos")]
@@ -258,6 +264,29 @@ def _misc_value(items: str, key: str) -> str | None:
         if name == key:
             return re.sub(r"\\[\\ps]", lambda match: _UNESCAPES[match[0]], value)
     return None
+
+
+def _stale_graphs(batch: Batch, parts: Collection[str]) -> Flags | None:
+    """For each token, whether its sentence gets a new tree, which its DEPS would contradict."""
+    if "head" not in parts or "deps" in parts:
+        return None
+    offsets, columns = batch.sentences.offsets, batch.sentences.columns
+    if given_name("head") not in columns:
+        return np.ones(offsets[-1], bool)
+    blank = (_given(batch, "head").ids == MISSING) | (_given(batch, "deprel").ids == MISSING)
+    return np.logical_or.reduceat(blank, offsets[:-1]).repeat(np.diff(offsets))
+
+
+def _without_empty_nodes(written: U8, batch: Batch, stale: Flags) -> U8:
+    """Empty nodes are a part of the graph in DEPS, and are not valid without it."""
+    nodes = list(_EMPTY_NODE.finditer(batch.chunk.text))
+    if not nodes or not len(stale):
+        return written
+    # Node 0.1 comes before the first word of its sentence, and any other after a word.
+    words = [np.searchsorted(batch.starts[0], node.start()) - (node[1] != b"0") for node in nodes]
+    is_stale = iter(stale.take(words, mode="clip").tolist())
+    text = _EMPTY_NODE.sub(lambda node: b"" if next(is_stale) else node[0], written.tobytes())
+    return np.frombuffer(text, np.uint8)
 
 
 def _outdated_extras(batch: Batch, places: Collection[str]) -> Flags | None:

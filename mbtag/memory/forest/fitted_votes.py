@@ -24,6 +24,7 @@ VOTE, SQUARES = range(2)  # the columns of what is fitted: a vote, and its squar
 NEGLIGIBLE_ERROR = 0.005  # a class whose probability is this near the truth causes no update
 
 _LARGEST_BYTE = 127
+_SAMPLES = 6  # times in an epoch that the votes are added to their mean
 
 
 class Schedule(NamedTuple):
@@ -31,6 +32,7 @@ class Schedule(NamedTuple):
     rate: float = 0.1
     dropout: float = 0.25  # the share of a case's nodes that a step leaves out
     damping: float = 0.1  # added to the squared slopes, so that a small error makes a small step
+    averaged: bool = False  # take the mean of the votes since the first epoch, which is steadier
 
 
 class Allowed(NamedTuple):
@@ -123,10 +125,17 @@ def fit_votes(
     fitted = np.zeros((len(trie.counts), 2), np.float32)
     by_case = np.ascontiguousarray(nodes.T)
     spans, errors = np.empty((len(nodes), 2), np.int32), np.empty(n_classes, np.float32)
+    total, n_added = np.zeros(len(fitted), np.float32), 0
     for epoch in range(schedule.epochs):
-        order = shuffled(len(classes), epoch)
-        _run_epoch(trie, by_case, classes, allowed, schedule, epoch, order, spans, errors, fitted)
-    return fitted[:, VOTE] * np.float32(1 - schedule.dropout)  # now that every node votes
+        for part in np.array_split(shuffled(len(classes), epoch), _SAMPLES):
+            _run_epoch(
+                trie, by_case, classes, allowed, schedule, epoch, part, spans, errors, fitted
+            )
+            if schedule.averaged and epoch:
+                total += fitted[:, VOTE]
+                n_added += 1
+    votes = total / np.float32(n_added) if n_added else fitted[:, VOTE]
+    return votes * np.float32(1 - schedule.dropout)  # now that every node votes
 
 
 def shuffled(n_cases: int, epoch: int) -> I64:

@@ -11,7 +11,7 @@ import numpy as np
 
 from mbtag.base.arrays import I32, I64, Flags
 from mbtag.base.parallel import parallel_map
-from mbtag.base.repeats import wordings
+from mbtag.base.repeats import folds_of
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols, distinct
 from mbtag.features.attributes import LEXICAL_LIST, form_of
@@ -23,7 +23,6 @@ from mbtag.tagging.forest.recipe import ForestRecipe
 from mbtag.tagging.lexicon import Lexicon
 
 N_FOLDS = 12
-_RUN = 300  # tokens that go to a fold together, since a text repeats its words and its phrases
 
 
 class Fold(NamedTuple):
@@ -81,12 +80,7 @@ def make_folds(
     whole = Vocabulary.empty().including(Symbols.of(GROUPS[1:]))[0]
     whole = whole.with_lists(counts.word_lists(np.empty(0, np.int64))).with_lists(word_lists)
     sentences = _divisible(sentences)
-
-    n_runs = max(sentences.n_tokens // _RUN, 4 * N_FOLDS)
-    fold_of = sentences.offsets[:-1] * n_runs // sentences.n_tokens % N_FOLDS
-    # Sentences of the same words share a fold, or each would be tagged by its own counts.
-    _, firsts, wording = np.unique(wordings(sentences), return_index=True, return_inverse=True)
-    fold_of = fold_of[firsts][wording]
+    fold_of = folds_of(sentences, N_FOLDS)
 
     def describe(fold: int) -> tuple[Sentences, I64, dict[str, WordList], Symbols]:
         own = np.flatnonzero(fold_of == fold)

@@ -44,6 +44,12 @@ def train(*arguments: Any) -> ForestTagger:
     return Training(*arguments).tagger
 
 
+def train_and_hold_out(*arguments: Any) -> tuple[ForestTagger, Ranking]:
+    """The arguments are those of `Training`."""
+    training = Training(*arguments)
+    return training.tagger, training.held_out(1)
+
+
 def held_out(
     recipe: ForestRecipe,
     sentences: Sentences,

@@ -16,7 +16,7 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column
 from mbtag.features.vocabulary import WordList
 from mbtag.tagging import FAMILIES
-from mbtag.tagging.protocol import HeldOut, SupervisedTagger
+from mbtag.tagging.protocol import HeldOut, Ranking, SupervisedTagger
 
 if TYPE_CHECKING:
     from random import Random
@@ -99,6 +99,17 @@ class Recipe:
         """Train as `train` does, and rank each token's tags by the other sentences alone."""
         training = _module(self.family, "training")
         return training.held_out(self, sentences, tags, features, word_lists, n_best)
+
+    def train_and_hold_out(
+        self,
+        sentences: Sentences,
+        tags: Column,
+        features: Sequence[str],
+        word_lists: Mapping[str, WordList],
+    ) -> tuple[SupervisedTagger, Ranking]:
+        """`train`, and from the same run at least the first tag of `held_out`."""
+        training = _module(self.family, "training")
+        return training.train_and_hold_out(self, sentences, tags, features, word_lists)
 
     def variations(self, chance: "Random") -> list[list[Change]]:
         """One round of changes for `tune`: a list for each kind, most promising first."""

@@ -1,0 +1,1 @@
+"""Dependency parsing as a cascade of classifications, each by a forest with fitted votes."""

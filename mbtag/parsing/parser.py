@@ -1,0 +1,131 @@
+"""A trained parser: a tagger guesses relations, passes build trees, and a forest names the arcs."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mbtag.base.arrays import F32, I32, F32x2, Flags, I32x2
+from mbtag.base.errors import require
+from mbtag.base.parallel import slices
+from mbtag.base.sentences import Sentences
+from mbtag.base.symbols import Column, Index, Symbols
+from mbtag.parsing.attributes import Values, Words, guesser_input
+from mbtag.parsing.oracle import Oracle
+from mbtag.parsing.passes import (
+    Classifier,
+    Parse,
+    decide,
+    finished_table,
+    relation_cases,
+    run,
+    start_pass,
+)
+from mbtag.parsing.transitions import N_MOVES, State, Step
+from mbtag.parsing.trees import mirrored, with_given
+from mbtag.tagging.protocol import SupervisedTagger
+
+HEAD_SIDES = ("|left", "|right")  # a guess is a relation and one of these
+
+_WORDS_AT_ONCE = 1000
+
+Decide = Callable[[Classifier, State, Step, Oracle | None], object]
+
+
+class MovePass(NamedTuple):
+    backward: bool  # whether it reads each sentence from its end
+    classifier: Classifier
+
+
+class Given(NamedTuple):
+    """What the user has annotated, and the parser must keep."""
+
+    heads: I32  # [token] or NO_HEAD
+    may_be_root: Flags  # [token]
+
+
+class Trees(NamedTuple):
+    heads: I32  # see `trees.py`
+    relations: Column
+    confidence: F32  # [token] an estimate of the probability that both are right
+
+
+@dataclass(frozen=True)
+class Parser:
+    relations: Symbols  # that of roots, and then those of other words, commonest first
+    guesser: SupervisedTagger
+    values: Values
+    passes: tuple[MovePass, ...]
+    namer: Classifier  # of relations; its class i is relation i + 1
+
+    @cached_property
+    def _guessed(self) -> I32:
+        return guessed_relations(self.guesser.tags, self.relations)
+
+    def parse(
+        self, sentences: Sentences, roles: Mapping[str, Column], given: Given | None = None
+    ) -> Trees:
+        """`roles` has any columns of the sentences that `attributes.ROLES` names."""
+        words = self.read(sentences, roles)
+        heads, confidence = self.find_heads(words, given)
+        table, relations = finished_table(words, heads), np.zeros(len(heads), np.int32)
+        dependents = np.flatnonzero(heads < len(heads))
+        for part in slices(len(dependents), _WORDS_AT_ONCE):
+            tokens = dependents[part]
+            chances = self.relation_chances(relation_cases(self.namer.layout, table, tokens))
+            relations[tokens] = chances.argmax(axis=1) + 1
+            confidence[tokens] *= chances.max(axis=1)
+        return Trees(heads, Column(relations, self.relations), confidence)
+
+    def read(self, sentences: Sentences, roles: Mapping[str, Column]) -> Words:
+        guesses = self.guesser.label(guesser_input(sentences, roles))
+        return self.values.read(sentences, {**roles, "guess": guesses}, self._guessed[guesses.ids])
+
+    def find_heads(self, words: Words, given: Given | None = None, last: Decide = decide) -> Parse:
+        """Run the passes. `last` stands in for `decide` in the last of them."""
+        parse = None
+        for number, (backward, classifier) in enumerate(self.passes, 1):
+            wanted = None
+            if given:
+                wanted = Oracle.of(mirrored(given.heads) if backward else given.heads, eager=False)
+            state = start_pass(words, parse.heads if parse else None, backward)
+            choose = last if number == len(self.passes) else decide
+            parse = run(state, partial(choose, classifier, state), wanted)
+            parse = parse.reversed() if backward else parse
+        assert parse
+        if given:
+            heads = with_given(parse.heads, given.heads, given.may_be_root, words.offsets)
+            confidence = np.where(heads == parse.heads, parse.confidence, np.float32(0))
+            confidence[given.heads >= 0] = 1
+            return Parse(heads, confidence)
+        return parse
+
+    def relation_chances(self, cases: I32x2) -> F32x2:
+        scores = self.namer.scores(cases)
+        chances = np.exp(scores - scores.max(axis=1, keepdims=True))
+        return chances / chances.sum(axis=1, keepdims=True)
+
+    def describe(self) -> dict[str, Any]:
+        named = [
+            (f"moves, {'backward' if backward else 'forward'}", classifier)
+            for backward, classifier in self.passes
+        ]
+        forests = [
+            {"forest": name, "trees": len(one.trees), "nodes": one.fitted.forest.trie.n_nodes}
+            for name, one in [*named, ("relations", self.namer)]
+        ]
+        guesser = {key: value for key, value in self.guesser.describe().items() if key != "levels"}
+        return {"relations": self.relations.size, "forests": forests, "guesser": guesser}
+
+    def check(self) -> None:
+        require(self.passes and not self.passes[-1].backward, "passes")
+        require(all(one.classifier.fitted.n_classes == N_MOVES for one in self.passes), "moves")
+        require(self.namer.fitted.n_classes == self.relations.size - 1, "relations")
+
+
+def guessed_relations(guesses: Symbols, relations: Symbols) -> I32:
+    """For each guess, the number of its relation from 1, where a root's is the first."""
+    names = Symbols.of(guess.rpartition("|")[0] for guess in guesses.tolist())
+    return Index.of(relations).find(names) + 1

@@ -1,0 +1,1 @@
+"""Dependency trees in the columns HEAD and DEPREL. `parsing/` builds them."""
