@@ -80,7 +80,7 @@ class Output(NamedTuple):
 
     def input(self, sentences: Sentences) -> Sentences:
         """With the tags to which the user has bound the tokens, if any."""
-        return bound(sentences, self.field, self.tag_set)
+        return bound(sentences, self.field, self.tag_set, getattr(self.tagger, "scheme", "none"))
 
     def check(self) -> None:
         require(self.field.conllu, "column")

@@ -57,6 +57,21 @@ def _transitions(tags: Symbols, scheme: Scheme) -> I32x2:
     return transitions
 
 
+def neighbours_of(given: Symbols, tags: Symbols, scheme: Scheme) -> tuple[Symbols, Symbols]:
+    """For each given tag, those of `tags` that may stand before it, and after it.
+
+    They are joined by tabs. The string is empty where the given tag asks nothing of that neighbour.
+    """
+    names, own = np.array(tags.tolist(), object), _transitions(tags, scheme)
+    # Tags that open or close a span come first, since they ask nothing more of the next token out.
+    order = np.argsort(own[:, _NEEDS] == own[:, _LEAVES], kind="stable")
+    names, own, before, after = names[order], own[order], [], []
+    for needs, leaves, _ in _transitions(Symbols.concatenate([tags, given]), scheme)[tags.size :]:
+        before.append("" if needs == _ANY else "\t".join(names[own[:, _LEAVES] == needs]))
+        after.append("\t".join(names[own[:, _NEEDS] == leaves]) if scheme == "bioes" else "")
+    return Symbols.of(before), Symbols.of(after)
+
+
 class Grammar:
     """Picks the likeliest well-formed sequence from each token's candidates, by Viterbi search."""
 

@@ -5,7 +5,7 @@ In a sum such as upos+feats, a given value may have empty parts, which the answe
 
 import numpy as np
 
-from mbtag.base.arrays import Array, Flags
+from mbtag.base.arrays import I64, Array, Flags
 from mbtag.base.cells import join_columns
 from mbtag.base.given import given_values, overlaid
 from mbtag.base.sentences import Sentences
@@ -14,6 +14,7 @@ from mbtag.corpus.batches import without
 from mbtag.corpus.formats.conllu import parts_of
 from mbtag.corpus.request import Field
 from mbtag.tagging.allowed import with_choices
+from mbtag.tagging.bio import Scheme, neighbours_of
 
 
 def listed_name(name: str) -> str:
@@ -21,13 +22,15 @@ def listed_name(name: str) -> str:
     return f"listed\t{name}"
 
 
-def bound(sentences: Sentences, field: Field, tags: Symbols | None) -> Sentences:
+def bound(sentences: Sentences, field: Field, tags: Symbols | None, scheme: Scheme) -> Sentences:
     """The sentences as the labeller of one column gets them. `tags` is its tag set, if any."""
     choices = sentences.columns.get(listed_name(field.name))
     if (given := given_values(sentences, field.name)) is not None:
         given = given.normalized()
         if "+" in field.conllu and tags is not None:
             given = Column(given.ids, _completions(field.conllu, given.types, tags))
+        elif scheme != "none" and tags is not None:
+            given = _with_neighbours(given, sentences.offsets, tags, scheme)
         choices = given if choices is None else overlaid(choices, given)
     return sentences if choices is None else with_choices(sentences, choices)
 
@@ -53,6 +56,22 @@ def is_given(sentences: Sentences, field: Field) -> Flags:
     for _, part in parts_of(field.conllu, given):
         whole &= part.mapped(np.diff(part.types.offsets).astype(np.int32)) > 0
     return whole
+
+
+def _with_neighbours(given: Column, offsets: I64, tags: Symbols, scheme: Scheme) -> Column:
+    """A given tag inside a span binds the blanks beside it to the tags that keep the span whole."""
+    before, after = neighbours_of(given.types, tags, scheme)
+    following, preceding = np.roll(given.ids, -1), np.roll(given.ids, 1)
+    following[offsets[1:] - 1] = preceding[offsets[:-1]] = MISSING
+    pairs, ids = np.unique(np.stack([following, preceding], axis=1), axis=0, return_inverse=True)
+
+    def both(next_tag: int, last_tag: int) -> str | None:
+        sides = [(before, next_tag), (after, last_tag)]
+        lists = [text.split("\t") for side, i in sides if i != MISSING and (text := side.at(i))]
+        return "\t".join(tag for tag in lists[0] if tag in lists[-1]) if lists else None
+
+    choices = Column.of(both(*pair) for pair in pairs.tolist())
+    return overlaid(Column(choices.ids[ids.ravel()], choices.types), given)
 
 
 def _completions(place: str, values: Symbols, tags: Symbols) -> Symbols:

@@ -20,6 +20,7 @@ from mbtag.corpus.request import Request
 from mbtag.corpus.sample import FileStart
 from mbtag.metrics.scores import predict
 from mbtag.models import Model
+from mbtag.tagging.adapted.labeller import Adapted
 from mbtag.tagging.explanation import (
     Condition,
     Explanation,
@@ -60,7 +61,9 @@ class Explanations(NamedTuple):
         yield ""
         yield from self.family.lines(report, top)
         tag = report["tag"]
-        if report["remembered"]:
+        if "base" in report:
+            yield f"The base model says {report['base']}. Weighed with that, the answer is {tag}."
+        elif report["remembered"]:
             yield f"A reminder from the training corpus has the last word, and gives {tag}."
         elif report["winner"] != tag:
             yield f"After all passes and rules, the answer is {tag}."
@@ -160,6 +163,8 @@ class Explainer:
             "candidates": candidates,
             "remembered": bool(self.tagger.reminders.recall(sentence)[own] == ranked[own, 0]),
         }
+        if isinstance(labeller := self._model.outputs[-1].labeller, Adapted):
+            report["base"] = labeller.base.opinion(sentence, False).answers.tolist()[own]
         examples = self._sources.examples if self._sources else None
         question = Question(sentence, own, versus=versus, unit=self._unit, examples=examples)
         if self._sources:

@@ -58,7 +58,7 @@ def test_one_file_keeps_the_columns_and_the_tokeniser(mbtag, data, tmp_path):
     words = ["The", "owls", "slept", "."]
     assert tagger.tag(words, "feats") == old.tag(words, "feats")  # blank in the small corpus
     assert "# text = The owl sleeps." in mbtag("tag", new, input="The owl sleeps.\n").stdout
-    assert "owl" in mbtag("explain", new, "The owl sleeps .").stdout
+    assert "The base model says" in mbtag("explain", new, "The owl sleeps .").stdout
     assert "NOUN" in mbtag("inspect", new, "--word", "owl").stdout
 
 

@@ -90,3 +90,16 @@ def test_a_word_list_keeps_its_answers(tagged, data):
     (answer,) = tagged(tagger, "window\n", "a.tsv").splitlines()
     output = tagged(tagger, "table\tt-able\nwindow\n", "a.tsv", keep=True)
     assert output.splitlines() == ["table\tt-able", answer]
+
+
+@pytest.mark.parametrize("recipe", ["forest", "igtree"])
+@pytest.mark.parametrize("span", [("B-X", "I-X", "I-X"), ("B-X", "I-X", "E-X")])
+def test_a_given_tag_inside_a_span_gets_its_span(recipe, span):
+    words = ["a", "b", "c"]
+    corpus = [[*zip(words, "OOO", strict=True), (f"w{i}", "O")] for i in range(50)]
+    corpus += [[*zip("xyz", span, strict=True), (f"w{i}", "O")] for i in range(50)]
+    tagger = library.train(corpus, recipe=recipe)
+    assert tagger.tag(words) == ["O"] * 3
+    tags = tagger.tag(words, keep=[None, "I-X", None])
+    assert tags[:2] == ["B-X", "I-X"]
+    assert tags[2] == "E-X" or "E-X" not in span

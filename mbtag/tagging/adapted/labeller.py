@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class _Adapted:
+class Adapted:
     own: Labeller  # learnt from the small corpus alone
     base: Base
     counts: Counts
@@ -93,7 +93,7 @@ class _Adapted:
 
 
 @dataclass(frozen=True)
-class AdaptedChooser(_Adapted):
+class AdaptedChooser(Adapted):
     """For lemmas and other later columns, whose labellers give one answer each."""
 
     kind: ClassVar[str] = "adapted-chooser"
@@ -108,7 +108,7 @@ class AdaptedChooser(_Adapted):
 
 
 @dataclass(frozen=True)
-class AdaptedTagger(_Adapted):
+class AdaptedTagger(Adapted):
     """`counts.labels` holds every tag that it can give."""
 
     kind: ClassVar[str] = "adapted"
