@@ -15,11 +15,11 @@ from mbtag.tagging.encoder.heads import REACH, Head, Heads, Inputs, scores_of
 _UNITS = 192
 _RUN = 16  # tokens that are drawn together, so that each has its neighbours at no further cost
 _RUNS_AT_ONCE = 32
-_EPOCHS = 10
-_STEPS = (100, 3000)  # the fewest and the most
+_EPOCHS = (20, 40)  # as a rule, and for a small corpus
+_STEPS = (300, 3000)  # below the first a corpus is small; the second is the most
 _RATE = 3e-3
 _DECAY = 0.1
-_DROPOUT = 0.25
+_DROPOUT = ((10, 20, 40), (0.25, 0.4, 0.5))  # the more epochs, the greater the share
 _MASKS = 4096
 
 
@@ -49,6 +49,10 @@ def train_head(
     chance, generator = np.random.default_rng(seed), torch.Generator().manual_seed(seed)
     dtype = torch.bfloat16 if has_fast_bfloat16(torch.device("cpu")) else torch.float32
     n_units = min(_UNITS, len(heads.means))
+    tagged = np.flatnonzero(classes[tokens] != MISSING)
+    epoch = max(len(tagged) / (_RUN * _RUNS_AT_ONCE), 1)  # in steps
+    n_steps = int(min(np.clip(_EPOCHS[0] * epoch, *_STEPS), _EPOCHS[1] * epoch))
+    dropped = float(np.interp(n_steps / epoch, *_DROPOUT))
     parts = parts_of_classes(names).to(dtype)
 
     def layer(n_inputs: int, n_outputs: int) -> Any:
@@ -57,7 +61,7 @@ def train_head(
 
     # Drawing a mask costs more than a layer does, so each step takes its masks from these.
     draws = torch.rand(_MASKS, len(heads.means), generator=generator)
-    masks = (draws >= _DROPOUT).to(dtype) / (1 - _DROPOUT)
+    masks = (draws >= dropped).to(dtype) / (1 - dropped)
 
     def dropout(values: Any) -> Any:
         first = chance.integers(_MASKS - len(values))
@@ -74,8 +78,6 @@ def train_head(
         head = Head(*(one.to(dtype) for one in weights))
         return head._replace(output=head.output @ parts)
 
-    tagged = np.flatnonzero(classes[tokens] != MISSING)
-    n_steps = int(np.clip(_EPOCHS * len(tagged) // (_RUN * _RUNS_AT_ONCE), *_STEPS))
     parameters = [one.requires_grad_() for one in weights]
     optimiser = torch.optim.AdamW(parameters, _RATE, weight_decay=_DECAY, fused=True)
     for step in range(n_steps if len(tagged) else 0):
