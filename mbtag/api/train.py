@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from mbtag.api import base_model
+from mbtag.api import base_model, teaching
 from mbtag.api.arguments import Columns, as_corpus_input, as_list, column_names, explaining_options
 from mbtag.api.encoders import report_gains
 from mbtag.api.tagger import Tagger
@@ -39,6 +39,7 @@ def train(
     encoder: PathLike | None = None,
     encoder_loss: float | None = None,
     base: PathLike | Tagger | None = None,
+    teacher: PathLike | Tagger | None = None,
     tokeniser: bool = True,
     seed: int = 0,
     format: str | None = None,
@@ -60,6 +61,12 @@ def train(
         labels=label_fields(column_names(column)),
         features=tuple(map(Field.named, feature_names)),
     )
+    if teacher is not None and (encoder or base or chosen.family != "forest"):
+        raise UsageError(
+            "--teacher makes a plain forest; give --encoder, --base or another recipe when you "
+            "train the teacher"
+        )
+    teaches = None if teacher is None else teaching.load_teacher(teacher, as_list(raw))
     adapted = None if base is None else base_model.load_base(base)
     if adapted:
         request = base_model.with_columns_of(adapted, request, given, is_named=bool(column))
@@ -74,10 +81,14 @@ def train(
     )
     resources = resources._replace(encoder=EncoderSetup.of(encoder, encoder_loss))
     request = request._replace(tokeniser=lambda: learnt or (adapted and adapted.load_tokeniser()))
+    if teaches:
+        silver = teaching.silver_text(teaches, resources.raw, tagged, request)
+        resources = resources._replace(raw=(), silver=silver)
     model = fit(tagged, request, chosen, resources, settings, base=adapted)
     if adapted:
         model = base_model.completed(model, adapted, is_named=bool(column))
-    report_gains(model)
+    if encoder:
+        report_gains(model)
     return Tagger(replace(model, tokeniser=learnt.packed()) if learnt else model)
 
 
@@ -86,8 +97,7 @@ def train_to_file(paths: Sequence[str], output: str, **options: Any) -> Model:
     inputs = [*paths, *options["lexicon"], *options["raw"], *options["clusters"]]
     if recipe_file := file_of(options["recipe"]):
         inputs.append(recipe_file)
-    if options["base"]:
-        inputs.append(options["base"])
+    inputs += filter(None, [options["base"], options["teacher"]])
     check_output(output, inputs, "model")
     model = train(paths, **options).model
     model.save(output)
@@ -130,6 +140,7 @@ def fit(
         as_mbt=as_mbt,
         base=base_model.parts_for(base, corpus) if base else None,
         encoder=resources.encoder,
+        silver=resources.silver,
     )
     return Model(
         outputs=tuple(Output(field, labeller) for field, labeller in cascade.labellers),

@@ -17,6 +17,7 @@ from mbtag.corpus.spacing import Tokeniser
 from mbtag.features.vocabulary import WordList
 from mbtag.models import is_model, load_model
 from mbtag.tagging.encoder.recipe import EncoderSetup
+from mbtag.tagging.protocol import Silver
 
 _BROWN_PREFIXES = (4, 8, 16)  # bits: a coarse, a middling and a fine class
 
@@ -28,6 +29,7 @@ class Resources(NamedTuple):
     seed: int = 0
     entries: Entries | None = None  # of all the lexicons, once they are read
     encoder: EncoderSetup | None = None
+    silver: Mapping[str, Silver] | None = None  # from a teacher, by column
 
     def with_entries(self, tags: Column, encoding: str | None = None) -> "Resources":
         """With the lexicons read, so that many training runs read them and report on them once."""

@@ -29,7 +29,10 @@ class _WithPatternHelp(click.Command):
     "--raw",
     metavar="TEXT",
     multiple=True,
-    help="Untagged text to learn classes from. May be repeated.",
+    help="Untagged text to learn classes from, or for --teacher to label. May be repeated.",
+)
+@click.option(
+    "--teacher", metavar="MODEL", help="Also learn from the tags that this model gives --raw."
 )
 @options.encoder_option
 @options.encoder_loss_option

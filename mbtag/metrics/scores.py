@@ -28,11 +28,15 @@ class Prediction(NamedTuple):
     confidence: F32 | None = None
 
 
+def batches_of(sentences: Sentences) -> list[I64]:
+    """The numbers of the sentences, in parts that can be labelled in little memory."""
+    cuts = np.flatnonzero(np.diff(sentences.offsets[:-1] // _TOKENS_AT_ONCE)) + 1
+    return np.split(np.arange(sentences.n_sentences), cuts)
+
+
 def map_batches(function: Callable[[Sentences], T], sentences: Sentences) -> list[T]:
     """For a corpus of any size, in batches on threads. There must be a sentence."""
-    cuts = np.flatnonzero(np.diff(sentences.offsets[:-1] // _TOKENS_AT_ONCE)) + 1
-    batches = np.split(np.arange(sentences.n_sentences), cuts)
-    return parallel_map(lambda batch: function(sentences.take(batch)), batches)
+    return parallel_map(lambda batch: function(sentences.take(batch)), batches_of(sentences))
 
 
 def predict(labeller: Labeller, sentences: Sentences) -> Prediction:

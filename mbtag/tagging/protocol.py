@@ -59,6 +59,13 @@ class HeldOut(NamedTuple):
     ranking: Ranking
 
 
+class Silver(NamedTuple):
+    """Text that another model has tagged, to learn from beside a gold corpus."""
+
+    sentences: Sentences
+    tags: Column
+
+
 @runtime_checkable
 class SupervisedTagger(Labeller, Protocol):
     """All that other packages may ask of a tagger. The rest is reached through its recipe."""

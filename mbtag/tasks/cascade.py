@@ -14,6 +14,7 @@ from mbtag.corpus.request import Field, Request
 from mbtag.corpus.tag_columns import closed_tag_set
 from mbtag.features.vocabulary import WordList
 from mbtag.tagging.encoder.recipe import EncoderSetup
+from mbtag.tagging.protocol import Silver
 from mbtag.tagging.recipes import Recipe
 from mbtag.tasks.adapting import BaseModel
 from mbtag.tasks.task import Step, Task, TrainingData, label_columns, steps_for, task_of
@@ -52,6 +53,7 @@ def learn_cascade(
     as_mbt: bool,
     base: BaseModel | None = None,
     encoder: EncoderSetup | None = None,
+    silver: Mapping[str, Silver] | None = None,
 ) -> Cascade:
     """Learn from a corpus that was read with `request`. See `TrainingData` for the options."""
     features: list[Field] = []
@@ -80,6 +82,7 @@ def learn_cascade(
             word_lists=word_lists,
             as_mbt=as_mbt,
             encoder=encoder,
+            silver=silver.get(labels[0].name) if silver else None,
             features=tuple(features),
         )
         learnt = base.learn(task, data) if base else task.learn(data)

@@ -93,7 +93,9 @@ class TagTask(Task):
         recipe = with_settings(recipe, data.settings)
         if data.encoder:
             recipe = data.encoder.added_to(recipe)
-        tagger = recipe.train(sentences, tags, list(sentences.columns), data.word_lists)
+        tagger = recipe.train(
+            sentences, tags, list(sentences.columns), data.word_lists, data.silver
+        )
         labeller: Labeller = tagger
         if decoder:
             labeller = decoder(tagger)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from mbtag.metrics.scores import Prediction
     from mbtag.metrics.tags import Verdicts
     from mbtag.tagging.encoder.recipe import EncoderSetup
+    from mbtag.tagging.protocol import Silver
     from mbtag.tagging.recipes import Recipe
 
 
@@ -38,6 +39,7 @@ class TrainingData(NamedTuple):
     settings: Mapping[str, Any]  # the user's changes to the recipe that is trained in the end
     word_lists: Mapping[str, "WordList"]
     as_mbt: bool  # count every copy of a sentence, and make no reminders
+    silver: "Silver | None" = None  # what a teacher gave for the first of the fields
     encoder: "EncoderSetup | None" = None
     features: tuple[Field, ...] = ()
 

@@ -10,7 +10,6 @@ from mbtag.base.arrays import I32, I64, Array, owners_of
 from mbtag.base.notations import chunk_spans
 from mbtag.base.parallel import n_threads, parallel_map, slices
 from mbtag.base.progress import progress
-from mbtag.base.repeats import wordings
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Index, Symbols
 from mbtag.features.vocabulary import WordList
@@ -21,10 +20,11 @@ from mbtag.tagging.encoder.heads import Head, Heads
 from mbtag.tagging.encoder.mixing import N_CANDIDATES, Evidence, Mixture, Skipping
 from mbtag.tagging.encoder.recipe import EncoderRecipe
 from mbtag.tagging.encoder.tagger import EncoderTagger, Gain
+from mbtag.tagging.forest import training as forest_training
+from mbtag.tagging.forest.folds import divide
 from mbtag.tagging.protocol import HeldOut, Ranking
 
 _N_FOLDS = 4
-_RUN = 300  # tokens that go to a fold together
 _MAX_CLASSES = 600
 _MAX_VALUES = 1000  # of a further column
 _SAMPLE = 20_000  # vectors to standardise by
@@ -51,8 +51,9 @@ def train_and_hold_out(
 ) -> tuple[EncoderTagger, Ranking]:
     """The tagger, and each token's tags by the forest and the head that have not seen it."""
     vectors = recipe.setup.vectors(sentences)
-    forest = recipe.forest.train(sentences, tags, features, word_lists)
-    by_forest = recipe.forest.held_out(sentences, tags, features, word_lists, N_CANDIDATES).ranking
+    forest, by_forest = forest_training.train_and_hold_out(
+        recipe.forest, sentences, tags, features, word_lists, n_best=N_CANDIDATES
+    )
     answers = tags.mapped(Index.of(forest.tags).find(tags.types))
     heads, evidence = _train_heads(sentences, vectors, features, answers, forest.tags, by_forest)
     mixture = Mixture.fitted(evidence, answers)
@@ -95,7 +96,8 @@ def _train_heads(
         scales=sample.std(axis=0) + np.float32(1e-3),
         columns={name: _commonest(sentences.columns[name]) for name in features},
     )
-    inputs, fold_of = heads.inputs(sentences, vectors), _folds(sentences)
+    inputs, division = heads.inputs(sentences, vectors), divide(sentences)
+    fold_of = division.folds[owners_of(division.offsets)] % _N_FOLDS
     names = tags.tolist()  # commonest first
     if len(names) > _MAX_CLASSES:
         names = [*names[: _MAX_CLASSES - 1], ""]
@@ -127,13 +129,3 @@ def _commonest(column: Column) -> Symbols:
     """Rare values are left out, so that the row for new values is trained too."""
     column = column.normalized().by_frequency()
     return column.types.take(slice(min(np.count_nonzero(column.frequencies() > 2), _MAX_VALUES)))
-
-
-def _folds(sentences: Sentences) -> I64:
-    """Each token's fold. Sentences of the same words share one, and a very long one is divided."""
-    n_tokens, owners = sentences.n_tokens, owners_of(sentences.offsets)
-    n_runs = max(n_tokens // _RUN, 4 * _N_FOLDS)
-    _, firsts, wording = np.unique(wordings(sentences), return_index=True, return_inverse=True)
-    places = np.arange(n_tokens) - sentences.offsets[owners]
-    starts = sentences.offsets[firsts][wording][owners] + places // _RUN * _RUN
-    return starts * n_runs // n_tokens % _N_FOLDS

@@ -31,6 +31,13 @@ class Fold(NamedTuple):
     type_window: Window  # each word type once, for the first pass
     answers: I32  # [token] its tag, or MISSING
     rare: Flags  # [token] whether its word is rare in the whole corpus
+    is_gold: Flags  # [token] whether its tag may fit the weights
+
+
+class Division(NamedTuple):
+    offsets: I64  # of the sentences, where a very long one is cut up
+    folds: I64  # [sentence]
+    n_gold: int  # the tokens after these are silver
 
 
 @dataclass
@@ -74,13 +81,14 @@ def make_folds(
     sentences: Sentences,
     tags: Column,
     word_lists: Mapping[str, WordList],
+    division: Division | None = None,
 ) -> tuple[list[Fold], Vocabulary]:
     """The folds, and a vocabulary of all their values, with the whole corpus's word lists."""
     counts = _Counts(recipe, sentences.words, tags)
     whole = Vocabulary.empty().including(Symbols.of(GROUPS[1:]))[0]
     whole = whole.with_lists(counts.word_lists(np.empty(0, np.int64))).with_lists(word_lists)
-    sentences = _divisible(sentences)
-    fold_of = folds_of(sentences, N_FOLDS)
+    offsets, fold_of, n_gold = division or divide(sentences)
+    sentences = sentences._replace(offsets=offsets)
 
     def describe(fold: int) -> tuple[Sentences, I64, dict[str, WordList], Symbols]:
         own = np.flatnonzero(fold_of == fold)
@@ -105,9 +113,15 @@ def make_folds(
             type_window=type_window,
             answers=tags.ids[tokens],
             rare=rare[tokens],
+            is_gold=tokens < n_gold,
         )
 
     return parallel_map(lay_out, parts), whole
+
+
+def divide(sentences: Sentences) -> Division:
+    sentences = _divisible(sentences)
+    return Division(sentences.offsets, folds_of(sentences, N_FOLDS), sentences.n_tokens)
 
 
 def _divisible(sentences: Sentences) -> Sentences:

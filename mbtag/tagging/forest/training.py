@@ -25,7 +25,7 @@ from mbtag.memory.forest.smoothing import MinCounts
 from mbtag.memory.forest.trees import Forest, grow
 from mbtag.memory.forest.vote_table import VoteTable
 from mbtag.tagging.bio import scheme_of
-from mbtag.tagging.forest.folds import Fold, make_folds
+from mbtag.tagging.forest.folds import Division, Fold, make_folds
 from mbtag.tagging.forest.layout import GROUPS, FeatureLayout, groups_in, n_bases
 from mbtag.tagging.forest.passes import run_passes
 from mbtag.tagging.forest.recipe import ALL_WORDS, RARE_WORDS, ForestRecipe
@@ -44,10 +44,10 @@ def train(*arguments: Any) -> ForestTagger:
     return Training(*arguments).tagger
 
 
-def train_and_hold_out(*arguments: Any) -> tuple[ForestTagger, Ranking]:
+def train_and_hold_out(*arguments: Any, n_best: int = 1) -> tuple[ForestTagger, Ranking]:
     """The arguments are those of `Training`."""
     training = Training(*arguments)
-    return training.tagger, training.held_out(1)
+    return training.tagger, training.held_out(n_best)
 
 
 def held_out(
@@ -76,6 +76,7 @@ class Training:
         features: Sequence[str],
         word_lists: Mapping[str, WordList],
         keep_cases: bool = False,
+        division: Division | None = None,
     ) -> None:
         scheme = scheme_of(tags, sentences.offsets)
         if features or scheme != "none":
@@ -85,7 +86,7 @@ class Training:
         word_lists = with_other_cases(word_lists, sentences.words.normalized().types)
         self._layout = FeatureLayout(recipe, features, list(word_lists))
         folds, vocabulary = make_folds(
-            recipe, self._layout, sentences._replace(words=words), tags, word_lists
+            recipe, self._layout, sentences._replace(words=words), tags, word_lists, division
         )
         vocabulary, tag_ids = vocabulary.including(tags.types)
         vocabulary, coarse_ids = vocabulary.including(coarse_tags(tags.types))
@@ -171,7 +172,7 @@ class Training:
 
     def _fit_first_pass(self, grown: "_GrownPass") -> Weights:
         """Fit on the tags that the starting weights favour, then on those that the result does."""
-        sizes = offsets_of([len(held.stored) for held in self._folds])
+        sizes = offsets_of([held.fold.is_gold[held.stored].sum() for held in self._folds])
         sample = self._folds[: np.searchsorted(sizes, _FIRST_SAMPLE)]
         weights = Weights.initial(len(grown.matcher.levels), self._priors)
         parallel_map(lambda held: held.match_types(grown), self._folds)
@@ -247,7 +248,8 @@ class _HeldOutFold:
     def first_examples(self, weights: Weights) -> _Examples:
         """The tokens whose own tag is among the likeliest for their word."""
         _, evidence = self._top_candidates(weights, 1.0, max_running=1, min_listed=_FIRST_TAGS)
-        types, answers = self.batch.types[self.stored], self.fold.answers[self.stored]
+        tokens = self.stored[self.fold.is_gold[self.stored]]
+        types, answers = self.batch.types[tokens], self.fold.answers[tokens]
         likeliest = evidence.classes.reshape(len(evidence.buckets), -1)
         found = (likeliest[types] == answers[:, np.newaxis]).any(axis=1)
         types = types[found]
@@ -276,6 +278,7 @@ class _HeldOutFold:
         evidence, tokens = self._evidence, self.batch.tokens
         owners, answers = owners_of(evidence.offsets), self.fold.answers[tokens]
         cases = owners[evidence.classes == answers[owners]]
+        cases = cases[self.fold.is_gold[tokens[cases]]]
         groups = self.batch.groups[tokens[cases]]
         return _Examples(evidence=evidence, cases=cases, groups=groups, answers=answers[cases])
 

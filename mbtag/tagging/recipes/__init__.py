@@ -16,7 +16,7 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column
 from mbtag.features.vocabulary import WordList
 from mbtag.tagging import FAMILIES
-from mbtag.tagging.protocol import HeldOut, Ranking, SupervisedTagger
+from mbtag.tagging.protocol import HeldOut, Ranking, Silver, SupervisedTagger
 
 if TYPE_CHECKING:
     from random import Random
@@ -79,12 +79,17 @@ class Recipe:
         tags: Column,
         features: Sequence[str] = (),
         word_lists: Mapping[str, WordList] | None = None,
+        silver: Silver | None = None,
     ) -> SupervisedTagger:
         """Learn `tags`, of which some may be MISSING, but not all.
 
         `features` names columns of `sentences` to use as well. `word_lists` is outside evidence
-        on words, such as a user's lexicon or induced classes; its words are in NFC.
+        on words, such as a user's lexicon or induced classes; its words are in NFC. Only a forest
+        takes `silver` text.
         """
+        if silver:
+            training = _module(self.family, "silver")
+            return training.train(self, sentences, tags, features, word_lists or {}, silver)
         training = _module(self.family, "training")
         return training.train(self, sentences, tags, features, word_lists or {})
 
