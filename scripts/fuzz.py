@@ -236,6 +236,7 @@ def for_corpus(format, model="igtree.mbt"):
         f"eval {model} input",
         "train input --recipe igtree --no-tokeniser -o output",
         *(f"convert input --to {to}" for to in ("conllu", "columns", "vertical", "text", "raw")),
+        *(f"convert input --to {to}" for to in ("csv", "jsonl")),
         *(f"annotate pos.mbt morphs.mbt input --to {to}" for to in ("jsonl", "xml")),
     ]
     return lines + [f"{line} --format {format}" for line in lines]
@@ -255,6 +256,32 @@ def readers():
         "columns": (
             ["The\tD\tB-NP\nowl\tN\tI-NP\n\nGo\tV\tO\n", "a D\nb N\n<utt>\nc V\n", '"a"\t"D"\n'],
             [*for_corpus("columns"), "tag chunks.mbt input"],
+        ),
+        "headed-columns": (
+            [
+                "Title\nword\tpos\tchunk\n# a = b\nThe\tD\tB-NP\n#\tN\tI-NP\n\n=1\tV\tO\n",
+                "# text = a b\n1-2\tab\t_\n1\ta\tD\n2\tb\tN\n\n1\tc\tV\n",
+                "# global.columns = ID FORM UPOS X:Y\n1\ta\tD\t*\n2\tb\t_\t*\n\n",
+            ],
+            [*for_corpus("columns"), "tag igtree.mbt input --keep", "select igtree.mbt input -o -"],
+        ),
+        "csv": (
+            [
+                'Sentence #,Word,Tag,Note\nS 1,The,D,"a\nb"\n,",",P,\nS 2,"""",P,\n',
+                '"id";"token";"pos"\r\n1;"a";"D"\r\n2;"b";"N"\r\n;;\r\n1;"c";"V"\r\n',
+            ],
+            [*for_corpus("csv"), "tag igtree.mbt input --keep", "select igtree.mbt input -o -"],
+        ),
+        "jsonl": (
+            [
+                '{"id": {"a": [1]}, "tokens": ["The", "\\u00e9\\""], "tag": ["D", null]}\n' * 2,
+                '{"tokens":["a","b"],"ner_tags":[1,-100]}\n{"tokens":[],"ner_tags":[]}\n',
+            ],
+            [*for_corpus("jsonl"), "tag igtree.mbt input --keep", "select igtree.mbt input -o -"],
+        ),
+        "tag-separator": (
+            ["The__D owl__N a__b__C\n", "The owl\n"],
+            [f"{line} --tag-separator __" for line in for_corpus("text")],
         ),
         "vertical": (
             ['<doc id="1">\n<s>\nThe\tD\nowl\tN\n<g/>\n.\tP\n</s>\n<s>\n&lt;\tX\n</s>\n</doc>\n'],

@@ -119,8 +119,12 @@ def _read_list(data: U8, at: int, starts: I64, ends: I64, item: int) -> tuple[in
             return _BAD, item
         if data[unsigned(at)] == _QUOTE:
             starts[item], ends[item] = at + 1, end - 1
+        elif data[unsigned(at)] != _N:
+            starts[item], ends[item] = at, end
+        elif end - at == 4:
+            starts[item] = ends[item] = at
         else:
-            starts[item], ends[item] = at, at if data[unsigned(at)] == _N else end
+            return _BAD, item
         item += 1
         at = _after_blanks(data, end)
         if _byte(data, at) != _COMMA:

@@ -18,7 +18,14 @@ from mbtag.corpus.column_layout import (
 )
 from mbtag.corpus.delimited import raw_cells, unquote
 from mbtag.corpus.request import CONLLU_FIELDS, Request
-from mbtag.corpus.sample import FileStart, are_quoted, is_boundary, look_like_tags, usual_width
+from mbtag.corpus.sample import (
+    FileStart,
+    are_quoted,
+    are_surely_tags,
+    is_boundary,
+    look_like_tags,
+    usual_width,
+)
 from mbtag.corpus.table_rows import RowSyntax, is_comment
 
 MAX_TITLE_LINES = 8
@@ -175,6 +182,10 @@ def _is_header(cells: list[str], body: list[list[str]], request: Request, separa
     if word is None or len(cells) == 1:
         return word is not None and separator not in " \t"
     names = [name for name in names if name != headings.folded(cells[word])]
+    if separator not in " \t" and body and headings.find(cells, headings.WORD) is not None:
+        is_prose = any(name.count(" ") > 2 for name in names)
+        if names and not is_prose and not are_surely_tags(cells[1:], request.known_tags):
+            return True
     patterns = headings.TAG, headings.SENTENCE, headings.NUMBER, headings.DOCUMENT
     return any(headings.find(names, pattern) is not None for pattern in patterns)
 
@@ -202,9 +213,11 @@ def is_numbered(grid: Grid, request: Request) -> bool:
     )
     counts = counts and not any(map(names_sentences, numbers))
     seconds = [row[1] for row in rows]
-    are_tags = look_like_tags(seconds, request.known_tags) and 2 * len(set(seconds)) <= len(rows)
+    is_tagged = are_surely_tags if grid.width > 2 else look_like_tags
+    are_tags = any(map(str.isalpha, "".join(seconds))) and is_tagged(seconds, request.known_tags)
+    advances = any(len(cells) > 1 for cells in numbers)
     are_numbers = all(cell.isdigit() for cell in seconds)
-    return counts and (grid.has_comments or not (are_tags or are_numbers))
+    return counts and (grid.has_comments or (advances and not are_tags and not are_numbers))
 
 
 def layout_of(grid: Grid, request: Request, source: str) -> TableLayout:

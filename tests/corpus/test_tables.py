@@ -113,6 +113,23 @@ def test_a_tagged_table_is_scored_by_its_new_column(saved, tmp_path):
         assert evaluate_file(tmp_path / "out", files, column="pos").report()["accuracy"] == 0.5
 
 
+@pytest.mark.parametrize(
+    ("content", "kept"),
+    [
+        ("word,pos,n\na,Y,1\nb,,2\n", "word,pos,n\na,Y,1\nb,Y,2\n"),
+        ("word,n\na,1\n", "word,n,pos\na,1,X\n"),
+        (
+            '{"words":["a","b","a"],"pos":["Y",null,"_"]}',
+            '{"words":["a","b","a"],"pos":["Y","Y","X"]}',
+        ),
+    ],
+)
+def test_keep_fills_only_the_blanks(saved, tmp_path, content, kept):
+    tagger = mbtag.train(saved("word,pos\n" + "a,X\n\nb,Y\n\n" * 3), column="pos", recipe="igtree")
+    tagger.tag_file(saved(content), tmp_path / "out", keep=True)
+    assert (tmp_path / "out").read_text() == kept
+
+
 def test_integer_labels_stay_integers(read, saved, tmp_path):
     path = saved('{"tokens":["a","b","c"],"ner_tags":[3,0,-100]}\n')
     assert read(path.read_text()) == [[("a", "3"), ("b", "0"), ("c", None)]]

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import unicodedata
 
 import numpy as np
@@ -18,8 +19,8 @@ from mbtag.corpus import chunks
 from mbtag.corpus.lists import edges
 from mbtag.corpus.lists.counts import read_counts
 from mbtag.corpus.lists.word_lists import read_brown_clusters, read_lexicon
-from mbtag.corpus.reading import read_corpus
-from mbtag.corpus.request import Request
+from mbtag.corpus.reading import read_corpus, rewrite
+from mbtag.corpus.request import Field, Request
 from mbtag.corpus.sources import Source
 from mbtag.tables.spreadsheets import Dialect, Sheet
 
@@ -66,7 +67,7 @@ def lines(rows, separator="\t"):
     return "".join(separator.join(map(str, row)) + "\n" for row in rows)
 
 
-@pytest.mark.parametrize("other", ["conllu", "columns", "vertical", "text"])
+@pytest.mark.parametrize("other", ["conllu", "columns", "vertical", "text", "csv", "jsonl"])
 @briefly
 @given(corpora, styles, paces)
 def test_a_corpus_converts_there_and_back(saved, other, corpus, style, pace):
@@ -75,9 +76,51 @@ def test_a_corpus_converts_there_and_back(saved, other, corpus, style, pace):
 
     content = "".join(lines(sentence) + "\n" for sentence in corpus)
     into = ["upos"] * (other == "conllu")
+    column = None if other in ("csv", "jsonl") else ["2"]
     there = at_pace(pace, lambda: converted(content, "columns", other, into=into))
-    back = at_pace(pace, lambda: converted(there, other, "columns", column=into or ["2"]))
+    back = at_pace(pace, lambda: converted(there, other, "columns", column=into or column))
     assert back == content
+
+
+awkward = st.text('a1,;"# é😀\\', min_size=1, max_size=4).filter(lambda w: w == w.strip())
+tables = st.lists(st.lists(awkward, min_size=1, max_size=4), min_size=1, max_size=30)
+
+
+def with_copies(path, pace):
+    """The file with each word as its own tag, and the lengths of its sentences."""
+
+    def copy(sentences):
+        return [(Field.named("copy"), sentences.words)]
+
+    def run():
+        output = b"".join(map(bytes, rewrite(copy, [path], Request(batch_size=pace[0]))))
+        offsets = read_corpus([path], Request()).sentences.offsets
+        return output.decode("utf-8-sig"), np.diff(offsets).tolist()
+
+    return at_pace(pace, run)
+
+
+@briefly
+@given(tables, st.sampled_from(",;"), st.sampled_from([csv.QUOTE_ALL, csv.QUOTE_MINIMAL]), paces)
+def test_a_table_agrees_with_the_csv_library(saved, sentences, separator, quoting, pace):
+    rows = [[f"s{i}", f"{word}\n\n.", word] for i, words in enumerate(sentences) for word in words]
+    written = io.StringIO()
+    writer = csv.writer(written, delimiter=separator, quoting=quoting)
+    writer.writerows([["sentence", "note", "word"], *rows])
+    output, lengths = with_copies(saved(written.getvalue()), pace)
+    assert lengths == list(map(len, sentences))
+    header, *found = csv.reader(io.StringIO(output, newline=""), delimiter=separator)
+    assert (header[-1], found) == ("copy", [[*row, row[-1]] for row in rows])
+
+
+@briefly
+@given(tables, st.booleans(), styles, paces)
+def test_json_lines_agree_with_the_json_library(saved, sentences, is_ascii, style, pace):
+    records = [{"x": [{"tokens": words[0]}], "tokens": words, "y": None} for words in sentences]
+    text = "".join(json.dumps(record, ensure_ascii=is_ascii) + "\n" for record in records)
+    output, _ = with_copies(saved(text, style), pace)
+    expected = [record | {"copy": record["tokens"]} for record in records]
+    assert list(map(json.loads, output.splitlines())) == expected
 
 
 @briefly

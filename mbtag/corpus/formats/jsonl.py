@@ -7,15 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from mbtag.base.arrays import I64, U8
+from mbtag.base.arrays import I64, U8, Flags
 from mbtag.base.cells import constant, join_columns, join_ranges, join_to_bytes
 from mbtag.base.errors import DataError
+from mbtag.base.given import given_name
 from mbtag.base.sentences import Sentences
 from mbtag.base.splice import Edit, splice
-from mbtag.base.symbols import Column, Symbols
+from mbtag.base.symbols import MISSING, Column, Symbols
 from mbtag.corpus import headings
 from mbtag.corpus.batches import Additions, Batch, Chunk, line_end, without
+from mbtag.corpus.chunks import CHUNK_SIZE
 from mbtag.corpus.json_lists import Lists, find_lists
+from mbtag.corpus.keeping import without_blanks
 from mbtag.corpus.output.layers import json_strings
 from mbtag.corpus.protocol import Format, Reader
 from mbtag.corpus.request import Field, Request
@@ -31,6 +34,9 @@ class JsonLines(Reader):
     def __init__(self, sample: FileStart, request: Request) -> None:
         self.request = request
         line, number = sample.first_line_of_text()
+        if line[:1] == "{" and len(sample.head) >= CHUNK_SIZE and b"\n" not in sample.head.strip():
+            message = "the first line may hold 1 MiB, and this one is longer; put a short one first"
+            raise DataError(message, sample.source, number)
         first = _record(line, sample.source, number) if line else {"tokens": []}
         self._all_keys = list(first)
         names = [key for key, value in first.items() if _is_flat_list(value)]
@@ -52,8 +58,14 @@ class JsonLines(Reader):
             else json.dumps(key)
             for key in names
         }
+        # The keys of those among the model's columns that the file has, for `tag --keep`.
+        found = {f.name: headings.find_name(names, headings.heading_of(f)) for f in request.kept}
+        self._kept = {name: names[i] for name, i in found.items() if i is not None}
         tags = request.known_tags
         self._has_numbers = bool(tags) and all(map(_INTEGER.fullmatch, tags))
+
+    def keeping(self, sample: FileStart, request: Request) -> "JsonLines":
+        return self
 
     def _lists(self, chunk: Chunk, keys: Sequence[str]) -> Lists:
         lists = find_lists(chunk.data, Symbols.of(self._spelled[key][1:-1] for key in keys))
@@ -73,19 +85,48 @@ class JsonLines(Reader):
         for field in self.request.labels:
             if field.name in columns:
                 columns[field.name] = without(without(columns[field.name], ""), _IGNORED)
+        for field in self.request.kept:
+            cells = constant("", len(words.ids))
+            if field.name in self._kept:
+                (cells,) = _columns(chunk, self._kept_list(chunk, field))
+            columns[given_name(field.name)] = without(without_blanks(cells), _IGNORED)
         sentences = Sentences(np.unique(lists.offsets), words, columns)
         return Batch(chunk, sentences, lists.starts, lists.ends)
 
     def write(self, batch: Batch, additions: Additions) -> U8:
         """A sentence without words is copied as it is."""
-        lists = self._lists(batch.chunk, self._keys[:1])
+        chunk = batch.chunk
+        for field, values in additions:
+            if field.name in self._kept:
+                is_blank = batch.sentences.columns[given_name(field.name)].ids == MISSING
+                chunk = self._filled(chunk, field, values, is_blank)
+        additions = [(field, values) for field, values in additions if field.name not in self._kept]
+        if not additions:
+            return chunk.data
+        lists = self._lists(chunk, self._keys[:1])
         ends = lists.closings[np.diff(lists.offsets) > 0]
         names = headings.new_headings([field for field, _ in additions], self._all_keys)
         edits = [
             Edit(ends, ends, _member(name, self._items(field, values), batch.sentences.offsets))
             for name, (field, values) in zip(names, additions, strict=True)
         ]
-        return splice(batch.chunk.data, edits)
+        return splice(chunk.data, edits)
+
+    def _kept_list(self, chunk: Chunk, field: Field) -> Lists:
+        lists = self._lists(chunk, [self._keys[0], self._kept[field.name]])
+        return lists._replace(starts=lists.starts[1:], ends=lists.ends[1:])
+
+    def _filled(self, chunk: Chunk, field: Field, values: Column, is_blank: Flags) -> Chunk:
+        """With the values in place of the blank items, each of which is a string, null or -100."""
+        if not is_blank.any():
+            return chunk
+        lists = self._kept_list(chunk, field)
+        starts, ends = lists.starts[0, is_blank], lists.ends[0, is_blank]
+        is_string = chunk.data[starts - 1] == ord('"')
+        ends = np.where(is_string, ends + 1, np.where(starts == ends, ends + len("null"), ends))
+        items = self._items(field, values.take(np.flatnonzero(is_blank)))
+        edit = Edit(np.where(is_string, starts - 1, starts), ends, items)
+        return chunk._replace(text=splice(chunk.data, [edit]).tobytes())
 
     def _items(self, field: Field, values: Column) -> Column:
         """Labels that were learnt as numbers are written as numbers."""
