@@ -118,9 +118,9 @@ def _read_files(paths: Sequence[PathLike], request: Request) -> Corpus:
     if "letters" in formats and len(set(formats)) > 1:
         message = "this is a word list, and not all the other files are; say which with --format"
         raise DataError(message, sources[formats.index("letters")])
-    if len(set(formats)) > 1:  # only some of the files may have spacing and extras
-        names = [name for name in batches[0].columns if all(name in b.columns for b in batches)]
-        batches = tuple(b._replace(columns={n: b.columns[n] for n in names}) for b in batches)
+    # Only some of the files may have spacing and extras.
+    names = [name for name in batches[0].columns if all(name in b.columns for b in batches)]
+    batches = tuple(b._replace(columns={n: b.columns[n] for n in names}) for b in batches)
     offsets = offsets_of([batch.n_tokens for batch in batches])
     sentences = Sentences.concatenate(batches)
     corpus = Corpus(

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from mbtag.api.convert import convert
+from mbtag.api.evaluate import evaluate_file
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.symbols import Column, Symbols
 from mbtag.corpus.formats.xml import stream
@@ -369,6 +370,26 @@ def test_vertical_text_is_read_as_corpus_tools_do(read, saved):
     content = "\n".join([*rows, "&#x41;&amp;#66;&#9;\tN", "</sentence>", ""])
     assert read(content) == [[("It", "P"), ("'s", "V")], [("A&#66;&#9;", "N")]]
     assert convert(saved(content), "raw").startswith("It's\n")
+
+
+def test_files_with_and_without_tokens_are_read_together(read):
+    found = read(tei("<p>a</p>"), tei("<w>b</w>"), tagged=False, **keywords())
+    assert found == [["a"], ["b"]]
+
+
+def test_conllu_gets_lemmas_and_features_in_their_fields(saved):
+    content = tei('<s><w pos="NOUN" lemma="owl" msd="Number=Plur">Owls</w></s>')
+    assert "1\tOwls\towl\tNOUN\t_\tNumber=Plur\t" in convert(saved(content), "conllu")
+
+
+def test_a_copy_of_the_gold_is_not_scored(saved):
+    gold = saved(TOKENISED["tei"], "gold")
+    with pytest.raises(UsageError, match="name the gold files"):
+        evaluate_file(gold, [])
+    tagged = saved(TOKENISED["tei"].replace('pos="V"', 'pos="N"'), "tagged")
+    assert evaluate_file(tagged, [gold]).report()["accuracy"] == 0.75
+    with pytest.raises(UsageError, match="just the gold LEMMA"):
+        evaluate_file(tagged, [gold], column="lemma")
 
 
 def test_the_commands_take_real_tei(mbtag, shared, tmp_path):

@@ -80,6 +80,10 @@ def holds_features(attribute: str) -> bool:
     return attribute.lower() in _FEATURES
 
 
+def holds_lemmas(attribute: str) -> bool:
+    return attribute.lower() in _LEMMA
+
+
 def judge(
     markup: Markup, options: ReaderOptions, entities: Entities, encoding: str, source: str
 ) -> tuple[Document, bool]:

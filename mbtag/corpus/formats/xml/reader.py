@@ -17,7 +17,7 @@ from mbtag.corpus.batches import LONGEST_TOKEN, Additions, Batch, Chunk
 from mbtag.corpus.formats import raw
 from mbtag.corpus.formats.conllu import given_sum
 from mbtag.corpus.formats.xml.attributes import as_attributes
-from mbtag.corpus.formats.xml.document import Document
+from mbtag.corpus.formats.xml.document import Document, holds_features, holds_lemmas
 from mbtag.corpus.formats.xml.elements import SKIPPED, Outline
 from mbtag.corpus.formats.xml.labels import read_label, write_labels
 from mbtag.corpus.formats.xml.running import Prose, read_prose, write_prose
@@ -36,6 +36,7 @@ class Xml(Reader):
     def __init__(self, sample: FileStart, request: Request) -> None:
         self._sample, self._request = sample, request
         self._has_told = False
+        self._default_names: list[str] = []
         for field in request.fields:
             # A model's own columns have numbers too, but also a place.
             if field.name.isdecimal() and not (field.conllu and request.tokeniser):
@@ -108,6 +109,12 @@ class Xml(Reader):
     def _with_columns(self, tokens: TokenElements, document: Document, chunk: Chunk) -> Sentences:
         request, sentences = self._request, tokens.sentences
         names = document.names_for(request.fields)
+        if len(set(map(tuple, names))) < len(names):
+            twice = next("+".join(own) for own in names if names.count(own) > 1)
+            raise UsageError(
+                f"the attribute {twice} of {chunk.source} would be read as two columns; "
+                "name another with --column, or name the gold files to score against"
+            )
         labels = {name for own in names[: len(request.labels)] for name in own}
         for field, own in zip(request.fields, names, strict=True):
             values = read_label(tokens, document, own)
@@ -122,6 +129,8 @@ class Xml(Reader):
                     raise UsageError(f"{'+'.join(own)} cannot be both tag and feature")
                 values = filled(values)
             sentences = sentences.with_column(field.name, values)
+        for field, own in zip(request.extras, document.names_for(request.extras), strict=True):
+            sentences = sentences.with_column(field.name, read_label(tokens, document, own))
         for field, own in zip(request.kept, document.names_for(request.kept), strict=True):
             given = given_sum([read_label(tokens, document, [name]) for name in own])
             sentences = sentences.with_column(given_name(field.name), given)
@@ -148,7 +157,13 @@ class Xml(Reader):
         known = (
             names[:2] if document.is_folia else [n for n in names if n[0] in document.attributes]
         )
-        return [read_label(batch.parsed, document, own) for own in known]
+        columns = [read_label(batch.parsed, document, own) for own in known]
+        if not self._default_names and batch.sentences.n_tokens:
+            self._default_names = list(map(_usual_name, known, columns))
+        return columns
+
+    def default_names(self) -> list[str]:
+        return self._default_names
 
     def structures(self, batch: Batch) -> dict[int, str]:
         found, document = batch.parsed, batch.chunk.parsed.document
@@ -160,6 +175,13 @@ class Xml(Reader):
     def excerpt(self, text: bytes, first: int, last: int, words: Sequence[str]) -> bytes:
         """As tokenised text, since a sentence may begin in one element and end in another."""
         return (" ".join(words) + "\n").encode()
+
+
+def _usual_name(names: list[str], values: Column) -> str:
+    """An attribute's name, or that of the field of CoNLL-U whose values it has."""
+    if holds_features(names[0]) and ord("=") in values.types.data:
+        return "feats"
+    return "lemma" if holds_lemmas(names[0]) else names[0]
 
 
 def _lacking(name: str, document: Document, chunk: Chunk, fix: str) -> DataError:
