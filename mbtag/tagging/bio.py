@@ -9,6 +9,7 @@ from mbtag.base.arrays import I32, I64, F32x2, I32x2, U8x2
 from mbtag.base.jit.kernels import kernel
 from mbtag.base.notations import CHUNK_ROLES, are_chunk_tags
 from mbtag.base.symbols import MISSING, Column, Symbols
+from mbtag.tagging.allowed import Allowed
 
 # iob2 opens each chunk with B, iob1 uses B only between two chunks of a type, and bioes also
 # closes each chunk with E, or has S for a chunk of one token.
@@ -17,6 +18,7 @@ Scheme = Literal["none", "iob2", "iob1", "bioes"]
 _ANY, _CLOSED = -1, 0  # other states are the chunk types, from 1
 _NEEDS, _LEAVES, _STAND_IN = range(3)
 _UNLIKELY = 1e-9  # the probability of a stand-in that the tagger did not propose
+_PREFERRED = 1e-3  # and of the tag that is preferred beside a given one
 
 
 def scheme_of(tags: Column, offsets: I64) -> Scheme:
@@ -79,8 +81,12 @@ class Grammar:
         self._transitions = _transitions(tags, scheme)
         self._must_close = scheme == "bioes"
 
-    def best(self, candidates: I32x2, probabilities: F32x2, offsets: I64) -> I32:
+    def best(
+        self, candidates: I32x2, probabilities: F32x2, offsets: I64, allowed: Allowed | None = None
+    ) -> I32:
         """`candidates[token]` are tags, likeliest first, then MISSING. There is at least one."""
+        if allowed:
+            candidates, probabilities = _with_preferred(candidates, probabilities, allowed)
         n_tokens, width = candidates.shape
         chosen = np.empty(n_tokens, np.int32)
         backpointers = np.empty((n_tokens, width + 1), np.uint8)
@@ -97,9 +103,18 @@ class Grammar:
         )
         return chosen
 
-    def repair(self, tags: I32, offsets: I64) -> I32:
+    def repair(self, tags: I32, offsets: I64, allowed: Allowed | None = None) -> I32:
         """For a tagger that has no second choices."""
-        return self.best(tags[:, np.newaxis], np.ones((len(tags), 1), np.float32), offsets)
+        return self.best(tags[:, np.newaxis], np.ones((len(tags), 1), np.float32), offsets, allowed)
+
+
+def _with_preferred(candidates: I32x2, shares: F32x2, allowed: Allowed) -> tuple[I32x2, F32x2]:
+    """With one more for a bound token, which can open or close a span that the user has begun."""
+    candidates = np.pad(candidates, ((0, 0), (0, 1)), constant_values=MISSING)
+    shares = np.pad(shares, ((0, 0), (0, 1)))
+    places = np.arange(len(candidates)), (candidates == MISSING).argmax(axis=1)
+    candidates[places], shares[places] = allowed.first, _PREFERRED
+    return candidates, shares
 
 
 def _option(transitions: I32x2, candidates: I32x2, token: int, place: int) -> int:

@@ -58,7 +58,7 @@ class Adapted:
         recalled = without_forbidden(self.reminders.recall(sentences), sentences, labels)
         promote(recalled, np.arange(len(best) + 1) * width, *(part.ravel() for part in ranking))
         if self.scheme != "none":
-            best = Grammar(labels, self.scheme).best(*ranking, sentences.offsets)
+            best = Grammar(labels, self.scheme).best(*ranking, sentences.offsets, allowed)
             ranking = ranking.led_by(best, n_best)
         return ranking, labels
 

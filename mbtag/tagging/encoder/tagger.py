@@ -75,7 +75,9 @@ class EncoderTagger:
         if self.scheme == "none":
             return ranking.led_by(ranking.tags[:, 0].copy(), n_best)
         tags, probabilities = (array[:, :_GRAMMAR_WIDTH].copy() for array in ranking)
-        return ranking.led_by(self._grammar.best(tags, probabilities, sentences.offsets), n_best)
+        allowed = Allowed.of(sentences, self.tags)
+        best = self._grammar.best(tags, probabilities, sentences.offsets, allowed)
+        return ranking.led_by(best, n_best)
 
     def first_fitting(self, sentences: Sentences, fit: Fit) -> tuple[I32, F32]:
         if self.scheme != "none":

@@ -169,7 +169,9 @@ class PatternTagger:
         if len(self.reminders.keys):
             recalled = without_forbidden(self.reminders.recall(sentences), sentences, self.tags)
             tags = np.where(recalled == MISSING, tags, recalled)
-        return tags if self.scheme == "none" else self._grammar.repair(tags, sentences.offsets)
+        if self.scheme == "none":
+            return tags
+        return self._grammar.repair(tags, sentences.offsets, Allowed.of(sentences, self.tags))
 
     def answers(self, decoding: Decoding, votes: bool = True) -> Answers:
         """What the classifier said of each token, given the tags finally chosen before it.
