@@ -34,6 +34,7 @@ def train(
     column: Columns = None,
     features: Columns = None,
     lexicon: PathLike | Sequence[PathLike] | None = None,
+    spelling: PathLike | None = None,
     raw: PathLike | Sequence[PathLike] = (),
     clusters: PathLike | Sequence[PathLike] = (),
     encoder: PathLike | None = None,
@@ -79,6 +80,7 @@ def train(
     resources = Resources(
         lexicons=as_list(lexicon or ()), clusters=as_list(clusters), raw=as_list(raw), seed=seed
     )
+    resources = resources.with_spelling(spelling, encoding)
     resources = resources._replace(encoder=EncoderSetup.of(encoder, encoder_loss))
     request = request._replace(tokeniser=lambda: learnt or (adapted and adapted.load_tokeniser()))
     if teaches:
@@ -97,7 +99,7 @@ def train_to_file(paths: Sequence[str], output: str, **options: Any) -> Model:
     inputs = [*paths, *options["lexicon"], *options["raw"], *options["clusters"]]
     if recipe_file := file_of(options["recipe"]):
         inputs.append(recipe_file)
-    inputs += filter(None, [options["base"], options["teacher"]])
+    inputs += filter(None, [options["base"], options["teacher"], options["spelling"]])
     check_output(output, inputs, "model")
     model = train(paths, **options).model
     model.save(output)
@@ -123,12 +125,8 @@ def fit(
     task, fields = steps[0]
     if resources.encoder and task_of_format(corpus.format):
         raise UsageError(f"an encoder describes words, not {task.token_noun}; leave out --encoder")
-    if resources.lexicons and not task.has_tag_set:
-        columns = ",".join(field.conllu for field in fields)
-        raise UsageError(
-            f"--lexicon lists tags, not {task.label_noun}; use it with --column upos,{columns}"
-        )
     tags = corpus.sentences.columns[fields[0].name]
+    resources = resources.for_steps(steps, corpus, request, recipe)
     lists = resources.word_lists(corpus.inputs(request), tags, request.encoding, request.tokeniser)
     cascade = learn_cascade(
         corpus,
@@ -140,6 +138,8 @@ def fit(
         as_mbt=as_mbt,
         base=base_model.parts_for(base, corpus) if base else None,
         encoder=resources.encoder,
+        lexicon=resources.entries,
+        equivalences=resources.equivalences,
         silver=resources.silver,
     )
     return Model(

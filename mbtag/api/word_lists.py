@@ -5,19 +5,27 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mbtag.base.errors import ModelError
+from mbtag.base.errors import ModelError, UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.progress import notify
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols, intern
-from mbtag.corpus.lists.word_lists import Entries, read_brown_clusters, read_lexicon
-from mbtag.corpus.reading import read_batches
+from mbtag.corpus.lists.word_lists import (
+    Entries,
+    read_brown_clusters,
+    read_equivalences,
+    read_lexicon,
+)
+from mbtag.corpus.reading import Corpus, read_batches
 from mbtag.corpus.request import Request
 from mbtag.corpus.spacing import Tokeniser
 from mbtag.features.vocabulary import WordList
 from mbtag.models import is_model, load_model
 from mbtag.tagging.encoder.recipe import EncoderSetup
+from mbtag.tagging.forest.recipe import ForestRecipe
 from mbtag.tagging.protocol import Silver
+from mbtag.tagging.recipes import Recipe
+from mbtag.tasks.task import Step, task_of_format
 
 _BROWN_PREFIXES = (4, 8, 16)  # bits: a coarse, a middling and a fine class
 
@@ -29,6 +37,36 @@ class Resources(NamedTuple):
     seed: int = 0
     entries: Entries | None = None  # of all the lexicons, once they are read
     encoder: EncoderSetup | None = None
+    equivalences: Sequence[Sequence[str]] = ()  # of letters, from `--spelling`
+    lists_tags: bool = True  # whether the first column to learn has the lexicons' tags
+
+    def with_spelling(self, path: PathLike | None, encoding: str | None = None) -> "Resources":
+        return self._replace(equivalences=read_equivalences(path, encoding)) if path else self
+
+    def for_steps(
+        self, steps: Sequence[Step], corpus: Corpus, request: Request, recipe: Recipe
+    ) -> "Resources":
+        """With the lexicons read for these tasks. What none of them could use is refused."""
+        task, fields = steps[0]
+        if self.equivalences and (
+            task_of_format(corpus.format) or not isinstance(recipe, ForestRecipe)
+        ):
+            raise UsageError("--spelling needs a forest that tags words; leave it out")
+        if not self.lexicons:
+            return self
+        learns_lemmas = any(step.task.label_noun == "lemmas" for step in steps)
+        if not (task.has_tag_set or learns_lemmas):
+            raise UsageError(f"--lexicon lists tags and lemmas, not {task.label_noun}")
+        with_tags = fields[:1] if task.has_tag_set else request.features[:1]
+        tags = corpus.sentences.columns[with_tags[0].name] if with_tags else Column.of([])
+        read = self.with_entries(tags, request.encoding)._replace(lists_tags=task.has_tag_set)
+        assert read.entries
+        if not (learns_lemmas or read.entries.tags.types.size):
+            raise UsageError("the lexicon lists lemmas, not tags; add lemma to --column")
+        if not (task.has_tag_set or read.entries.lemmas.types.size):
+            raise UsageError("the lexicon lists tags, not lemmas; use it with --column upos,lemma")
+        return read
+
     silver: Mapping[str, Silver] | None = None  # from a teacher, by column
 
     def with_entries(self, tags: Column, encoding: str | None = None) -> "Resources":
@@ -55,7 +93,7 @@ class Resources(NamedTuple):
             )
         lists = {f"cluster{i}": word_list for i, word_list in enumerate(clusters, 1)}
         entries = self.with_entries(tags, encoding).entries
-        if entries and entries.tags.types.size:
+        if self.lists_tags and entries and entries.tags.types.size:
             lists["lexicon"] = _tag_sets(entries)
         return lists
 

@@ -34,6 +34,9 @@ class _WithPatternHelp(click.Command):
 @click.option(
     "--teacher", metavar="MODEL", help="Also learn from the tags that this model gives --raw."
 )
+@click.option(
+    "--spelling", metavar="FILE", help="Letters that stand for each other, such as u and v."
+)
 @options.encoder_option
 @options.encoder_loss_option
 @click.option(

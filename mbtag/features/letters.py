@@ -8,7 +8,7 @@ from mbtag.base.arrays import U8, I32x2
 from mbtag.base.jit.intrinsics import widen
 
 # The columns of the character table.
-KIND, LOWER, UPPER = range(3)
+KIND, LOWER, UPPER, BASE = range(4)
 # The kinds. 0 marks a character that has not been looked up yet.
 CAPITAL, SMALL, UNCASED, DIGIT, MARK, OTHER = range(1, 7)
 
@@ -19,9 +19,10 @@ _CURLY_APOSTROPHE_CODES = tuple(map(ord, CURLY_APOSTROPHES))
 _CURLY_QUOTE_CODES = tuple(map(ord, CURLY_QUOTES))
 _APOSTROPHE, _QUOTE = b"'\""
 _N_CODE_POINTS = 0x110000
+_STROKED = dict(zip("ıøØłŁđĐħĦ", "ioOlLdDhH", strict=True))  # Unicode does not decompose these
 
 # Filling every row would take a second, so rows are filled as their characters turn up.
-_table = np.zeros((_N_CODE_POINTS, 3), np.int32)
+_table = np.zeros((_N_CODE_POINTS, 4), np.int32)
 
 
 def character_table(text: U8) -> I32x2:
@@ -41,8 +42,16 @@ def _look_up(codes: list[int]) -> None:
         category = unicodedata.category(character)
         _table[code, LOWER] = fold_quote(ord(character.lower()[0]))
         _table[code, UPPER] = ord(character.title()[0])
+        _table[code, BASE] = ord(base_letter(character))
         # Written last, since other threads take it to mean that the row is complete.
         _table[code, KIND] = _KINDS.get(category) or _KINDS.get(category[0], OTHER)
+
+
+def base_letter(character: str) -> str:
+    """A letter without its accents, in a script that has capitals. Anything else stays."""
+    if character.isascii() or character.lower() == character.upper():
+        return character
+    return _STROKED.get(character) or unicodedata.normalize("NFD", character)[0]
 
 
 def fold_quote(code: int) -> int:

@@ -1,6 +1,7 @@
 """Learn the columns of a corpus task by task. Each task may read the columns before it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from mbtag.base.errors import DataError
 from mbtag.base.progress import notify
 from mbtag.base.sentences import Labeller
 from mbtag.base.symbols import MISSING, Symbols
+from mbtag.corpus.lists.word_lists import Entries
 from mbtag.corpus.reading import Corpus
 from mbtag.corpus.request import Field, Request
 from mbtag.corpus.tag_columns import closed_tag_set
@@ -16,8 +18,17 @@ from mbtag.features.vocabulary import WordList
 from mbtag.tagging.encoder.recipe import EncoderSetup
 from mbtag.tagging.protocol import Silver
 from mbtag.tagging.recipes import Recipe
+from mbtag.tagging.spelling.training import learn_spelling
 from mbtag.tasks.adapting import BaseModel
-from mbtag.tasks.task import Step, Task, TrainingData, label_columns, steps_for, task_of
+from mbtag.tasks.task import (
+    Step,
+    Task,
+    TrainingData,
+    label_columns,
+    steps_for,
+    task_of,
+    task_of_format,
+)
 
 
 class Cascade(NamedTuple):
@@ -53,6 +64,8 @@ def learn_cascade(
     as_mbt: bool,
     base: BaseModel | None = None,
     encoder: EncoderSetup | None = None,
+    lexicon: Entries | None = None,
+    equivalences: Sequence[Sequence[str]] = (),
     silver: Mapping[str, Silver] | None = None,
 ) -> Cascade:
     """Learn from a corpus that was read with `request`. See `TrainingData` for the options."""
@@ -61,6 +74,8 @@ def learn_cascade(
         features.append(_placed(task_of(field, corpus.format), field, from_end, corpus, features))
     n_columns = sum(len(step.fields) for step in steps)
     sentences = as_tagged = corpus.inputs(request)
+    first = corpus.sentences.columns[steps[0].fields[0].name]
+    spelling = cache(partial(learn_spelling, sentences, first, equivalences))
     filled: list[Field] = []
     labellers, n_repeats = [], 0
     for task, labels in steps:
@@ -82,6 +97,8 @@ def learn_cascade(
             word_lists=word_lists,
             as_mbt=as_mbt,
             encoder=encoder,
+            lexicon=lexicon,
+            spelling=None if task_of_format(corpus.format) else spelling,
             silver=silver.get(labels[0].name) if silver else None,
             features=tuple(features),
         )
@@ -95,7 +112,6 @@ def learn_cascade(
                 as_tagged = as_tagged.with_column(field.name, answer)
         # The tags of a lexicon are those of the first column.
         word_lists = {name: words for name, words in word_lists.items() if name != "lexicon"}
-    first = corpus.sentences.columns[steps[0].fields[0].name]
     counts = {
         "sentences": sentences.n_sentences,
         "tokens": sentences.n_tokens,

@@ -1,37 +1,47 @@
-"""Lemmas as edit scripts, which a tagger learns like any other tags.
+"""The task of lemmas, and its labeller.
 
-A script recases the word, then swaps a prefix and a suffix: `lower|>|ies>y` takes `Ponies` to
-`pony`. It fits only a word that has that prefix and that suffix, and never gives an empty lemma.
+A word's candidate lemmas are ranked by its spelling, its tags and the lemmas that exist (see
+`lemmatising/`). Where that leaves doubt, a tagger of edit scripts adds what the context says.
 """
 
+import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from difflib import SequenceMatcher
-from typing import Any, ClassVar, NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar
 
 import numpy as np
 
-from mbtag.base.arrays import F32, I32, I64, U8, Flags, are_within, offsets_of
+from mbtag.base.arrays import F32, I32, I64, Flags, offsets_of, ranges
 from mbtag.base.errors import require
-from mbtag.base.jit.kernels import kernel
 from mbtag.base.sentences import Labeller, Sentences
-from mbtag.base.symbols import MISSING, Column, Index, Symbols, copy_bytes, distinct
+from mbtag.base.symbols import MISSING, Column, Index, Symbols, distinct
 from mbtag.corpus.reading import Corpus
 from mbtag.corpus.request import Field
-from mbtag.features.attributes import form_of
+from mbtag.features.casing import HAS_LETTERS, kinds_in, map_text
+from mbtag.memory.ranking import hashes_of
 from mbtag.metrics.scores import Prediction
 from mbtag.tagging.protocol import SupervisedTagger
 from mbtag.tagging.recipes import Recipe
 from mbtag.tagging.reminders import CONFIDENCE
+from mbtag.tagging.spelling.respeller import Respeller, Spelling
+from mbtag.tasks.lemmatising.lemma_list import LemmaList
+from mbtag.tasks.lemmatising.scripts import Scripts, edit_scripts, forms_of, irregular_tokens
+from mbtag.tasks.lemmatising.shortlists import WIDTH, Shortlists
 from mbtag.tasks.recipes import in_place_of_default
-from mbtag.tasks.tags import EncodedLabels, TagTask, with_reminders
+from mbtag.tasks.tags import EncodedLabels, TagTask, forest_in, with_reminders
+from mbtag.tasks.task import TrainingData
 
-CASES = ("lower", "word", "title")  # forms, in order of preference
-
-_OLD_PREFIX, _NEW_PREFIX, _OLD_SUFFIX, _NEW_SUFFIX, _N_AFFIXES = range(5)
-_SHORTEST_STEM = 3  # that is kept when the start of a word changes; less is chance
-_FEW = 3  # tokens of a rare form, and forms of a rare script
-_LONGEST_SEARCHED = 100  # the search for a stem is quadratic
+_ADDRESS = re.compile(
+    r"\w://|^www\.\w|\w@[\w-]+\.\w|^[\w.-]+\w\.(com|org|net|edu|gov)(/|$)|^[\w.-]+\.[a-z]{2,}/",
+    re.IGNORECASE,
+)
+_DOUBT = 0.1  # the probability of a second lemma, from which the context is asked
+_REACH = 2  # the tokens on each side that a forest is shown
+_FLOOR = 0.05  # added to the tagger's probabilities, since it knows fewer lemmas
+_TRUST = 0.35  # their exponent
+_TRUST_IF_REMEMBERED = 1.5
+_UNCHANGED = 0.98  # how often an address, a sign or a number is its own lemma
 
 
 class LemmaTask(TagTask):
@@ -41,6 +51,21 @@ class LemmaTask(TagTask):
     def encode(self, words: Column, labels: Column) -> EncodedLabels:
         tags, scripts = edit_scripts(words, labels)
         return EncodedLabels(tags, lambda tagger: Lemmatiser.of(tagger, tags.types, scripts))
+
+    def complete(
+        self, labeller: Any, sentences: Sentences, gold: Column, data: TrainingData
+    ) -> Labeller:
+        """The pattern recipes stay as they are, unless there is a lexicon to heed."""
+        has_lexicon = data.lexicon is not None and data.lexicon.lemmas.types.size > 0
+        if forest_in(labeller.tagger) is None and not has_lexicon:
+            return labeller
+        earlier = [field.name for field in data.earlier]
+        columns = [*earlier, *(name for name in sentences.columns if name not in earlier)]
+        return replace(
+            labeller,
+            lemma_list=LemmaList.learn(sentences, gold, columns, data.lexicon),
+            spelling=data.spelling() if data.spelling and forest_in(labeller.tagger) else None,
+        )
 
     def recipe(self, chosen: Recipe) -> Recipe:
         return in_place_of_default(chosen, "lemmas")
@@ -61,172 +86,156 @@ class LemmaTask(TagTask):
     def score(self, corpus: Corpus, field: Field, prediction: Prediction) -> dict[str, Any]:
         scores = super().score(corpus, field, prediction)
         del scores["per_tag"]  # it would be a dictionary
-        scores.pop("calibration_error", None)  # several scripts may give the same lemma
         return scores
-
-
-class Scripts(NamedTuple):
-    cases: I32  # [script] its place in CASES
-    affixes: Symbols  # four for each script
-
-    def take(self, ids: I32) -> "Scripts":
-        rows = ids[:, np.newaxis] * _N_AFFIXES + np.arange(_N_AFFIXES)
-        return Scripts(self.cases[ids], self.affixes.take(rows.ravel()))
-
-    def check(self) -> None:
-        require(are_within(self.cases, len(CASES)), "edit scripts")
-        require(self.affixes.size == _N_AFFIXES * len(self.cases), "edit scripts")
-
-
-def edit_scripts(words: Column, lemmas: Column) -> tuple[Column, Scripts]:
-    """The name of each token's script, and the script that goes with each name."""
-    words, lemmas = words.normalized(), lemmas.normalized()
-    keys = lemmas.ids.astype(np.int64) * words.types.size + words.ids
-    pairs, pair_of = np.unique(keys, return_inverse=True)
-    forms, spelled = [form_of(words.types, case).tolist() for case in CASES], lemmas.types.tolist()
-    numbers: dict[tuple[Any, ...], int] = {}
-    ids = np.full(len(pairs), MISSING, np.int32)
-    for i, (lemma, word) in enumerate(divmod(key, words.types.size) for key in pairs.tolist()):
-        if lemma != MISSING:
-            script = _shortest_script([form[word] for form in forms], spelled[lemma])
-            ids[i] = numbers.setdefault(script, len(numbers))
-    cases = np.array([case for case, *_ in numbers], np.int32)
-    affixes = Symbols.of(affix for _, *own in numbers for affix in own)
-    return Column(ids[pair_of], Symbols.of(map(_name, numbers))), Scripts(cases, affixes)
-
-
-def irregular_tokens(words: Column, scripts: Column) -> Flags:
-    """Those of a rare form with a rare script. In a new context, the regular forms outvote them."""
-    words, known = words.normalized(), scripts.ids != MISSING
-    pairs = np.unique(words.ids[known].astype(np.int64) * scripts.types.size + scripts.ids[known])
-    n_forms = np.bincount(pairs % scripts.types.size, minlength=scripts.types.size)
-    return known & (n_forms[scripts.ids] <= _FEW) & (words.frequencies()[words.ids] <= _FEW)
-
-
-def _name(script: tuple[Any, ...]) -> str:
-    case, *affixes = script
-    escapes = {ord(sign): "\\" + sign for sign in "\\|>"}
-    return "{}|{}>{}|{}>{}".format(CASES[case], *(affix.translate(escapes) for affix in affixes))
-
-
-def _shortest_script(forms: list[str], lemma: str) -> tuple[Any, ...]:
-    if lemma in forms:
-        return forms.index(lemma), "", "", "", ""
-    scripts = [(forms.index(form), *_affixes(form, lemma)) for form in dict.fromkeys(forms)]
-    return min(scripts, key=lambda script: sum(map(len, script[1:])))
-
-
-def _affixes(word: str, lemma: str) -> tuple[str, str, str, str]:
-    """What lies before and after the stem, in the word and in the lemma."""
-    start = other = size = 0
-    while size < min(len(word), len(lemma)) and word[size] == lemma[size]:
-        size += 1
-    if 2 * size <= len(lemma) and max(len(word), len(lemma)) <= _LONGEST_SEARCHED:
-        inner = SequenceMatcher(None, word, lemma).find_longest_match()
-        if inner.size >= max(size + 1, _SHORTEST_STEM):
-            start, other, size = inner
-    return word[:start], lemma[:other], word[start + size :], lemma[other + size :]
 
 
 @dataclass(frozen=True)
 class Lemmatiser:
-    """Gives each word the lemma from the likeliest script that fits it, or else itself."""
-
     kind: ClassVar[str] = "lemmas"
 
     tagger: SupervisedTagger
     scripts: Scripts  # in the order of the tagger's tags
+    # Without a list, each word gets the lemma from the likeliest script that fits, or else itself.
+    lemma_list: LemmaList | None = None
+    spelling: Spelling | None = None
 
     @staticmethod
     def of(tagger: SupervisedTagger, names: Symbols, scripts: Scripts) -> "Lemmatiser":
         return Lemmatiser(tagger, scripts.take(Index.of(names).find(tagger.tags)))
 
+    @cached_property
+    def _respeller(self) -> Respeller | None:
+        forest = forest_in(self.tagger)
+        return Respeller(self.spelling, *forest.known_words()) if self.spelling and forest else None
+
     def label(self, sentences: Sentences) -> Column:
         return self.choose(sentences)[0]
 
     def choose(self, sentences: Sentences) -> tuple[Column, F32]:
+        if self.lemma_list:
+            return self.shortlists(sentences).best()
         words = sentences.words.normalized()
-        forms = Symbols.concatenate([form_of(words.types, case) for case in CASES])
+        forms = forms_of(words.types)
+        chosen, probabilities = self.tagger.first_fitting(
+            sentences, lambda tokens, tags: self.scripts.sizes(forms, words.ids[tokens], tags) > 0
+        )
+        tokens, scripts = self._recalled(sentences._replace(words=words))
+        chosen[tokens], probabilities[tokens] = scripts, CONFIDENCE
+        return distinct(self.scripts.apply(forms, words.ids, chosen)), probabilities
 
-        def sizes(tokens: I64 | slice, scripts: I32) -> I64:
-            found = np.empty(len(scripts), np.int64)
-            _measure(self.scripts, forms, words.ids[tokens], scripts, found)
-            return found
+    def respelled(self, sentences: Sentences) -> Sentences:
+        """With the words that the lemmas are made from."""
+        written = sentences.words.normalized()
+        sentences = sentences._replace(words=written)
+        if not (self._respeller and self.lemma_list):
+            return sentences
+        is_listed = self.lemma_list.is_only_listed if self.lemma_list.listed.forms.size else None
+        return sentences._replace(words=self._respeller.respelled(sentences, is_listed, False))
 
-        chosen, probabilities = self.tagger.first_fitting(sentences, lambda *pair: sizes(*pair) > 0)
+    def shortlists(self, sentences: Sentences) -> Shortlists:
+        """For a model that has a `lemma_list`."""
+        assert self.lemma_list
+        written = sentences.words.normalized()
+        sentences = sentences._replace(words=written)
+        respelled = self.respelled(sentences)
+        found = self.lemma_list.shortlists(respelled)
+        tokens = np.flatnonzero(~found.is_remembered[found.rows])
+        found = self._in_context(found, respelled)
+
+        new, best = written.take(tokens), found.lemmas[found.rows[tokens], 0]
+        is_unchanged = _is_unchanged(new.types) & ~self.lemma_list.is_only_listed(new.types)
+        is_unchanged = is_unchanged[new.ids] & (best != MISSING)
+        # A corpus may drop the separators of numbers, as in 1,000.
+        some = new.types.take(new.ids[is_unchanged]), found.spellings.take(best[is_unchanged])
+        bare, lemmas = (hashes_of(strings) for strings in (map_text(some[0], _ungrouped), some[1]))
+        is_unchanged[is_unchanged] = bare != lemmas
+        tokens = tokens[is_unchanged | (best == MISSING)]
+        found = found.overruled(tokens, written.types.take(written.ids[tokens]), _UNCHANGED)
+
+        tokens, scripts = self._recalled(sentences)
+        lemmas = self._applied(written.take(tokens), scripts)
+        return found.overruled(tokens, lemmas, CONFIDENCE)
+
+    def _recalled(self, sentences: Sentences) -> tuple[I64, I32]:
+        """The tokens that have a reminder, and its script."""
         recalled = self.tagger.reminders.recall(sentences)
         tokens = np.flatnonzero(recalled != MISSING)
-        tokens = tokens[sizes(tokens, recalled[tokens]) > 0]  # two words may share a hash
-        chosen[tokens], probabilities[tokens] = recalled[tokens], CONFIDENCE
-        offsets = offsets_of(sizes(slice(None), chosen))
-        lemmas = Symbols(np.empty(offsets[-1], np.uint8), offsets)
-        _apply(self.scripts, forms, words.ids, chosen, lemmas)
-        return distinct(lemmas), probabilities
+        words = sentences.words.take(tokens)
+        # Two words may share a hash.
+        tokens = tokens[self.scripts.sizes(forms_of(words.types), words.ids, recalled[tokens]) > 0]
+        return tokens, recalled[tokens]
+
+    def _applied(self, words: Column, scripts: I32) -> Symbols:
+        return self.scripts.apply(forms_of(words.types), words.ids, scripts)
+
+    def _in_context(self, found: Shortlists, sentences: Sentences) -> Shortlists:
+        """With the tagger's probabilities multiplied in, for the tokens that are in doubt."""
+        tokens = np.flatnonzero((found.probabilities[:, 1] > _DOUBT)[found.rows])
+        if not len(tokens):
+            return found
+        rows, words = found.rows[tokens], sentences.words.take(tokens)
+        lemmas, shares = found.lemmas[rows], found.probabilities[rows]
+        reach = _REACH if self.tagger.kind == "forest" else sentences.n_tokens
+        around, places = _around(sentences, tokens, reach)
+        scripts, probabilities = (table[places] for table in self.tagger.rank(around, WIDTH))
+
+        owners, ranks = np.nonzero(scripts != MISSING)
+        forms = forms_of(words.types)
+        fits = self.scripts.sizes(forms, words.ids[owners], scripts[owners, ranks]) > 0
+        owners, ranks = owners[fits], ranks[fits]
+        made = self.scripts.apply(forms, words.ids[owners], scripts[owners, ranks])
+        hashes = np.append(hashes_of(found.spellings), 0)[lemmas[owners]]
+        votes = np.zeros_like(shares)
+        agrees = hashes == hashes_of(made)[:, np.newaxis]
+        np.add.at(votes, owners, np.where(agrees, probabilities[owners, ranks, np.newaxis], 0))
+
+        trust = np.where(found.is_remembered[rows], _TRUST_IF_REMEMBERED, _TRUST)
+        mixed = shares * (votes + _FLOOR) ** trust[:, np.newaxis].astype(np.float32)
+        mixed *= shares.sum(axis=1, keepdims=True) / mixed.sum(axis=1, keepdims=True)
+        order = np.argsort(-mixed, axis=1, kind="stable")
+        return found.with_rows(
+            tokens, np.take_along_axis(lemmas, order, 1), np.take_along_axis(mixed, order, 1)
+        )
 
     def knows(self, words: Column) -> Flags:
         return self.tagger.knows(words)
 
     def describe(self) -> dict[str, Any]:
-        return {"edit_scripts": len(self.scripts.cases), **self.tagger.describe()}
+        facts = {"edit_scripts": len(self.scripts.cases)}
+        if self.lemma_list:
+            facts["lemmas"] = self.lemma_list.corpus.spellings.size
+            facts["listed_lemmas"] = self.lemma_list.listed.spellings.size
+        return facts | self.tagger.describe()
 
     def describe_word(self, word: str) -> dict[str, Any]:
-        return self.tagger.describe_word(word)
+        facts = self.tagger.describe_word(word)
+        return facts | {"readings": self.lemma_list.readings_of(word)} if self.lemma_list else facts
 
     def check(self) -> None:
         require(len(self.scripts.cases) == self.tagger.tags.size, "edit scripts")
 
 
-def _form(scripts: Scripts, script: int, forms: Symbols, word: int) -> tuple[int, int]:
-    """The bytes of a word in the case of a script. MISSING leaves the word as it is."""
-    case = 1 if script == MISSING else scripts.cases[script]
-    form = case * ((len(forms.offsets) - 1) // len(CASES)) + word
-    return forms.offsets[form], forms.offsets[form + 1]
+def _is_unchanged(words: Symbols) -> Flags:
+    """Whether each word is a web or mail address, or has no letters."""
+    found = kinds_in(words) & HAS_LETTERS == 0
+    dotted = words.holding((words.data == ord(".")) | (words.data == ord(":")))
+    found[dotted] |= np.array([bool(_ADDRESS.search(w)) for w in words.take(dotted).tolist()], bool)
+    return found
 
 
-def _holds(text: U8, at: int, affixes: Symbols, affix: int) -> bool:
-    start = affixes.offsets[affix]
-    for i in range(affixes.offsets[affix + 1] - start):
-        if text[at + i] != affixes.data[start + i]:
-            return False
-    return True
+def _ungrouped(text: str) -> str:
+    return re.sub(r"(?<=\d)[,. \xa0\u202f](?=\d{3}(?!\d))", "", text)
 
 
-@kernel
-def _measure(scripts: Scripts, forms: Symbols, words: I32, chosen: I32, sizes: I64) -> None:
-    """Fill `sizes[token]` with the bytes of its lemma, or 0 where its script does not fit.
-
-    `forms` has all word types in each of CASES. `words` and `chosen` have each token's word type
-    and script.
-    """
-    affixes = scripts.affixes
-    for token in range(len(words)):
-        script = chosen[token]
-        start, end = _form(scripts, script, forms, words[token])
-        sizes[token] = end - start
-        if script != MISSING:
-            first = script * _N_AFFIXES
-            at = affixes.offsets[first:]
-            prefix, suffix = at[_NEW_PREFIX] - at[_OLD_PREFIX], at[_NEW_SUFFIX] - at[_OLD_SUFFIX]
-            stem, added = end - start - prefix - suffix, at[_N_AFFIXES] - at[0] - prefix - suffix
-            fits = (
-                stem >= 0
-                and _holds(forms.data, start, affixes, first + _OLD_PREFIX)
-                and _holds(forms.data, end - suffix, affixes, first + _OLD_SUFFIX)
-            )
-            sizes[token] = stem + added if fits else 0
-
-
-@kernel
-def _apply(scripts: Scripts, forms: Symbols, words: I32, chosen: I32, lemmas: Symbols) -> None:
-    """Write each token's lemma into `lemmas.data`, whose offsets come from `_measure`."""
-    text = scripts.affixes.data
-    for token in range(len(words)):
-        script, out = chosen[token], lemmas.offsets[token]
-        start, end = _form(scripts, script, forms, words[token])
-        if script != MISSING:
-            at = scripts.affixes.offsets[script * _N_AFFIXES :]
-            start += at[_NEW_PREFIX] - at[_OLD_PREFIX]
-            end -= at[_NEW_SUFFIX] - at[_OLD_SUFFIX]
-            out = copy_bytes(text, at[_NEW_PREFIX], at[_OLD_SUFFIX], lemmas.data, out)
-            copy_bytes(text, at[_NEW_SUFFIX], at[_N_AFFIXES], lemmas.data, out + end - start)
-        copy_bytes(forms.data, start, end, lemmas.data, out)
+def _around(sentences: Sentences, tokens: I64, reach: int) -> tuple[Sentences, I64]:
+    """The text within reach of some tokens, and their places in it. A gap ends a sentence."""
+    offsets = sentences.offsets
+    own = offsets.searchsorted(tokens, side="right") - 1
+    starts = np.maximum(tokens - reach, offsets[own])
+    ends = np.minimum(tokens + reach + 1, offsets[own + 1])
+    firsts = np.flatnonzero(np.append(True, starts[1:] >= ends[:-1]))
+    starts, ends = starts[firsts], np.maximum.reduceat(ends, firsts)
+    kept = ranges(starts, ends - starts)
+    columns = {name: column.take(kept) for name, column in sentences.columns.items()}
+    around = Sentences(offsets_of(ends - starts), sentences.words.take(kept), columns)
+    return around, kept.searchsorted(tokens)

@@ -22,6 +22,7 @@ from mbtag.tagging.consistent import ConsistentTagger
 from mbtag.tagging.protocol import SupervisedTagger
 from mbtag.tagging.recipes import Recipe
 from mbtag.tagging.reminders import SMALL_CORPUS, Reminders, find_reminders
+from mbtag.tagging.spelling.respeller import Spelling
 from mbtag.tasks.recipes import in_place_of_default, with_settings
 from mbtag.tasks.task import Learnt, Task, TrainingData
 
@@ -103,12 +104,34 @@ class TagTask(Task):
             earlier = [field.name for field in data.earlier]
             labeller = ConsistentTagger.of(tagger, sentences, earlier, tags)
         if not data.as_mbt:
+            labeller = self.complete(labeller, sentences, gold, data)
             labeller = self.remind(labeller, as_tagged, gold, tags)
         return Learnt(labeller, n_repeats)
+
+    def complete(
+        self, labeller: Any, sentences: Sentences, gold: Column, data: TrainingData
+    ) -> Labeller:
+        """The labeller with what is learnt besides its tagger: how the corpus spells."""
+        if data.spelling is None or forest_in(getattr(labeller, "tagger", labeller)) is None:
+            return labeller
+        return _with_spelling(labeller, data.spelling())
 
     def remind(self, labeller: Any, sentences: Sentences, gold: Column, tags: Column) -> Labeller:
         """The labeller with reminders of what it forgot. `tags` are the encoded `gold` labels."""
         return with_reminders(labeller, sentences, gold, tags)
+
+
+def forest_in(tagger: Any) -> Any:
+    """The forest that a tagger is or holds, or None."""
+    inner = getattr(tagger, "forest", tagger)
+    return inner if inner.kind == "forest" else None
+
+
+def _with_spelling(labeller: Any, spelling: Spelling) -> Labeller:
+    for name in ("tagger", "forest"):
+        if hasattr(labeller, name):
+            return replace(labeller, **{name: _with_spelling(getattr(labeller, name), spelling)})
+    return replace(labeller, spelling=spelling)
 
 
 def with_reminders(

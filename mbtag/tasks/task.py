@@ -1,6 +1,6 @@
 """What a task must do, and which task a column belongs to."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
@@ -17,6 +17,7 @@ from mbtag.tasks import TASKS
 
 # Tagging imports this module, and should not wait for what only training and scoring need.
 if TYPE_CHECKING:
+    from mbtag.corpus.lists.word_lists import Entries
     from mbtag.corpus.reading import Corpus
     from mbtag.features.vocabulary import WordList
     from mbtag.metrics.scores import Prediction
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from mbtag.tagging.encoder.recipe import EncoderSetup
     from mbtag.tagging.protocol import Silver
     from mbtag.tagging.recipes import Recipe
+    from mbtag.tagging.spelling.respeller import Spelling
 
 
 class TrainingData(NamedTuple):
@@ -41,6 +43,8 @@ class TrainingData(NamedTuple):
     as_mbt: bool  # count every copy of a sentence, and make no reminders
     silver: "Silver | None" = None  # what a teacher gave for the first of the fields
     encoder: "EncoderSetup | None" = None
+    lexicon: "Entries | None" = None  # the user's, with any lemmas
+    spelling: "Callable[[], Spelling] | None" = None  # learns it once for all columns
     features: tuple[Field, ...] = ()
 
 

@@ -18,7 +18,8 @@ from mbtag.tagging.chooser import first_fitting_in
 from mbtag.tagging.consistent import ConsistentTagger
 from mbtag.tagging.protocol import Ranking
 from mbtag.tagging.reminders import Reminders
-from mbtag.tasks.lemmas import Lemmatiser, edit_scripts
+from mbtag.tasks.lemmas import Lemmatiser
+from mbtag.tasks.lemmatising.scripts import edit_scripts
 
 DATA = Path(__file__).parents[2] / "data"
 ALL = "upos,xpos,feats,lemma"

@@ -175,6 +175,26 @@ def read_brown_clusters(path: PathLike, encoding: str | None = None) -> dict[str
     return paths
 
 
+def read_equivalences(path: PathLike, encoding: str | None = None) -> list[list[str]]:
+    """Two or more spellings on each line that stand for each other, such as `u v` or `ae æ ę`."""
+    groups, seen = [], set[str]()
+    for line, cells in (row for table in _tables(path, encoding) for row in table.rows()):
+        if cells[0].startswith("#"):
+            continue
+        members = list(dict.fromkeys(cell.lower() for cell in cells if cell))
+        if len(members) < 2 or not set(members).isdisjoint(("=", "->", "→", ">")):
+            found = " ".join(cells)[:40]
+            message = f"expected spellings that stand for each other, as in 'u v', found {found!r}"
+            raise DataError(message, os.fspath(path), line)
+        if members not in groups:  # the same may be given again in capitals
+            if twice := seen.intersection(members):
+                message = f"{min(twice)!r} is on an earlier line too; put its spellings on one line"
+                raise DataError(message, os.fspath(path), line)
+            groups.append(members)
+            seen.update(members)
+    return groups
+
+
 def _tables(path: PathLike, encoding: str | None) -> Iterator[_Table]:
     """The lines that have any cells, in NFC. Tabs, commas, semicolons or spaces part the cells."""
     text = read_text(path, encoding)

@@ -117,7 +117,12 @@ class SentenceTagger:
             return None
         if len(data) > _MAX_BYTES or text.count("\0") >= len(words):
             return None
-        if self._tagger.typography.concerns(text):
+        tagger = self._tagger
+        if (
+            tagger.respeller.may_change(text)
+            if tagger.respeller
+            else tagger.typography.concerns(text)
+        ):
             return None
         if not text.isascii():
             character_table(np.frombuffer(data[:-1], np.uint8))

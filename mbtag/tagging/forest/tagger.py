@@ -38,6 +38,7 @@ from mbtag.tagging.forest.recipe import ForestRecipe
 from mbtag.tagging.lexicon import Lexicon
 from mbtag.tagging.protocol import Fit, Ranking
 from mbtag.tagging.reminders import Reminders, promote
+from mbtag.tagging.spelling.respeller import Respeller, Spelling
 from mbtag.tagging.typography import Typography
 
 # Cases matched at a time, so that their nodes stay in cache for the vote. With a power of two, all
@@ -83,6 +84,7 @@ class ForestTagger:
     forests: tuple[Forest, ...]  # [pass]
     weights: tuple[Weights, ...]  # [pass] over the levels of its own forest and the earlier ones
     reminders: Reminders = field(default_factory=Reminders)
+    spelling: Spelling | None = None
 
     @cached_property
     def layout(self) -> FeatureLayout:
@@ -110,6 +112,25 @@ class ForestTagger:
     @cached_property
     def typography(self) -> Typography:
         return Typography(self.vocabulary.strings.take(self.lexicon.words))
+
+    @cached_property
+    def respeller(self) -> Respeller | None:
+        return Respeller(self.spelling, *self.known_words()) if self.spelling else None
+
+    def known_words(self) -> tuple[Symbols, I64]:
+        """The words of the corpus, and their frequencies."""
+        return self.vocabulary.strings.take(self.lexicon.words), self.lexicon.frequencies()
+
+    def respelled(self, sentences: Sentences) -> Column:
+        """The words as the trees see them."""
+        if self.respeller is None:
+            return sentences.words.normalized()
+        return self.respeller.respelled(
+            sentences, self._is_listed if len(self.listed.words) else None
+        )
+
+    def _is_listed(self, words: Symbols) -> Flags:
+        return self.listed.has(self.vocabulary.index.find(words))
 
     @cached_property
     def _grammar(self) -> Grammar:
@@ -169,7 +190,7 @@ class ForestTagger:
         after_pass: Callable[[int, TokenBatch], None] | None = None,
     ) -> Candidates:
         """Run the passes, listing at least `n_best` tags for each token."""
-        words = sentences.words.normalized()
+        words = self.respelled(sentences)
         profiles = self._profiles.of(words.types, n_best)
         batch = TokenBatch(self.windowing.window(sentences._replace(words=words), profiles.table))
 
@@ -196,9 +217,9 @@ class ForestTagger:
         """The first pass, which needs to run only once for each word type."""
         stage = self.stages[0]
         vote_table, pass_weights = stage.vote_table, stage.pass_weights
-        table = self.windowing.attributes.table(
-            self.typography.normalized(words, self._has_entries)
-        )
+        if self.spelling is None:
+            words = self.typography.normalized(words, self._has_entries)
+        table = self.windowing.attributes.table(words)
         groups = groups_in(table)
         nodes = stage.match(self.windowing.window_on_types(table), None, groups)
         allowed = self.listed.trie, self.listed.nodes(words_in(table))

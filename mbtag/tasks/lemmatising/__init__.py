@@ -1,0 +1,1 @@
+"""How lemmas are proposed and ranked. The task and its labeller are in `tasks/lemmas.py`."""
