@@ -76,6 +76,7 @@ FOR_ANY_MODEL = [
 FOR_TAGGERS = [
     "tag input {source} --confidence --n-best 3 --mark-unknown",
     "tag input gold.conllu",
+    "tag input gold.conllu --keep --confidence",
     "eval input gold.conllu",
     "annotate input {source} --to xml",
     "explain input --at {source}:1 --position 1",
@@ -233,6 +234,7 @@ def for_corpus(format, model="igtree.mbt"):
     lines = [
         f"tag {model} input",
         f"tag {model} input --confidence",
+        f"tag {model} input --keep",
         f"eval {model} input",
         "train input --recipe igtree --no-tokeniser -o output",
         *(f"convert input --to {to}" for to in ("conllu", "columns", "vertical", "text", "raw")),

@@ -88,7 +88,7 @@ def find_reminders(
 
     `tags` holds the tag that yields each token's gold label. With `anywhere`, a word that has
     only one label is reminded of it in any context. With `every_error`, a word that has several
-    gets the gold one, unless copies of its sentence disagree. `irregular` marks tokens that get
+    gets the gold one, unless it loses to a copy of its sentence. `irregular` marks tokens that get
     a reminder even if their label is right.
 
     One round is enough unless tags must form spans. Then a tag may need its neighbours' tags
@@ -113,7 +113,8 @@ def find_reminders(
     if anywhere:
         n_labels = np.bincount(pairs // (gold.types.size + 1), minlength=words.types.size)
         keys[n_labels[words.ids] == 1] &= ~_CONTEXT_MASK
-    must_be_gold = _unanimous(keys, gold.ids) if every_error else np.zeros(len(keys), bool)
+    leaders = _leaders(keys, gold.ids)
+    tags, must_be_gold = tags[leaders], (gold.ids == gold.ids[leaders]) & every_error
     reminders, owners = Reminders(), owners_of(offsets)
     forgotten = forgotten_in(sentences, np.arange(sentences.n_tokens), reminders)
     if irregular is not None:
@@ -140,6 +141,18 @@ def _unanimous(keys: I64, labels: I32) -> Flags:
     is_disputed = np.zeros(len(distinct), bool)
     is_disputed[numbers[tagged & (labels != some_label[numbers])]] = True
     return ~is_disputed[numbers]
+
+
+def _leaders(keys: I64, labels: I32) -> I64:
+    """For each token, one with its key and the commonest label there. Of equals, the last wins.
+
+    So a corrected copy of a sentence overrules the original, if its file is named after that one.
+    """
+    numbers = np.unique(keys, return_inverse=True)[1]
+    pairs = numbers * (int(labels.max(initial=0)) + 2) + labels + 1
+    _, pair_of, counts = np.unique(pairs, return_inverse=True, return_counts=True)
+    order = np.lexsort((np.where(labels == MISSING, 0, counts[pair_of]), numbers))
+    return order[np.cumsum(np.bincount(numbers)) - 1][numbers]
 
 
 def _hash_words(words: Symbols, hashes: I64) -> None:

@@ -169,6 +169,13 @@ def test_corrections_hold_in_a_large_corpus_even_among_the_same_five_words(recip
     assert tagger.tag(["new", "and", "the", "old", "saw", "cuts", "it"])[4] == "NOUN"
 
 
+def test_a_corrected_copy_overrules_the_original_but_not_a_majority():
+    others = [[("saw", "VERB"), (f"w{i}", "X")] for i in range(20)]
+    old, new = [("saw", "VERB"), (".", "X")], [("saw", "NOUN"), (".", "X")]
+    assert api.train([*others, old, new]).tag(["saw", "."])[0] == "NOUN"
+    assert api.train([*others, old, old, new]).tag(["saw", "."])[0] == "VERB"
+
+
 def test_keys_are_those_in_saved_models():
     keys = np.array([0x5CA7C80A3CCE73DC, 0x529D4AFE3B800000])  # `owl` after `the`; `é` anywhere
     reminders = Reminders().including(keys, np.array([1, 2], np.int32))
