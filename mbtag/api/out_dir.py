@@ -17,6 +17,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from mbtag.api.arguments import as_list
 from mbtag.api.binding import versions_of
 from mbtag.api.tag import Options, tag_files, tag_to_file
 from mbtag.base import container
@@ -89,6 +90,7 @@ class FolderJob:
         tag_files(model, [], options)  # reads nothing, and refuses options that do not fit
         setting = hashlib.sha256(container.to_bytes(model)).hexdigest(), options, __version__
         setting += tuple(versions_of(options.lexicons))
+        setting += tuple(versions_of(as_list(options.reader.abbreviations or ())))
         sources = _renamed(_sources(paths, self.folder), options.request(model))
         _refuse_writing_to_inputs(sources, self.folder)
         journal = read_journal(self.folder)

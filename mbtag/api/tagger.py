@@ -15,10 +15,9 @@ from mbtag.base.errors import UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.parallel import in_order
 from mbtag.base.sentences import Sentences
-from mbtag.base.symbols import MISSING, Column, Symbols
-from mbtag.corpus.batches import Chunk
+from mbtag.base.symbols import MISSING, Column
 from mbtag.corpus.in_memory import Sentence, checked, in_batches, sentences_of
-from mbtag.corpus.sample import FileStart
+from mbtag.corpus.request import ReaderOptions, Request
 from mbtag.models import Model, checksum_of, class_of_kind, load_model
 from mbtag.tagging.protocol import SupervisedTagger
 
@@ -148,20 +147,43 @@ class Tagger:
             for row in zip(tags.tolist(), shares.tolist(), strict=True)
         ]
 
-    def tokenise(self, text: str) -> list[list[str]]:
-        """Split raw text into sentences of words, as `mbtag tag --format raw` does."""
-        from mbtag.corpus.formats.raw import reader
+    def tokenise(
+        self,
+        text: str,
+        *,
+        sentence_per_line: bool = False,
+        offsets: bool = False,
+        abbreviations: PathLike | None = None,
+    ) -> list[list[Any]]:
+        """Split raw text into sentences of words, as `mbtag tag --format raw` does.
 
-        content = Symbols.of([text]).data.tobytes()
-        raw = reader(FileStart(b"", "<text>"), self.model.request()._replace(features=()))
-        sentences = raw.scan(Chunk(content, "<text>", 1, text.count("\n"))).sentences
-        return sentences.split(sentences.words.tolist())
+        With `offsets`, each is (word, start, end), and `text[start:end]` is its token.
+        """
+        from mbtag.api.prose import split_text
 
-    def tag_text(self, text: str, column: str | None = None) -> list[list[tuple[str, str]]]:
-        """Tokenise raw text and tag it. Each sentence is a list of (word, tag)."""
-        sentences = self.tokenise(text)
-        tagged = zip(sentences, self.tag_many(sentences, column), strict=True)
-        return [list(zip(words, tags, strict=True)) for words, tags in tagged]
+        options = ReaderOptions(
+            sentence_per_line=sentence_per_line, offsets=offsets, abbreviations=abbreviations
+        )
+        request = Request(tokeniser=self.model.load_tokeniser, options=options)
+        sentences, spans = split_text(text, request)
+        words: list[Any] = sentences.words.tolist()
+        if offsets:
+            words = [(word, *span) for word, span in zip(words, spans, strict=True)]
+        return sentences.split(words)
+
+    def tag_text(
+        self, text: str, column: str | None = None, *, offsets: bool = False, **options: Any
+    ) -> list[list[tuple[Any, ...]]]:
+        """`tokenise` and tag. Each word is (word, tag); `offsets` adds its start and end."""
+        found = self.tokenise(text, offsets=True, **options)
+        tagged = self.tag_many([[word for word, _, _ in words] for words in found], column)
+        return [
+            [
+                (word, tag, start, end) if offsets else (word, tag)
+                for (word, start, end), tag in zip(words, tags, strict=True)
+            ]
+            for words, tags in zip(found, tagged, strict=True)
+        ]
 
     @explaining_options
     def tag_file(self, path: PathLike, output: PathLike, **reading: Any) -> None:

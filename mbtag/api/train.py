@@ -8,6 +8,7 @@ from typing import Any
 from mbtag.api import base_model, teaching
 from mbtag.api.arguments import Columns, as_corpus_input, as_list, column_names, explaining_options
 from mbtag.api.encoders import report_gains
+from mbtag.api.prose import train_tokeniser
 from mbtag.api.tagger import Tagger
 from mbtag.api.word_lists import Resources
 from mbtag.base.errors import UsageError
@@ -23,7 +24,6 @@ from mbtag.tasks.cascade import filled_steps, learn_cascade
 from mbtag.tasks.columns import label_fields, read_for_training
 from mbtag.tasks.recipes import choose_recipe
 from mbtag.tasks.task import task_of_format
-from mbtag.tasks.tokenising.training import learn_tokeniser
 
 
 @explaining_options
@@ -75,14 +75,15 @@ def train(
         tokeniser = tokeniser and adapted.tokeniser is None and not adapted.features
     request = request._replace(spacing=tokeniser and not feature_names)
     tagged, request = read_for_training(given, request)
-    learnt = None if request.features else learn_tokeniser(tagged.sentences)
+    learns = tokeniser and not request.features and not task_of_format(tagged.format)
+    learnt = train_tokeniser(tagged.sentences if learns else None, as_list(raw), request, adapted)
     request = request._replace(spacing=False)
     resources = Resources(
         lexicons=as_list(lexicon or ()), clusters=as_list(clusters), raw=as_list(raw), seed=seed
     )
     resources = resources.with_spelling(spelling, encoding)
     resources = resources._replace(encoder=EncoderSetup.of(encoder, encoder_loss))
-    request = request._replace(tokeniser=lambda: learnt or (adapted and adapted.load_tokeniser()))
+    request = request._replace(tokeniser=lambda: learnt)
     if teaches:
         silver = teaching.silver_text(teaches, resources.raw, tagged, request)
         resources = resources._replace(raw=(), silver=silver)
@@ -100,6 +101,7 @@ def train_to_file(paths: Sequence[str], output: str, **options: Any) -> Model:
     if recipe_file := file_of(options["recipe"]):
         inputs.append(recipe_file)
     inputs += filter(None, [options["base"], options["teacher"], options["spelling"]])
+    inputs += as_list(options.get("abbreviations") or ())
     check_output(output, inputs, "model")
     model = train(paths, **options).model
     model.save(output)

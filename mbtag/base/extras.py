@@ -10,7 +10,6 @@ EXTRAS = {
     "encoder": {"torch": "torch>=2.13", "transformers": "transformers>=5.27"},
     "nltk": {"nltk": "nltk>=3.9.1"},
     "plot": {"matplotlib": "matplotlib>=3.9", "networkx": "networkx>=3"},
-    "raw": {"icu4py": "icu4py>=1.2"},
     "sklearn": {"sklearn": "scikit-learn>=1.6"},
     "spacy": {"spacy": "spacy>=3.8"},
 }

@@ -24,6 +24,7 @@ from mbtag.cli.shared import options
 @click.option("--into", metavar="C,...", help="The fields of CoNLL-U for them, such as xpos,lemma.")
 @click.option("--model", metavar="MODEL", help="Split raw text with this model's tokeniser.")
 @options.input_options
+@options.offsets_option
 @options.output_option
 def command(files: tuple[str, ...], output: str | None, **settings: Any) -> None:
     """Write a corpus in another format.

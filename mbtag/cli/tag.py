@@ -29,6 +29,7 @@ from mbtag.cli.shared import options
 @options.encoder_loss_option
 @options.features_option
 @options.input_options
+@options.offsets_option
 @options.output_option
 @click.option(
     "--out-dir",

@@ -44,7 +44,7 @@ class _WithPatternHelp(click.Command):
     metavar="MODEL",
     help="Adapt this model to the corpus, which may have other tags or conventions.",
 )
-@click.option("--no-tokeniser", is_flag=True, help="Do not learn to split raw text from CoNLL-U.")
+@click.option("--no-tokeniser", is_flag=True, help="Do not learn to split raw text.")
 @options.seed_option
 @options.input_options
 @options.json_option

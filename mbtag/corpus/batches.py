@@ -27,6 +27,9 @@ class Chunk(NamedTuple):
     n_lines: int  # the line ends in `text`
     skipped: int = 0  # the bytes of its first line that earlier chunks hold
     file_number: int = 1  # among the files that are read together
+    shares_output: bool = False  # there are several such files
+    preceding: bytes = b""  # the last few bytes of the chunk before
+    first_character: int | None = None  # how many came before, if the reader has them counted
     parsed: Any = None  # what a reader that cuts its own chunks has found out
 
     @property
@@ -58,6 +61,7 @@ class Batch(NamedTuple):
     starts: I64x2
     ends: I64x2
     parsed: Any = None  # what else its reader needs in order to write it
+    is_prose: bool = False  # only white space lies between the tokens' ranges
 
     def lines(self) -> I64:
         """For each token, its line in the file."""

@@ -7,7 +7,7 @@ import numpy as np
 from mbtag.base.errors import DataError
 from mbtag.base.progress import notify
 from mbtag.corpus.batches import LONGEST_LINE, NEWLINE, Chunk, line_start
-from mbtag.corpus.protocol import Reader
+from mbtag.corpus.protocol import TAIL_SIZE, Reader
 from mbtag.corpus.sources import Source
 
 CHUNK_SIZE = 1 << 20  # at most: a longer sentence is cut, to keep memory flat
@@ -16,6 +16,7 @@ CHUNK_SIZE = 1 << 20  # at most: a longer sentence is cut, to keep memory flat
 def cut(source: Source, head: bytes, reader: Reader, size: int = CHUNK_SIZE) -> Iterator[Chunk]:
     """`source` in chunks of about `size` bytes. Its first bytes, `head`, have been read."""
     line, line_length, has_told = 1, 0, False
+    preceding, character = b"", 0 if reader.counts_characters else None
     for text, is_forced in _pieces(source, head, reader, max(size // reader.load, 1)):
         # Only a chunk's first line can be long, and it may have begun in earlier chunks.
         first_end = text.find(b"\n")
@@ -29,7 +30,11 @@ def cut(source: Source, head: bytes, reader: Reader, size: int = CHUNK_SIZE) -> 
                 f"{CHUNK_SIZE // reader.load // 1024:,} KiB, so this one is read as several"
             )
         n_lines = int(np.count_nonzero(np.frombuffer(text, np.uint8) == NEWLINE))
-        yield Chunk(text, source.name, first_line=line, n_lines=n_lines, skipped=line_length)
+        chunk = Chunk(text, source.name, first_line=line, n_lines=n_lines, skipped=line_length)
+        yield chunk._replace(preceding=preceding, first_character=character)
+        preceding = text[-TAIL_SIZE:]
+        if character is not None:
+            character += int(np.count_nonzero(chunk.data & 0xC0 != 0x80))
         if first_end < 0:
             line_length += len(text)
         else:

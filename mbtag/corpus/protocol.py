@@ -24,6 +24,7 @@ class Reader(ABC):
     breaks: Sequence[bytes] = (b"\n",)
     # How many times the usual memory a byte takes to tag. Chunks are that much smaller.
     load = 1
+    counts_characters = False  # whether chunks must know their `first_character`
     # A sentence with more tokens may be several that the file fails to mark. None: it is not.
     longest_sentence: int | None = None
     # What a new file of its sentences must begin with, such as a header.

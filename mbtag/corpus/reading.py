@@ -228,7 +228,9 @@ def _jobs(paths: Sequence[PathLike], request: Request) -> Iterator[ChunkJob]:
                 chunks = cut(source, sample.head, reader, size)
                 chunks = chunks if sample.is_final else _confirmed(chunks, name, reader, request)
             for chunk in chunks:
-                yield ChunkJob(chunk._replace(file_number=number), name, reader)
+                yield ChunkJob(
+                    chunk._replace(file_number=number, shares_output=len(paths) > 1), name, reader
+                )
         finally:
             source.close()
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
 from mbtag.base.errors import UsageError, require
+from mbtag.base.files import PathLike
 from mbtag.corpus.spacing import Tokeniser
 
 CONLLU_FIELDS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
@@ -54,6 +55,9 @@ class ReaderOptions(NamedTuple):
     word_column: str | int | None = None  # a name, or a number from 1
     sentence_column: str | int | None = None  # where its value changes, a sentence begins
     tag_separator: str | None = None  # between a word and its tag in `text`; None: a slash
+    sentence_per_line: bool = False  # of raw text
+    offsets: bool = False  # for raw text, say where each token was
+    abbreviations: PathLike | None = None  # a list of them, for raw text
     # Names of XML elements, with commas between them or as a list.
     skip_elements: str | Sequence[str] | None = None  # their text is not read
     tag_elements: str | Sequence[str] | None = None  # theirs is, though it is skipped by default
@@ -87,7 +91,13 @@ class Request(NamedTuple):
     @staticmethod
     def of(format: str | None = None, encoding: str | None = None, **options: Any) -> "Request":
         """For the words alone, from the keywords that `READER_OPTIONS` names."""
-        return Request(format, encoding, options=ReaderOptions(**options))
+        asked = ReaderOptions(**options)
+        if asked.sentence_per_line or asked.offsets:
+            if format not in (None, "raw"):
+                flag = "--offsets" if asked.offsets else "--sentence-per-line"
+                raise UsageError(f"{flag} is for raw text; leave it out, or give --format raw")
+            format = "raw"
+        return Request(format, encoding, options=asked)
 
     @property
     def fields(self) -> tuple[Field, ...]:

@@ -3,8 +3,7 @@
 Two columns hold this. CoNLL-U gives them if a request asks for `spacing`, and raw text always.
 """
 
-from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
@@ -12,6 +11,9 @@ from mbtag.base.arrays import I64, U8, Flags
 from mbtag.base.sentences import Sentences
 from mbtag.base.splice import join_to_strings
 from mbtag.base.symbols import MISSING, Column, Symbols, intern
+
+if TYPE_CHECKING:
+    from mbtag.corpus.prose.habits import WordHabits
 
 TOKEN = "(token)"  # on a token's first word, how the token is written; MISSING on its others
 LAYOUT = "(layout)"  # on that word too: the sum of these bits, as an id in `_LAYOUTS`
@@ -75,5 +77,12 @@ class Division(NamedTuple):
         return Division(starts, ends, closes, forms, forms, np.ones(len(starts), np.int64))
 
 
-# Its text has single spaces within paragraphs, and a line end after each.
-Tokeniser = Callable[[U8], Division]
+class Tokeniser(Protocol):
+    @property
+    def words(self) -> "WordHabits": ...
+
+    def __call__(self, text: U8) -> Division:
+        """`text` has single spaces within paragraphs, and a line end after each."""
+
+    def knowing(self, words: "WordHabits") -> "Tokeniser":
+        """The same tokeniser, with these words in place of its own."""

@@ -14,6 +14,7 @@ from mbtag.api.evaluate import evaluate_file
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.symbols import Column, Symbols
 from mbtag.corpus.formats.xml import stream
+from mbtag.corpus.prose.habits import WordHabits
 from mbtag.corpus.reading import format_of, read_corpus, rewrite
 from mbtag.corpus.request import Field, ReaderOptions, Request
 from mbtag.corpus.sources import Source
@@ -31,6 +32,9 @@ def simple_tokeniser(text):
     words = [SPLITS.get(form, [form]) for form in division.forms.tolist()]
     flat = Column.of(word for some in words for word in some)
     return division._replace(words=flat, n_words=np.array(list(map(len, words))))
+
+
+simple_tokeniser.words = WordHabits()
 
 
 def keywords(**options):

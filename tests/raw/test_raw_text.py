@@ -1,4 +1,4 @@
-"""Raw text: the learnt tokeniser, the library's, and the CoNLL-U that comes out."""
+"""Raw text: the learnt tokeniser, the general one, and the CoNLL-U that comes out."""
 
 import random
 import re
@@ -13,17 +13,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mbtag.api.prose import train_tokeniser
+from mbtag.api.tagger import Tagger
 from mbtag.api.train import train
 from mbtag.base.errors import DataError, ModelError
+from mbtag.corpus.prose.units import units_of
 from mbtag.corpus.reading import read_corpus, rewrite
-from mbtag.corpus.request import Request
+from mbtag.corpus.request import ReaderOptions, Request
 from mbtag.corpus.spacing import Tokens
-from mbtag.tasks.tokenising.splits import splits_for
+from mbtag.tasks.tokenising.splits import SplitRule, splits_for
 from mbtag.tasks.tokenising.training import learn_tokeniser
-from mbtag.tasks.tokenising.units import units_of
 
 DATA = Path(__file__).parents[2] / "data"
 PROSE = "We didn't book a table, but the cook\nfound one. The owl sleeps.\n\nOwls hunt at night.\n"
+NAMES = ("Ann", "Bob", "Cyril", "Dora", "Emil")
 WORDS = [
     "We did n't book a table , but the cook found one .",
     "The owl sleeps .",
@@ -101,7 +104,7 @@ def test_prose_is_split_as_the_corpus_is(tagger):
 
 
 def test_a_mark_of_direction_before_a_word_is_no_token(tagger):
-    assert tagger.tokenise("We \u200ebook a table.") == [["We", "\u200ebook", "a", "table", "."]]
+    assert tagger.tokenise("We \u200ebook a table.") == [["We", "book", "a", "table", "."]]
 
 
 def test_line_breaks_end_paragraphs_only_in_text_that_is_not_wrapped(tagger):
@@ -142,6 +145,7 @@ def test_sentence_ids_stay_unique_over_several_files(mbtag, tmp_path):
         "# sent_id = 1-1",
         "# sent_id = 2:1-1",
     ]
+    assert output.startswith(f"# newdoc id = {story}\n") and output.count("# newdoc") == 2
 
 
 def test_signs_that_the_corpus_lacks_stand_alone_and_addresses_stay_whole(tagger):
@@ -160,7 +164,10 @@ def test_signs_that_the_corpus_lacks_stand_alone_and_addresses_stay_whole(tagger
     ],
 )
 def test_files_as_people_save_them(answer, saved):
-    assert answer(saved(PROSE)) == answer(PROSE)
+    def without_misc(conllu):
+        return re.sub(r"\t[^\t]*\n", "\n", conllu)
+
+    assert without_misc(answer(saved(PROSE))) == without_misc(answer(PROSE))
 
 
 def test_the_size_of_chunks_changes_nothing(answer):
@@ -177,13 +184,166 @@ def test_a_long_line_is_cut_after_full_stops_and_keeps_its_ids_apart(answer, mon
     assert len(set(re.findall("sent_id = (.*)", output))) == 50
 
 
-PIECES = [*"aB1.,'’#_|\\@ \n\t\xa0語。😀\u0301\u200d\u2028", "\n\n", "didn't", "http://", "İ"]
+PIECES = [
+    *"aB1.,'’#_|\\@ \n\t\xa0語。😀\u0301\u200d\u2028«»…—-\xad\u202a\ufeff？\x07",
+    *("\n\n", "\r\n", "didn't", "http://", "İ", "gar-\nden", "--", "[1]"),
+]
+ESCAPED = {"s": " ", "t": "\t", "r": "\r", "n": "\n", "p": "|", "\\": "\\"}
 
 
-@given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join), st.booleans())
-def test_the_text_can_be_rebuilt(answer, text, learnt):
-    output = answer(text) if learnt else answer(text, tokeniser=None)
-    assert rebuilt(output).split() == text.split()
+def tokens_in(conllu):
+    """Each token's MISC, unescaped, with its form under `form`."""
+    covered = 0
+    for row in (line.split("\t") for line in conllu.split("\n") if line[:1] != "#"):
+        first, _, last = row[0].partition("-")
+        if not first:
+            covered = 0
+        elif int(first) > covered:
+            covered = int(last or first)
+            items = (item.partition("=")[::2] for item in row[9].split("|"))
+            yield {"form": row[1]} | {key: unescaped(value) for key, value in items}
+
+
+def unescaped(value):
+    return re.sub(r"\\(u....|.)", lambda m: ESCAPED.get(m[1]) or chr(int(m[1][1:], 16)), value)
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join), st.booleans(), st.booleans())
+def test_the_text_can_be_rebuilt_exactly(answer, text, learnt, by_line):
+    options = {"options": ReaderOptions(offsets=True, sentence_per_line=by_line)}
+    options |= {} if learnt else {"tokeniser": None}
+    output, exact = answer(text, **options), ""
+    assert unicodedata.is_normalized("NFC", output)
+    assert answer(text, batch_size=40, **options) == output
+    rebuilt(output)
+    for token in tokens_in(output):
+        exact += token.get("SpacesBefore", "")
+        written = token.get("SpacesInToken", token["form"])
+        assert token["TokenRange"] == f"{len(exact)}:{len(exact) + len(written)}"
+        exact += written + token.get("SpacesAfter", "" if "SpaceAfter" in token else " ")
+    assert exact == text or (not output and not re.search(r"[\w.]", text))
+
+
+def split(tagger, text, **options):
+    return " | ".join(map(" ".join, tagger.tokenise(text, **options)))
+
+
+@pytest.fixture(scope="module")
+def untaught(tagger):
+    return Tagger(replace(tagger.model, tokeniser=None))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "We met « Owl Park » at night. They sleep.",
+            "We met « Owl Park » at night . | They sleep .",
+        ),
+        ("He said: »We sleep.« The owl hunts.", "He said : » We sleep . « | The owl hunts ."),
+        (
+            "“Why?” she said. (We sleep.) They hunt.",
+            "“ Why ? ” she said . | ( We sleep . ) | They hunt .",
+        ),
+        ("We met Mr. J. R. Finch. The owl hunts.", "We met Mr. J. R. Finch . | The owl hunts ."),
+        (
+            "We hunt at night.[1] They sleep.² We go.",
+            "We hunt at night . [ 1 ] | They sleep . ² | We go .",
+        ),
+        (
+            "We sleep？They hunt！ We go؟ They go.",
+            "We sleep ？ | They hunt ！ | We go ؟ | They go .",
+        ),
+        ("वह सोता है। हम जाते हैं।", "वह सोता है । | हम जाते हैं ।"),
+        ("See https://a.org/wiki/Сова.", "See https://a.org/wiki/Сова ."),
+        ("(See https://a.org/Owl_(bird)).", "( See https://a.org/Owl_(bird) ) ."),
+        ("[http://a.org](http://b.org)", "[ http://a.org ] ( http://b.org )"),
+        ("See «a.org/b», or zoé@b.fr.", "See « a.org/b » , or zoé@b.fr ."),
+        ("owls \u202ahunt\u202c \u200b mice", "owls hunt mice"),
+        ("We pay 1250,50 or 3.5 in 3D.", "We pay 1250,50 or 3.5 in 3D ."),
+        ("We go 🇫🇷🇩🇪👩‍🌾", "We go 🇫🇷 🇩🇪 👩‍🌾"),
+        ("The owl—the cook…", "The owl — the cook …"),
+        ("The gar\xad\nden, the gar-\nden, a garden", "The garden , the garden , a garden"),
+        ("the owl sleeps. the cook hunts? we go.", "the owl sleeps . | the cook hunts ? | we go ."),
+    ],
+)
+def test_what_is_true_of_all_writing(tagger, untaught, text, expected):
+    assert split(tagger, text) == expected
+    assert split(untaught, text) == expected
+
+
+def test_a_hyphen_at_a_line_end_goes_only_if_the_word_is_known(tagger):
+    assert split(tagger, "The gar-\nden of Zor-\nblat.") == "The garden of Zor-blat ."
+
+
+def test_typeset_text_is_split_as_typed_text_is(tagger):
+    typed = """"We didn't go," he said -- "the owl sleeps..." They hunt."""
+    typeset = "« We did\xadn’t go, » he said — „the owl sleeps…“ They hunt."
+    assert list(map(len, tagger.tokenise(typeset))) == list(map(len, tagger.tokenise(typed)))
+
+
+def test_the_corpus_overrules_the_rules(tmp_path):
+    lines = [f"We|pay|{n}~|,~|50|for|plan|B~|." for n in range(20)]
+    tagger = treebank(
+        tmp_path / "x.conllu", [line for own in lines for line in (own, "Bo|goes~|.")]
+    )
+    assert (
+        split(tagger, "We pay 7,50 for plan B. Bo goes.")
+        == "We pay 7 , 50 for plan B . | Bo goes ."
+    )
+
+
+def test_a_word_that_is_not_written_is_not_made_up():
+    rule = SplitRule("", "'lik", (), ("_",), True)
+    assert rule.apply("TL'lik") == ["TL'lik"]
+
+
+def test_headings_and_items_of_lists(tagger):
+    body = "The owl watches the garden from the roof of the station at"
+    found = tagger.tokenise(f"The owl\n{body}\nTuesday:\n- the cook\n- a table")
+    assert [words[-1] for words in found] == ["owl", ":", "cook", "table"]
+
+
+def test_abbreviations_come_from_a_list_or_from_raw_text(tagger, tmp_path):
+    text, expected = "We met Colon. Finch at night.", "We met Colon. Finch at night ."
+    assert split(tagger, text) != expected
+    (listed := tmp_path / "list.txt").write_text("\ufeffColon.  # a title\r\n\r\nz. B.\r\n")
+    assert split(tagger, text, abbreviations=listed) == expected
+    assert split(train(DATA / "train.conllu", abbreviations=listed), text) == expected
+    raw = "We saw Colon. Abel and Colon. Bede, who slept. They slept. The owl slept. We go.\n"
+    (tmp_path / "raw.txt").write_text(raw)
+    corpus = read_corpus([DATA / "train.conllu"], Request(spacing=True)).sentences
+    learnt = train_tokeniser(corpus, [tmp_path / "raw.txt"], Request())
+    taught = Tagger(replace(tagger.model, tokeniser=learnt.packed()))
+    assert (
+        split(taught, f"{text} We slept. Finch hunts.")
+        == f"{expected} | We slept . | Finch hunts ."
+    )
+    listed.write_text("Dr. Prof.\nthe owl\n")
+    with pytest.raises(DataError, match=":2: expected one abbreviation"):
+        tagger.tokenise(text, abbreviations=listed)
+
+
+def test_lines_and_offsets(mbtag, tagger, model_file):
+    text = "Zoë didn't go. We go\nthe owl\n"
+    found = tagger.tag_text(text, sentence_per_line=True, offsets=True)
+    assert [[text[start:end] for _, _, start, end in words] for words in found] == [
+        ["Zoë", "didn't", "didn't", "go", ".", "We", "go"],
+        ["the", "owl"],
+    ]
+    output = mbtag("tag", model_file, "--sentence-per-line", "--offsets", input=text).stdout
+    assert re.findall("# text = (.*)", output) == text.splitlines()
+    assert "\tTokenRange=4:10\n" in output and output.count("# newpar") == 1
+
+
+def test_a_corpus_of_columns_teaches_its_own_splitting():
+    lines = ["`` We do n't know , '' said Gov. Lee .", "The owl 's nest costs $ 5 ."]
+    lines += [f"{a} do n't see Gov. {b} 's nest ." for a in NAMES for b in NAMES]
+    lines += [f"The nest costs $ {price} ." for price in range(9)]
+    tagger = train([[(word, "X") for word in line.split()] for line in lines], recipe="igtree")
+    assert split(tagger, "We don't know Gov. Lee's owl. The nest costs $5.") == (
+        "We do n't know Gov. Lee 's owl . | The nest costs $ 5 ."
+    )
 
 
 def test_units():
@@ -191,7 +351,7 @@ def test_units():
     units = units_of(np.frombuffer(text, np.uint8))
     found = [text[start:end].decode() for start, end in zip(units.starts, units.ends, strict=True)]
     assert found == ["Zoe\u0308", "'", "s", "12", "km", "你", "好", "👍🏽", ".", "."]
-    assert units.cases.words.tolist()[1:5] == ["'_a", "s 0", "00_a", "km o"]
+    assert units.keys.tolist()[1:5] == ["'_a", "s 0", "00_a", "km o"]
 
 
 @pytest.mark.parametrize(
@@ -246,9 +406,8 @@ def test_tiny_corpora(tmp_path, sentences):
     assert treebank(tmp_path / "x.conllu", sentences).tokenise("x") == [["x"]]
 
 
-def test_a_corpus_without_spacing_leaves_it_to_the_library(tmp_path):
+def test_a_corpus_without_spacing_leaves_it_to_the_rules(tmp_path):
     tagger = treebank(tmp_path / "x.conllu", ["Owls|fly|."])
-    assert tagger.model.tokeniser is None
     expected = [["😀", "Owls", ",", "fly", "!"], ["Go", "."]]
     assert tagger.tokenise("😀 Owls, fly! Go.") == expected
 
@@ -271,7 +430,6 @@ def test_an_overlong_token_and_a_damaged_tokeniser_are_refused(tagger, answer):
         ("我们喜欢猫。\n他在学习。\n", "raw"),
         ("The owl sleeps .\n", "text"),
         ("Mr. Smith of the U.S. left\n", "text"),
-        ("Owls , foxes etc.\n", "text"),
         ("owl\netc.\n" + "fox\n" * 30, "columns"),
         ("Mr.\nSmith\nleft\n", "columns"),
         ("Inc. NNP\nsaid: VBD\n", "columns"),
@@ -283,7 +441,7 @@ def test_prose_is_recognised(tagger, tmp_path, text, format):
 
 
 def test_tag_says_that_it_splits_prose_and_writes_valid_conllu(mbtag, model_file, tmp_path):
-    result = mbtag("tag", model_file, "--confidence", input=PROSE)
+    result = mbtag("tag", model_file, "--confidence", input=PROSE + "Cafe\u0301\xa0x\xad\ny")
     assert "--format raw" in result.stderr
     assert "\n2-3\tdidn't\t_\t_\t" in result.stdout
     assert re.search(r"\n3\tsleeps\t_\tVERB\t.*\tSpaceAfter=No\|Confidence=", result.stdout)

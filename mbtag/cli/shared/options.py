@@ -81,6 +81,17 @@ input_options = together(
         metavar="E,...",
         help="More XML elements that end a sentence, such as l.",
     ),
+    click.option(
+        "--sentence-per-line", is_flag=True, help="Read raw text, of which each line is a sentence."
+    ),
+    click.option(
+        "--abbreviations",
+        metavar="FILE",
+        help="Words whose full stop ends no sentence, one a line.",
+    ),
+)
+offsets_option = click.option(
+    "--offsets", is_flag=True, help="Read raw text, and give each token's range in characters."
 )
 _COLUMNS = "upos, xpos, feats, upos+feats, lemma, misc:Key, a name in the file or a number from 1"
 column_option = click.option("--column", metavar="C", help=f"Where the tags are: {_COLUMNS}.")

@@ -32,6 +32,8 @@ _INNER_SPACES = re.compile(rb" (?<=\S ) *(?=\S)")
 class MbtReader:
     """Tagged input has `n_fields` on each line. That is 1 for untagged input, and 0 if unknown."""
 
+    counts_characters = False
+
     def __init__(self, marker: str, tabbed: bool, n_fields: int) -> None:
         if len(marker.split()) != 1:
             raise UsageError(f"expected one word as the sentence marker, found {marker!r}")

@@ -1,11 +1,12 @@
 """CoNLL-U. Words are tagged; comments, multiword tokens and empty nodes are copied."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
-from mbtag.base.arrays import I32, I64, U8, Flags, owners_of
+from mbtag.base.arrays import I64, U8, Flags, owners_of
 from mbtag.base.cells import (
     column_of_strings,
     constant,
@@ -22,6 +23,7 @@ from mbtag.base.notations import UNIVERSAL_TAGS, are_chunk_tags
 from mbtag.base.sentences import Sentences
 from mbtag.base.splice import Edit, join_to_strings, splice
 from mbtag.base.symbols import MISSING, Column, Symbols, distinct, gather
+from mbtag.corpus.as_written import spacing_items
 from mbtag.corpus.batches import (
     Additions,
     Batch,
@@ -50,7 +52,6 @@ _EXTRA = re.compile(r"(Arc)?Confidence=[01](\.\d+)?|NBest=.+:[01](\.\d+)?|Word=(
 _ESCAPES = {"\\": "\\", "|": "p", " ": "s"}  # as in UD's SpacesAfter
 _UNESCAPES = {"\\" + letter: plain for plain, letter in _ESCAPES.items()}
 _BLANKS = "\t_" * 7 + "\t"
-_RANGE_ENDINGS = (f"{_BLANKS}_\n", f"{_BLANKS}SpaceAfter=No\n")
 
 
 class Conllu(TokenLines):
@@ -345,7 +346,13 @@ def _escaped(strings: Symbols) -> Symbols:
 def as_conllu(batch: Batch, additions: Additions) -> U8:
     """With `# sent_id`, `# text`, multiword tokens and SpaceAfter, and these columns filled."""
     sentences, ids = batch.sentences, sentence_ids(batch)
-    tokens, offsets = Tokens.of(sentences), sentences.offsets
+    tokens, offsets, words = Tokens.of(sentences), sentences.offsets, sentences.words
+    if batch.is_prose:
+        words, forms = words.normalized(), tokens.forms.normalized()
+        additions = [(field, values.normalized()) for field, values in additions]
+        spacing, tokens = spacing_items(batch, tokens, forms), tokens._replace(forms=forms)
+    else:
+        spacing = either(tokens.spaced, "SpaceAfter=No|", "")
     numbers = np.arange(1, sentences.n_tokens + 1) - offsets[owners_of(offsets)]
     firsts, sizes = tokens.words[:-1], np.diff(tokens.words)
     multiword = np.flatnonzero(sizes > 1)
@@ -354,19 +361,21 @@ def as_conllu(batch: Batch, additions: Additions) -> U8:
             ("", formatted(numbers[firsts[multiword]], str)),
             ("-", formatted(numbers[firsts[multiword]] + sizes[multiword] - 1, str)),
             ("\t", tokens.forms.take(multiword)),
-            ("", either(~tokens.spaced[multiword], *_RANGE_ENDINGS)),
+            (_BLANKS, _as_misc(spacing.take(multiword))),
+            ("\n", constant("", len(multiword))),
         ]
     )
-    touching = np.zeros(sentences.n_tokens, np.int32)
-    touching[firsts] = ~tokens.spaced & (sizes == 1)
+    singles = np.flatnonzero(sizes == 1)
+    spacing = only_at(firsts[singles], spacing._replace(ids=spacing.ids[singles]), len(numbers))
+    comments = _comments(tokens, offsets, ids, batch.chunk)
     counting = Symbols.of(f"{number}\t" for number in range(numbers.max() + 1))
     return join_to_bytes(
         [
-            ("", only_at(offsets[:-1], _comments(tokens, offsets, ids), sentences.n_tokens)),
+            ("", only_at(offsets[:-1], comments, sentences.n_tokens)),
             ("", only_at(firsts[multiword], ranges, sentences.n_tokens)),
             ("", Column(numbers.astype(np.int32), counting)),
-            ("", sentences.words),
-            *_after_form(additions, touching),
+            ("", words),
+            *_after_form(additions, spacing),
             ("", either(np.append(numbers[1:] == 1, True), "\n", "\n\n")),
         ]
     )
@@ -389,7 +398,7 @@ def sentence_ids(batch: Batch, prefix: str = "") -> Column:
     )
 
 
-def _after_form(additions: Additions, touching: I32) -> Iterator[tuple[str, Column]]:
+def _after_form(additions: Additions, spacing: Column) -> Iterator[tuple[str, Column]]:
     """The fields from LEMMA on, each with the tabs and the blank fields before it."""
     parts, blanks = _by_place(additions), "\t"
     for name in CONLLU_FIELDS[2:]:
@@ -399,19 +408,32 @@ def _after_form(additions: Additions, touching: I32) -> Iterator[tuple[str, Colu
         elif name != "misc":
             blanks += "_\t"
         elif parts:
-            item = "" if "SpaceAfter" in parts else "SpaceAfter=No|"
-            yield blanks, Column(touching, Symbols.of(["", item]))
+            yield blanks, constant("", len(spacing.ids)) if "SpaceAfter" in parts else spacing
         else:
-            yield blanks, Column(touching, Symbols.of(["_", "SpaceAfter=No"]))
+            yield blanks, _as_misc(spacing)
     yield from _misc_items(parts)
 
 
-def _comments(tokens: Tokens, offsets: I64, ids: Column) -> Column:
+def _as_misc(items: Column) -> Column:
+    """Without the `|` after the last item, and with `_` where there is none."""
+    data, offsets = items.types
+    starts, ends = offsets[:-1], offsets[1:] - 1
+    is_empty = ends < starts
+    starts, ends = np.where(is_empty, len(data), starts), np.where(is_empty, len(data) + 1, ends)
+    return Column(items.ids, gather(np.append(data, np.uint8(ord("_"))), starts, ends))
+
+
+def _comments(tokens: Tokens, offsets: I64, ids: Column, chunk: Chunk) -> Column:
     text, starts, ends = tokens.running_text()
     edges = np.searchsorted(tokens.words, offsets)
     texts = gather(text, starts[edges[:-1]], ends[edges[1:] - 1])
+    begins_file = np.zeros(texts.size, bool)
+    begins_file[0] = chunk.shares_output and not chunk.preceding
+    name = "".join(sign if sign.isprintable() else " " for sign in chunk.source)
+    newdoc = f"# newdoc id = {'_'.join(unicodedata.normalize('NFC', name).split())}\n"
     return join_columns(
         [
+            ("", either(begins_file, "", newdoc)),
             ("", either(tokens.opens[edges[:-1]], "", "# newpar\n")),
             ("# sent_id = ", ids),
             ("\n# text = ", column_of_strings(texts)),

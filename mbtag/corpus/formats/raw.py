@@ -2,44 +2,49 @@
 
 import re
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 
 from mbtag.base.arrays import I32, I64, U8, Flags, offsets_of
 from mbtag.base.cells import either, join_to_bytes
 from mbtag.base.errors import UsageError
-from mbtag.base.scripts import is_wide
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, Symbols
-from mbtag.corpus.batches import LONGEST_TOKEN, NEWLINE, RETURN, SPACE, Additions, Batch, Chunk
+from mbtag.corpus.batches import LONGEST_TOKEN, NEWLINE, SPACE, Additions, Batch, Chunk
+from mbtag.corpus.chunks import CHUNK_SIZE
 from mbtag.corpus.formats.conllu import as_conllu
+from mbtag.corpus.lists.abbreviations import read_abbreviations
+from mbtag.corpus.prose.characters import INVISIBLE, WIDE_SPACES
 from mbtag.corpus.protocol import Format, Reader
 from mbtag.corpus.request import Request
 from mbtag.corpus.sample import FileStart
 from mbtag.corpus.spacing import Tokeniser, Tokens
 
-_WIDE_SPACES = "\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff"
-# A no-break space between digits, as in 10 000, belongs to the number.
-_WIDE_SPACE = re.compile(rf"[{_WIDE_SPACES}\u2000-\u200a](?!(?<=\d[\xa0\u202f])\d)")
-_NARROWEST_WRAP, _WIDEST_WRAP = 16, 200  # characters
-_MAX_SPREAD = 1 / 3  # the standard deviation of the lengths of wrapped lines, over their mean
-_MIN_LINES = 8  # to judge that by
-_FULL = 0.75  # of the longest line; among short paragraphs, one this long may still be wrapped
-_AT_MARGIN = 0.85  # of the longest line, where lines may break after any character
-_LAST_BLANK_LINE = re.compile(rb"(?s:.*\n)?[ \t\r]*\n")
+_BLANK = rb"(?:[\0-\t\v- ]|%s)*+" % "|".join(WIDE_SPACES + INVISIBLE).encode()
+_BLANK_LINES = re.compile(rb"(?:%s\n)*+%s" % (_BLANK, _BLANK))
+_BLANK_LINE = re.compile(rb"\n%s\n" % _BLANK)
+_ENDS_BLANK = re.compile(_BLANK_LINE.pattern + rb"\Z")
+# Chunks begin at a line with text, so that the blank lines before it follow a token.
+_LAST_PARAGRAPH = re.compile(rb"(?s:.*)%s(?=%s[^\n])" % (_BLANK_LINE.pattern, _BLANK))
+_LAST_LINE = re.compile(rb"(?s:.*)\n(?=%s[^\n])" % _BLANK)
+_LOOK_BACK = 1024  # bytes in which a blank line is sought, before those that are new
 
 
 class Raw(Reader):
     breaks = b".\n", b".\r\n", b"\n", b". ", b" "
     load = 4
 
-    def __init__(self, tokeniser: Tokeniser) -> None:
-        self.tokeniser = tokeniser
+    def __init__(self, tokeniser: Tokeniser, by_line: bool = False, offsets: bool = False) -> None:
+        self.tokeniser, self.by_line, self.counts_characters = tokeniser, by_line, offsets
 
     def sentence_end(self, text: bytes, start: int, stop: int) -> int:
-        match = _LAST_BLANK_LINE.match(text, start, stop)
-        return match.end() if match else 0
+        start, end = max(start - _LOOK_BACK, 0), 0
+        has_paused = len(text) <= stop and len(text) < CHUNK_SIZE // self.load
+        if has_paused and text.endswith(b"\n") and (self.by_line or _ends_blank(text)):
+            end = len(text)
+        elif match := (_LAST_LINE if self.by_line else _LAST_PARAGRAPH).match(text, start, stop):
+            end = match.end()
+        return 0 if _BLANK_LINES.fullmatch(text, 0, end) else end
 
     def keeping(self, sample: FileStart, request: Request) -> Reader:
         return self  # prose has no cells to keep
@@ -48,7 +53,9 @@ class Raw(Reader):
         return b""
 
     def scan(self, chunk: Chunk) -> Batch:
-        text, origins = _tidied(chunk.text)
+        from mbtag.corpus.prose.lines import tidied  # slow to import, and only prose needs it
+
+        text, origins = tidied(chunk.text, self.tokeniser.words, self.by_line)
         if not len(text):
             nowhere = np.empty((1, 0), np.int64)
             return Batch(chunk._replace(text=b""), Sentences.of([]), nowhere, nowhere)
@@ -56,16 +63,19 @@ class Raw(Reader):
         if (too_long := ends - starts > LONGEST_TOKEN).any():
             message = "a token may hold 64 KiB, and this one is longer; is this file prose?"
             raise chunk.error(message, origins[starts[too_long.argmax()]])
+        firsts, lasts = origins[starts], origins[ends - 1] + 1
         # The first token looks back at the text's last byte, which is a line end.
-        tokens = Tokens(
-            forms=forms,
-            words=offsets_of(n_words),
-            spaced=text[ends] <= SPACE,
-            opens=text[starts - 1] == NEWLINE,
-        )
-        offsets = np.append(0, tokens.words[1:][closes])
-        spans = (edge.repeat(n_words)[np.newaxis] for edge in (origins[starts], origins[ends]))
-        return Batch(chunk, Sentences(offsets, words, tokens.columns()), *spans)
+        opens = text[starts - 1] == NEWLINE
+        # If `well-` and `known` are tokens, the line break between them is a space again.
+        after_hyphen = (text[ends - 1] == ord("-")) & (origins[ends] > lasts)
+        after_hyphen &= chunk.data.take(lasts, mode="clip") <= SPACE
+        if self.by_line:
+            closes, opens = text[ends] == NEWLINE, _after_blank_lines(chunk, firsts)
+        spaced = (text[ends] <= SPACE) | after_hyphen
+        tokens = Tokens(forms=forms, words=offsets_of(n_words), spaced=spaced, opens=opens)
+        sentences = Sentences(np.append(0, tokens.words[1:][closes]), words, tokens.columns())
+        spans = (edge.repeat(n_words)[np.newaxis] for edge in (firsts, lasts))
+        return Batch(chunk, sentences, *spans)._replace(is_prose=True)
 
     def write(self, batch: Batch, additions: Additions) -> U8:
         return as_conllu(batch, additions)
@@ -89,53 +99,33 @@ def reader(sample: FileStart, request: Request) -> Raw:
             f"{sample.source} is read as raw text, which has no tags or other columns; "
             "add them first with `mbtag tag`, or name another --format"
         )
-    if tokeniser := request.tokeniser and request.tokeniser():
-        return Raw(tokeniser)
+    options = request.options
+    return Raw(tokeniser_for(request), options.sentence_per_line, options.offsets)
+
+
+def tokeniser_for(request: Request) -> Tokeniser:
+    """The model's or else the general one, with the abbreviations that the user lists."""
     from mbtag.corpus.unicode_breaks import unicode_tokeniser
 
-    return Raw(unicode_tokeniser())
+    tokeniser = (request.tokeniser and request.tokeniser()) or unicode_tokeniser()
+    if request.options.abbreviations is None:
+        return tokeniser
+    listed = read_abbreviations(request.options.abbreviations, request.encoding)
+    return tokeniser.knowing(tokeniser.words.with_abbreviations(listed))
 
 
-def _tidied(text: bytes) -> tuple[U8, I64]:
-    """The text as a tokeniser takes it, and where each of its bytes was."""
-    if not text.isascii():
-        text = _WIDE_SPACE.sub(lambda space: " " * len(space[0].encode()), text.decode()).encode()
-    data = np.frombuffer(text + b"\n\n", np.uint8)
-    solid = data > SPACE
-    origins = np.flatnonzero(solid | np.append(False, solid[:-1]))
-    tidy = np.maximum(data[origins], SPACE)
-    # The byte that stands for each line end's gap; two line ends in one gap end a paragraph.
-    line_ends = np.flatnonzero(data == NEWLINE)
-    gaps = np.searchsorted(origins, line_ends, side="right") - 1
-    is_blank = np.diff(gaps, prepend=-1) == 0
-    unwrapped, at_margin = _wrapping(data, line_ends, is_blank)
-    tidy[gaps[(is_blank | unwrapped) & (gaps >= 0)]] = NEWLINE
-    # Chinese and Japanese are wrapped anywhere, even within a word, so there a break is no space.
-    wraps = at_margin & ~unwrapped
-    inner = gaps[wraps][is_wide(tidy, gaps[wraps] - 3) & is_wide(data, line_ends[wraps] + 1)]
-    return (np.delete(tidy, inner), np.delete(origins, inner)) if len(inner) else (tidy, origins)
+def _ends_blank(text: bytes) -> bool:
+    return bool(_ENDS_BLANK.search(text, max(len(text) - _LOOK_BACK, 0)))
 
 
-def _wrapping(data: U8, line_ends: I64, is_blank: Flags) -> tuple[Flags, Flags]:
-    """For each line, whether it is a paragraph, heading or sentence, and whether it is at a margin.
-
-    The first shows in the stretch between two blank lines: its lines are too long, or too uneven.
-    """
-    starts = np.append(0, line_ends[:-1] + 1)
-    lengths = np.add.reduceat((data & 0xC0 != 0x80) & (data != RETURN), starts, dtype=np.int32) - 1
-    lengths = np.where(is_blank, 0.0, lengths)
-    total = partial(np.bincount, stretches := np.cumsum(is_blank))
-    n_lines, n_characters = total(~is_blank), total(lengths)
-    too_long = 4 * total(lengths * (lengths > _WIDEST_WRAP)) > n_characters
-    # The spread is over characters, so that the short last lines of paragraphs hardly count.
-    uneven = total(lengths**3) * n_characters > (1 + _MAX_SPREAD**2) * total(lengths**2) ** 2
-    run_on = 3 * total((data[starts] >= ord("a")) & (data[starts] <= ord("z"))) > n_lines
-    longest = np.zeros(len(n_lines))
-    np.maximum.at(longest, stretches, lengths)
-    has_room = lengths < _FULL * longest[stretches]
-    ragged = (uneven & ~run_on & (n_lines >= _MIN_LINES))[stretches] & has_room
-    at_margin = lengths >= np.maximum(_AT_MARGIN * longest[stretches], _NARROWEST_WRAP)
-    return too_long[stretches] | ragged, at_margin
+def _after_blank_lines(chunk: Chunk, starts: I64) -> Flags:
+    """For the tokens that start at these bytes, whether each is the first of a paragraph."""
+    text = (chunk.preceding or b"\n\n") + chunk.text
+    shift = len(text) - len(chunk.text)
+    leading = _BLANK_LINE.finditer(text, len(text[:shift].rstrip()))
+    opens = np.zeros(len(starts) + 1, bool)
+    opens[np.searchsorted(starts, [match.end() - shift for match in leading])] = True
+    return opens[:-1]
 
 
 def _write(batch: Batch, _: Additions) -> U8:

@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,14 +12,18 @@ from mbtag.base.arrays import I32, I64, U8, offsets_of, ranges
 from mbtag.base.errors import ModelError, require
 from mbtag.base.symbols import Column
 from mbtag.corpus.batches import NEWLINE, SPACE
+from mbtag.corpus.prose.habits import WordHabits
+from mbtag.corpus.prose.rules import Prose, apply_rules
+from mbtag.corpus.prose.units import JOIN, TOKEN_END, Units, units_of
 from mbtag.corpus.spacing import Division
+from mbtag.corpus.unicode_breaks import RuleTokeniser
 from mbtag.tagging.forest.tagger import ForestTagger
+from mbtag.tasks.tokenising.cases import COLUMNS, cases_of
+from mbtag.tasks.tokenising.first_format import missing_fields
 from mbtag.tasks.tokenising.splits import SplitRule
-from mbtag.tasks.tokenising.units import units_of
 
-# What follows a unit. A tag is one of these, plus N_ENDS times the number of the split, from 1,
-# that applies to the token that the unit ends.
-JOIN, TOKEN_END, SENTENCE_END = range(3)
+# A tag is what follows the unit, plus N_ENDS times the number of the split, from 1, that applies to
+# the token that the unit ends.
 N_ENDS = 3
 
 _LONGEST = 8  # units that a split may draw together
@@ -27,12 +31,19 @@ _LONGEST = 8  # units that a split may draw together
 
 @dataclass(frozen=True)
 class LearntTokeniser:
-    forest: ForestTagger
+    """The forest says what follows each unit, and the general rules then correct it."""
+
+    forest: ForestTagger | None  # None if the corpus shows no more than its words
     splits: tuple[SplitRule, ...]
     joiners: I32  # the signs, and the space, that the corpus has within tokens
+    words: WordHabits = field(default_factory=WordHabits)
+    signs: tuple[str, ...] | None = None  # those that the corpus teaches; None in format 1
+    overruled: tuple[str, ...] = ()  # the verdicts of rules that do not hold in the corpus
+    sure_splits: tuple[int, ...] = ()  # those that the corpus makes wherever they fit
 
     @cached_property
     def _meanings(self) -> I32:
+        assert self.forest
         return np.array(list(map(int, self.forest.tags.tolist())), np.int32)
 
     @cached_property
@@ -43,22 +54,37 @@ class LearntTokeniser:
         return np.array(counts, np.int64)
 
     def __call__(self, text: U8) -> Division:
-        units = units_of(text)
-        splits, ends = np.divmod(self._meanings[self.forest.label(units.cases).ids], N_ENDS)
+        if self.forest is None:
+            return RuleTokeniser(self.words)(text)
+        units = units_of(text, frozenset(self.signs or ()))
+        habits = self.words.find(units.words.types)[units.words.ids]
+        tags = self._meanings[self.forest.label(cases_of(units, habits)).ids]
+        after, splits = self.read_tags(text, units, tags)
+        apply_rules(Prose(units, habits), after, self.overruled)
+        division, lasts = units.division(text, after)
+        return self._with_words(division, splits[lasts])
+
+    def knowing(self, words: WordHabits) -> "LearntTokeniser":
+        return replace(self, words=words)
+
+    def read_tags(self, text: U8, units: Units, tags: I32) -> tuple[U8, I32]:
+        """What follows each unit, and the split of the token that it ends."""
+        splits, ends = np.divmod(tags, N_ENDS)
+        after, gaps = ends.astype(np.uint8), text[units.ends]
+        for number in self.sure_splits:
+            splits[self.splits[number].endings_in(units)] = number + 1
         # Of signs that it never saw in a word, the forest can only guess.
         apart = (units.signs > 0) & ~np.isin(units.signs, self.joiners)
         apart[:-1] |= apart[1:]
-        gaps = text[units.ends]
         # The tag for n't is on its last unit, and implies that the units before it join.
         tokens = np.flatnonzero(splits)
         reach = np.minimum(self._reaches[splits[tokens] - 1], tokens)
         within = ranges(tokens - reach, reach)
-        ends[within[gaps[within] > SPACE]] = JOIN
+        after[within[gaps[within] > SPACE]] = JOIN
         apart |= gaps == NEWLINE if SPACE in self.joiners else gaps <= SPACE
-        lasts = np.flatnonzero(apart | (ends != JOIN))
-        starts = units.starts[np.append(0, lasts[:-1] + 1)]
-        division = Division.of(text, starts, units.ends[lasts], ends[lasts] == SENTENCE_END)
-        return self._with_words(division, splits[lasts])
+        apart |= (units.gaps > 0) != (gaps <= SPACE)  # at a dash, or inside French quotes
+        apart[tokens] = True
+        return np.where(apart & (after == JOIN), np.uint8(TOKEN_END), after), splits
 
     def _with_words(self, division: Division, splits: I32) -> Division:
         """Apply each split once to each type."""
@@ -79,7 +105,7 @@ class LearntTokeniser:
 
     def packed(self) -> U8:
         """As one array, which costs a model's other users no time to load."""
-        return np.frombuffer(zlib.compress(container.to_bytes(self), 1), np.uint8)
+        return np.frombuffer(zlib.compress(container.to_bytes(self), 6), np.uint8)
 
     @staticmethod
     def unpacked(packed: U8) -> "LearntTokeniser":
@@ -87,9 +113,14 @@ class LearntTokeniser:
             content = zlib.decompress(packed.tobytes())
         except zlib.error:
             raise ModelError("the model's tokeniser is damaged; train it again") from None
-        return container.from_bytes(LearntTokeniser, content, lambda _: ForestTagger)
+        found = container.from_bytes(LearntTokeniser, content, lambda _: ForestTagger)
+        if found.signs is None and found.forest:
+            return replace(found, **missing_fields(found.forest))
+        return found
 
     def check(self) -> None:
-        meanings = set(map(str, range(N_ENDS * (len(self.splits) + 1))))
-        require(meanings.issuperset(self.forest.tags.tolist()), "tokeniser's tags")
-        require(self.forest.columns == ("unit",), "tokeniser's columns")
+        require(all(0 <= n < len(self.splits) for n in self.sure_splits), "tokeniser's splits")
+        if self.forest:
+            meanings = set(map(str, range(N_ENDS * (len(self.splits) + 1))))
+            require(meanings.issuperset(self.forest.tags.tolist()), "tokeniser's tags")
+            require(set(self.forest.columns) <= set(COLUMNS), "tokeniser's columns")

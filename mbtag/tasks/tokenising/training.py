@@ -12,71 +12,146 @@ from mbtag.base.repeats import without_repeats
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, Index, Symbols, gather
 from mbtag.corpus.batches import SPACE
-from mbtag.corpus.spacing import TOKEN, Tokens
+from mbtag.corpus.prose import characters as roles
+from mbtag.corpus.prose.characters import role_of
+from mbtag.corpus.prose.respelling import TYPESET
+from mbtag.corpus.prose.rules import Prose, verdicts
+from mbtag.corpus.prose.units import JOIN, SENTENCE_END, TOKEN_END, Units, units_of
+from mbtag.corpus.spacing import Tokens
+from mbtag.tagging.forest.training import Training
 from mbtag.tagging.recipes import built_in
 from mbtag.tagging.reminders import SMALL_CORPUS, find_reminders
+from mbtag.tasks.tokenising.cases import COLUMNS, cases_of
+from mbtag.tasks.tokenising.evidence import corpus_habits
 from mbtag.tasks.tokenising.splits import SplitRule, splits_for
-from mbtag.tasks.tokenising.tokeniser import JOIN, N_ENDS, SENTENCE_END, TOKEN_END, LearntTokeniser
-from mbtag.tasks.tokenising.units import Units, units_of
+from mbtag.tasks.tokenising.tokeniser import N_ENDS, LearntTokeniser
+from mbtag.tasks.tokenising.usual_spacing import with_usual_spacing
 
 _MAX_SPLITS = 200
 _FEW_SPLITS = 10  # beyond these, a rule must have been needed twice
-_CLOSING, _OPENING = {*".,;:!?)]}%…”»", "..."}, {*"([{“«"}
+# The most tokens to learn from. Spacing that was only supplied has less to teach.
+_MOST_SPACED, _MOST_UNSPACED = 1_000_000, 120_000
+_N_STRETCHES = 50  # that a larger corpus is sampled in
+_FEWEST_SIGNS = 3  # to learn how a sign is used
 
 
-def learn_tokeniser(sentences: Sentences) -> LearntTokeniser | None:
-    """None if the corpus does not show how its text was spaced."""
-    if TOKEN not in sentences.columns:
-        return None
-    if len(kept := without_repeats(sentences)) < sentences.n_sentences:
-        sentences = sentences.take(kept)
-    tokens = Tokens.of(sentences)
-    closes = np.isin(tokens.words[1:], sentences.offsets)
-    if tokens.spaced[~closes].all():
-        # Words of several syllables, as in Vietnamese, are worth learning even so.
-        if np.count_nonzero(_where(tokens.forms, lambda form: " " in form)) < 0.02 * len(closes):
-            return None
-        tokens = _with_usual_spacing(tokens, closes)
+def learn_tokeniser(sentences: Sentences) -> LearntTokeniser:
+    """A corpus that does not show its spacing is given the usual one."""
+    tokens, closes = _tokens_of(sentences)
+    shows_spacing = not tokens.spaced[~closes].all()
+    sentences = _sampled(sentences, _MOST_SPACED if shows_spacing else _MOST_UNSPACED)
+    tokens, closes = _tokens_of(sentences)
+    if not shows_spacing:
+        tokens = with_usual_spacing(tokens, closes)
     if 2 * tokens.spaced[~closes].sum() > (~closes).sum() and tokens.spaced[closes].mean() < 0.5:
         # Some corpora say SpaceAfter=No of every sentence's end, having no text after it.
         tokens = tokens._replace(spaced=tokens.spaced | closes)
     text, _, ends = tokens.running_text()
-    units = units_of(text)
+    signs = _taught_signs(text)
+    units = units_of(text, signs)
     # A token that ends within a unit, as `can` in `cannot`, is one with the next.
     lasts = np.minimum(np.searchsorted(units.ends, ends), len(units.ends) - 1)
     whole = units.ends[lasts] == ends
     lasts, words = lasts[whole], np.append(0, tokens.words[1:][whole])
+    after = np.full(len(units.ends), JOIN, np.uint8)
+    after[lasts] = np.where(closes[whole], SENTENCE_END, TOKEN_END)
+    known, habits = corpus_habits(units, after)
+    if not shows_spacing and not _has_sentences(units, after):
+        return LearntTokeniser(None, (), np.empty(0, np.int32), words=known, signs=signs)
     splits, numbers = _choose_splits(text, units, lasts, words, sentences.words)
-    tags = np.full(len(units.ends), JOIN, np.int32)
-    tags[lasts] = np.where(closes[whole], SENTENCE_END, TOKEN_END) + N_ENDS * numbers
-    names = Symbols.of(map(str, range(N_ENDS * (len(splits) + 1))))
+    tags = after.astype(np.int32)
+    tags[lasts] += N_ENDS * numbers
+    tokeniser = LearntTokeniser(
+        forest=None,
+        splits=splits,
+        joiners=_joiners(text, units, after == JOIN),
+        words=known,
+        signs=signs,
+        sure_splits=_sure_splits(splits, units, tags),
+    )
+    return _with_forest(tokeniser, text, units, habits, tags)
+
+
+def _with_forest(
+    tokeniser: LearntTokeniser, text: U8, units: Units, habits: U8, tags: I32
+) -> LearntTokeniser:
+    names = Symbols.of(map(str, range(N_ENDS * (len(tokeniser.splits) + 1))))
     recipe: Any = built_in("tasks/tokeniser")
-    forest = recipe.train(units.cases, Column(tags, names).take(slice(None)), ["unit"])
-    if len(tags) < SMALL_CORPUS:
+    answers = Column(tags, names)
+    training = Training(recipe, cases_of(units, habits), answers.take(slice(None)), COLUMNS, {})
+    forest, right = training.tagger, (tags % N_ENDS).astype(np.uint8)
+    meanings = Index.of(names).find(forest.tags)
+    guessed, _ = tokeniser.read_tags(text, units, meanings[training.held_out(1).tags[:, 0]])
+    overruled = _harmful_verdicts(Prose(units, habits), guessed, right)
+    if len(tags) < SMALL_CORPUS:  # a small corpus is split exactly as it was
+        habits = tokeniser.words.find(units.words.types)[units.words.ids]
+        overruled += _harmful_verdicts(Prose(units, habits), right.copy(), right)
         reminders = find_reminders(
             lambda reminders, some: replace(forest, reminders=reminders).label(some),
-            units.cases,
-            Column(tags, names),
+            cases_of(units, habits),
+            answers,
             Index.of(forest.tags).find(names)[tags],
             every_error=True,
         )
         forest = replace(forest, reminders=reminders)
-    return LearntTokeniser(forest, splits, _joiners(text, units, tags == JOIN))
+    return replace(tokeniser, forest=forest, overruled=tuple(sorted(set(overruled))))
 
 
-def _where(column: Column, holds: Any) -> Flags:
-    return np.fromiter(map(holds, column.types.tolist()), bool)[column.ids]
+def _harmful_verdicts(prose: Prose, after: U8, right: U8) -> list[str]:
+    """Those that would spoil more of the guesses in `after` than they mend."""
+    harmful = []
+    for name, verdict in verdicts(prose):
+        units = verdict.units
+        before = after[units]
+        verdict.apply(after)
+        if np.count_nonzero(after[units] != right[units]) > np.count_nonzero(
+            before != right[units]
+        ):
+            harmful.append(name)
+            after[units] = before
+    return harmful
 
 
-def _with_usual_spacing(tokens: Tokens, closes: Flags) -> Tokens:
-    """In every other sentence, set punctuation against its word, as prose will have it."""
-    touching = _where(tokens.forms, _OPENING.__contains__)
-    touching[:-1] |= _where(tokens.forms, _CLOSING.__contains__)[1:]
-    quotes = np.flatnonzero(_where(tokens.forms, '"'.__eq__))
-    sentences = np.cumsum(closes) - closes
-    closing = (np.arange(len(quotes)) - np.searchsorted(sentences[quotes], sentences[quotes])) % 2
-    touching[quotes - closing] = True
-    return tokens._replace(spaced=closes | ~touching | (sentences % 2 == 0))
+def _tokens_of(sentences: Sentences) -> tuple[Tokens, Flags]:
+    """The tokens, and whether each ends its sentence."""
+    tokens = Tokens.of(sentences)
+    is_edge = np.zeros(sentences.n_tokens + 1, bool)
+    is_edge[sentences.offsets] = True
+    return tokens, is_edge[tokens.words[1:]]
+
+
+def _sampled(sentences: Sentences, most: int) -> Sentences:
+    """Stretches from all over the corpus, with about `most` tokens, and no sentence twice."""
+    if sentences.n_tokens > most:
+        period = sentences.n_tokens / _N_STRETCHES
+        sentences = sentences.take(
+            np.flatnonzero(sentences.offsets[:-1] % period < most / _N_STRETCHES)
+        )
+    return sentences.take(without_repeats(sentences))
+
+
+def _taught_signs(text: U8) -> tuple[str, ...]:
+    codes = np.frombuffer(text.tobytes().decode().encode("utf-32-le"), np.uint32)
+    counts = np.bincount(codes)
+    common = np.flatnonzero(counts >= (_FEWEST_SIGNS if len(codes) > SMALL_CORPUS else 1))
+    signs = (sign for sign in map(chr, common.tolist()) if role_of(sign) > roles.ADDRESS)
+    return tuple(sign for sign in signs if sign not in TYPESET)
+
+
+def _has_sentences(units: Units, after: U8) -> bool:
+    """Whether the corpus is more than a list of words or of phrases without punctuation."""
+    closing = np.isin(units.roles[after == SENTENCE_END], (roles.STOP, roles.TERMINAL))
+    joins = (after == JOIN) & ((units.gaps == SPACE) | (units.roles == roles.SYLLABLE))
+    return bool((closing.mean() > 0.3 and len(closing) >= 20) or joins.mean() > 0.02)
+
+
+def _sure_splits(splits: tuple[SplitRule, ...], units: Units, tags: I32) -> tuple[int, ...]:
+    sure = []
+    for number, split in enumerate(splits):
+        made = tags[split.endings_in(units)] // N_ENDS == number + 1
+        if len(made) >= 2 and made.mean() >= 0.9:
+            sure.append(number)
+    return tuple(sure)
 
 
 def _choose_splits(
