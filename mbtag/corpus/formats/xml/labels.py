@@ -58,8 +58,9 @@ def write_labels(tokens: TokenElements, attributes: dict[str, Column], document:
 
 def _edit(starts: I64, ends: I64, values: Column, chosen: I64, frame: tuple[str, str]) -> Edit:
     """For the chosen tokens, their values within a frame. MISSING is nothing."""
-    types = values.types if len(chosen) else Symbols.of([])
-    return Edit(starts[chosen], ends[chosen], framed(Column(values.ids[chosen], types), *frame, ""))
+    values = Column(values.ids[chosen], values.types)
+    texts = framed(values, *frame, "") if len(chosen) else constant("", 0)
+    return Edit(starts[chosen], ends[chosen], texts)
 
 
 def _attribute_edits(tokens: TokenElements, name: str, values: Column) -> Iterator[Edit]:

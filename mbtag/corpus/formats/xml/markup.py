@@ -11,7 +11,7 @@ import numpy as np
 from mbtag.base.arrays import I64, U8, Flags, I64x2
 from mbtag.base.jit.intrinsics import unsigned
 from mbtag.base.jit.kernels import kernel
-from mbtag.base.symbols import Column, intern
+from mbtag.base.symbols import Column, Symbols, intern
 from mbtag.corpus.batches import SPACE
 
 START, EMPTY, END, REFERENCE, CDATA, OTHER = range(6)  # kinds of item
@@ -114,6 +114,8 @@ class Markup(NamedTuple):
     def attribute(self, elements: I64, name: str) -> Column:
         """The values as they are written. An element without the attribute has MISSING."""
         rows, table = self.find_attribute(elements, name), self.items.attributes
+        if rows.max(initial=-1) < 0:
+            return Column(rows.astype(np.int32), Symbols.of([]))
         return intern(self.data, np.where(rows < 0, -1, table[rows, 2]), table[rows, 3])
 
     def has_value(self, elements: I64, name: str, values: tuple[str, ...]) -> Flags:

@@ -17,7 +17,7 @@ from mbtag.corpus.formats.xml.markup import END, MAX_DEPTH, Markup
 from mbtag.corpus.request import ReaderOptions
 from mbtag.corpus.sources import Source, decode
 
-_PROSE_SIZE = CHUNK_SIZE // 4  # a byte of running text takes more memory than one of markup
+_PROSE_SIZE = CHUNK_SIZE // 4
 _MAX_SIZE = 4 * CHUNK_SIZE  # a longer paragraph is cut
 _BREAKS = (b". ", b".\n", b".\r\n", "。".encode(), b"\n", b" ")
 _ADVICE = {
@@ -111,7 +111,7 @@ class Stream:
         return n_bytes >= size
 
     def _next_part(self) -> Part:
-        size = _PROSE_SIZE if self._document and not self._document.roles.tokenised else CHUNK_SIZE
+        size = _chunk_size(self._document)
         while True:
             is_last = not self._read(size + 1)
             markup = self._markup(size)
@@ -165,6 +165,15 @@ class Stream:
                 "this one is read as several; name the elements that end one with --break-elements"
             )
         return end if end > first else 0
+
+
+def _chunk_size(document: Document | None) -> int:
+    """So that chunks have about the same number of tokens."""
+    if document is None:
+        return CHUNK_SIZE
+    if not document.roles.tokenised:
+        return _PROSE_SIZE
+    return _MAX_SIZE if document.is_folia or len(document.attributes) > 4 else CHUNK_SIZE
 
 
 def _sentence_end(outline: Outline, document: Document) -> int:

@@ -116,6 +116,8 @@ def first_loose_text(outline: Outline) -> int | None:
 def attribute_values(markup: Markup, document: Document, elements: I64, name: str) -> Column:
     """With references resolved and white space tidied. An empty value is MISSING."""
     values = markup.attribute(elements, name)
+    if not values.types.size:
+        return values
     types = changed_types(values, b"&", document.entities.resolved)
     return _tidied(Column(values.ids, types))
 
