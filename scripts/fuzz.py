@@ -195,6 +195,39 @@ PIECES = [
     *map(str.encode, ["\r\n", "\n\n", "\u00a0", "\u2028", "x" * 300, *_WORDS.split()]),
 ]
 CASES = "a,b,1,p\na,c,2,q\nd,b,3,p\n"
+RUNNING_XML = """<!DOCTYPE TEI [<!ENTITY e "an é">]>
+<TEI><teiHeader>No</teiHeader>
+<p>
+<hi>T</hi>he owl<note>A <l>b</l></note>, didn't <hi>see &e; mo</hi>use.
+chil-<lb/>
+dren <lb break="no"/> <del>x</del><![CDATA[a<b]]> &#39; <!-- c -->
+</p>
+<l>It <choice><sic>is</sic><corr>was</corr></choice></l>
+<l><s>one. Two</s></l>
+</TEI>
+"""
+TOKENISED_XML = [
+    """<TEI>
+<s part="I"><w pos="D">The</w> <w pos="N" part="I">o</w></s>
+<note><w pos="N">note</w></note>
+<s part="F"><w pos="N" part="F">w<lb/>l</w><pc pos="P">.</pc></s>
+<w>du<w norm="de" pos="A"/><w norm="le" pos="D"/></w>
+<c> </c>
+</TEI>
+""",
+    """<proiel><sentence>
+<token form="a" part-of-speech="D" presentation-after=" "/>
+<token empty-token-sort="V"/>
+<token form="owl" part-of-speech='N' morphology="s"/>
+</sentence></proiel>
+""",
+    """<FoLiA><metadata><annotations>
+</annotations></metadata><s>
+<w space="no"><t>a</t><pos class="D" set="x"/></w>
+<w><t>owl</t><pos class="N"><feat subset="n" class="s"/></pos></w>
+</s></FoLiA>
+""",
+]
 MBT_CORPUS = "The D\nowl N\nflies V\n<utt>\nThe D\nflies N\n<utt>\n"
 
 
@@ -288,6 +321,18 @@ def readers():
         "vertical": (
             ['<doc id="1">\n<s>\nThe\tD\nowl\tN\n<g/>\n.\tP\n</s>\n<s>\n&lt;\tX\n</s>\n</doc>\n'],
             for_corpus("vertical"),
+        ),
+        "xml": (
+            [RUNNING_XML],
+            [*for_corpus("xml", "forest.mbt"), "tag forest.mbt input --tag-elements note,del"],
+        ),
+        "tokenised-xml": (
+            TOKENISED_XML,
+            [
+                *for_corpus("xml"),
+                "train input --recipe igtree -o output",
+                "tag --keep igtree.mbt input",
+            ],
         ),
         "text": (
             ["The/D owl/N sleeps/V ./P\nand/or/C 1/2/M\n", "The owl sleeps .\nIt does .\n"],

@@ -123,6 +123,18 @@ def test_json_lines_agree_with_the_json_library(saved, sentences, is_ascii, styl
     assert list(map(json.loads, output.splitlines())) == expected
 
 
+@pytest.mark.parametrize(
+    "token", ['<w pos="{1}">{0}</w>', '<token form="{0}" part-of-speech="{1}"/>']
+)
+@briefly
+@given(corpora, styles, paces)
+def test_tokenised_xml(saved, token, corpus, style, pace):
+    sentences = ("".join(token.format(*row) + "\n" for row in sentence) for sentence in corpus)
+    path = saved("<text>\n" + "".join(f"<s>{s}</s>\n" for s in sentences) + "</text>\n", style)
+    found = at_pace(pace, lambda: convert(path, "columns"))
+    assert found == "".join(lines(sentence) + "\n" for sentence in corpus)
+
+
 @briefly
 @given(st.lists(st.text("abé字", min_size=1, max_size=9), min_size=1, max_size=99), styles, paces)
 def test_letters(saved, listed, style, pace):
