@@ -12,7 +12,7 @@ from mbtag.base.symbols import MISSING
 from mbtag.tagging.encoder.devices import has_fast_bfloat16, one_thread
 from mbtag.tagging.encoder.heads import REACH, Head, Heads, Inputs, scores_of
 
-_UNITS = 192
+_INPUTS_PER_UNIT = 8
 _RUN = 16  # tokens that are drawn together, so that each has its neighbours at no further cost
 _RUNS_AT_ONCE = 32
 _EPOCHS = (20, 40)  # as a rule, and for a small corpus
@@ -48,7 +48,7 @@ def train_head(
     """Learn the `classes` of these `tokens`, which are whole sentences. Some may be MISSING."""
     chance, generator = np.random.default_rng(seed), torch.Generator().manual_seed(seed)
     dtype = torch.bfloat16 if has_fast_bfloat16(torch.device("cpu")) else torch.float32
-    n_units = min(_UNITS, len(heads.means))
+    n_units = math.ceil(len(heads.means) / _INPUTS_PER_UNIT)
     tagged = np.flatnonzero(classes[tokens] != MISSING)
     epoch = max(len(tagged) / (_RUN * _RUNS_AT_ONCE), 1)  # in steps
     n_steps = int(min(np.clip(_EPOCHS[0] * epoch, *_STEPS), _EPOCHS[1] * epoch))

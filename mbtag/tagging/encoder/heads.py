@@ -59,7 +59,7 @@ def scores_of(head: Head, inputs: Inputs, dropout: Any = lambda layer: layer) ->
 
 @dataclass(frozen=True)
 class Heads:
-    """One head for each fold of the corpus. They vote together.
+    """Several heads, which vote together.
 
     Class i is tag i, but if there are more tags than classes, the last class stands for the rest.
     """

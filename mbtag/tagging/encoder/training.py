@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mbtag.base.arrays import I32, I64, Array, owners_of
+from mbtag.base.arrays import I32, Array, owners_of
 from mbtag.base.notations import chunk_spans
 from mbtag.base.parallel import n_threads, parallel_map, slices
 from mbtag.base.progress import progress
@@ -25,6 +25,7 @@ from mbtag.tagging.forest.folds import divide
 from mbtag.tagging.protocol import HeldOut, Ranking
 
 _N_FOLDS = 4
+_SMALL_CORPUS = 25_000  # tokens
 _MAX_CLASSES = 600
 _MAX_VALUES = 1000  # of a further column
 _SAMPLE = 20_000  # vectors to standardise by
@@ -103,26 +104,27 @@ def _train_heads(
         names = [*names[: _MAX_CLASSES - 1], ""]
     classes = np.minimum(answers, len(names) - 1)
 
-    def run(fold: int) -> tuple[Head, list[tuple[I64, Evidence]]]:
-        head = train_head(heads, inputs, classes, np.flatnonzero(fold_of != fold), names, fold)
-        own, parts = np.flatnonzero(fold_of == fold), []
+    def train_without(fold: int) -> Head:
+        return train_head(heads, inputs, classes, np.flatnonzero(fold_of != fold), names, fold)
+
+    # A small corpus cannot spare a fold, so further heads learn from all of it, and only they stay.
+    folds = np.unique(fold_of).tolist()
+    no_folds = [_N_FOLDS, _N_FOLDS + 1] if np.sum(answers != MISSING) < _SMALL_CORPUS else []
+    jobs, trained = folds + no_folds, []
+    with one_thread():
+        for part in progress(slices(len(jobs), n_threads()), "training the heads"):
+            trained += parallel_map(train_without, jobs[part])
+    order, parts = [], []
+    for fold, head in zip(folds, trained, strict=False):
+        own = np.flatnonzero(fold_of == fold)
         for tokens in (own[part] for part in slices(len(own), _TOKENS_AT_ONCE)):
             ranking = Ranking(by_forest.tags[tokens], by_forest.probabilities[tokens])
             scores = heads.log_probabilities(inputs.take(tokens), [head])
-            parts.append((tokens, Evidence.of(ranking, scores, tags.size)))
-        return head, parts
-
-    folds = np.unique(fold_of).tolist()
-    with one_thread():
-        runs = [
-            one
-            for part in progress(slices(len(folds), n_threads()), "training the heads")
-            for one in parallel_map(run, folds[part])
-        ]
-    tokens, parts = zip(*(part for _, parts in runs for part in parts), strict=True)
+            order.append(tokens)
+            parts.append(Evidence.of(ranking, scores, tags.size))
     evidence = Evidence(*map(np.concatenate, zip(*parts, strict=True)))
-    members = tuple(head for head, _ in runs)
-    return replace(heads, members=members), evidence.take(np.argsort(np.concatenate(tokens)))
+    members = tuple(trained[len(folds) :] or trained)
+    return replace(heads, members=members), evidence.take(np.argsort(np.concatenate(order)))
 
 
 def _commonest(column: Column) -> Symbols:
