@@ -67,14 +67,14 @@ def train_head(
         first = chance.integers(_MASKS - len(values))
         return values * masks[first : first + len(values), : values.shape[1]]
 
-    weights = Head(
+    weights: Any = Head(
         word=layer(len(heads.means), n_units),
         values=torch.zeros(heads.n_values, n_units),
         context=layer((2 * REACH + 1) * n_units, n_units),
         output=torch.zeros(n_units + 1, len(parts)),
     )
 
-    def current() -> Head:
+    def current() -> Any:
         head = Head(*(one.to(dtype) for one in weights))
         return head._replace(output=head.output @ parts)
 
@@ -85,8 +85,8 @@ def train_head(
         optimiser.param_groups[0]["lr"] = _RATE * min(20 * (step + 1) / n_steps, 1 - step / n_steps)
         firsts = chance.choice(tagged, _RUNS_AT_ONCE) - _RUN // 2
         drawn = tokens.take(firsts[:, np.newaxis] + np.arange(_RUN), mode="wrap").ravel()
-        batch = heads.standardised(inputs.take(drawn))
-        batch = batch._replace(vectors=dropout(batch.vectors.to(dtype)))  # type: ignore[attr-defined]
+        batch: Any = heads.standardised(inputs.take(drawn))
+        batch = batch._replace(vectors=dropout(batch.vectors.to(dtype)))
         scores = scores_of(current(), batch, dropout).float()
         answers = torch.from_numpy(classes[drawn]).long()
         optimiser.zero_grad()
