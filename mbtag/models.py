@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 import numpy as np
 
 from mbtag.base import container
-from mbtag.base.arrays import U8
+from mbtag.base.arrays import F32, U8
 from mbtag.base.errors import DataError, ModelError, UsageError, require
 from mbtag.base.files import PathLike
 from mbtag.base.notations import Notation, are_chunk_tags
@@ -134,14 +134,22 @@ class Model:
         sentences: Sentences,
         first: Column | None = None,
         lexicon: "BindingLexicon | None" = None,
+        confidences: dict[str, F32] | None = None,
     ) -> list[tuple[Field, Column]]:
-        """Each column that the model fills. Give the `first` if it is known already."""
+        """Each column that the model fills. Give the `first` if it is known already.
+
+        Labellers of several columns put their confidence into `confidences`, under their own key.
+        """
         self.review_features(sentences)
         sentences = lexicon.listing(sentences) if lexicon else sentences
         labels: list[tuple[Field, Column]] = []
         for output in self.outputs:
             if first is not None and not labels and len(output.fields) == 1:
                 columns: Sequence[Column] = [first]
+            elif confidences is not None and isinstance(output.labeller, JointLabeller):
+                columns, confidence = output.labeller.choose_all(output.input(sentences))
+                if confidence is not None:
+                    confidences[output.labeller.confidence_key] = confidence
             else:
                 columns = label_columns(output.labeller, output.input(sentences))
             for place, column in zip(output.fields, columns, strict=True):

@@ -10,6 +10,7 @@ from mbtag.api.tagger import Tagger, load
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.notations import CUT
+from mbtag.base.sentences import Sentences
 from mbtag.corpus.in_memory import Text
 from mbtag.corpus.reading import Corpus, CorpusInput, read_tagged
 from mbtag.corpus.request import Field, Request
@@ -31,9 +32,14 @@ def evaluate(
     *,
     column: Columns = None,
     features: Columns = None,
+    from_raw: bool = False,
     **reading: Any,
 ) -> dict[str, Any]:
     """Score a tagger on files or on tagged sentences. The result is that of `mbtag eval --json`."""
+    if from_raw:
+        from mbtag.api.evaluate_raw import evaluate_from_raw
+
+        return evaluate_from_raw(tagger, as_corpus_input(gold), column=column, **reading)
     evaluation = evaluate_tagger(tagger, gold, column=column, features=features, **reading)
     return evaluation.report()
 
@@ -69,16 +75,8 @@ def evaluate_model(
     check_gold(corpus, request.labels)
     sentences = corpus.inputs(request)
     model.review_features(sentences)
-    predictions: list[Prediction] = []  # for each of the model's columns, up to the last wanted
-    makers = []
-    for output in model.outputs:
-        if len(predictions) > max(wanted):
-            break
-        found = output.task.predict(output.labeller, sentences)
-        for field, prediction in zip(output.fields, found, strict=True):
-            sentences = sentences.with_column(field.name, prediction.tags)
-            predictions.append(prediction)
-            makers.append(output)
+    predictions = predict_columns(model, sentences, max(wanted) + 1)
+    makers = [output for output in model.outputs for _ in output.fields]
     for i, field in wanted.items():
         tagger = makers[i].tagger
         has_tag_set = notation in ("tags", "chunks") and makers[i].task.has_tag_set
@@ -86,9 +84,22 @@ def evaluate_model(
             task = task_of(field, corpus.format)
             task.check_answers(corpus, field, tagger.tags, predictions[i].tags, "--column")
     first, *others = ((field, predictions[i]) for i, field in wanted.items())
-    return Evaluation(corpus, *first, notation=notation, others=tuple(others))._replace(
-        features=request.features
+    return Evaluation(
+        corpus, *first, notation=notation, others=tuple(others), features=request.features
     )
+
+
+def predict_columns(model: Model, sentences: Sentences, n_wanted: int) -> list[Prediction]:
+    """For each of the model's columns, or at least for that many of the first."""
+    predictions: list[Prediction] = []
+    for output in model.outputs:
+        if len(predictions) >= n_wanted:
+            break
+        found = output.task.predict(output.labeller, sentences)
+        for field, prediction in zip(output.fields, found, strict=True):
+            sentences = sentences.with_column(field.name, prediction.tags)
+        predictions += found
+    return predictions
 
 
 def _gold_fields(model: Model, names: Sequence[str]) -> dict[int, Field]:

@@ -22,6 +22,7 @@ from mbtag.corpus.request import Field, ReaderOptions, Request
 from mbtag.models import Model, load_model
 from mbtag.tagging.protocol import Ranking, SupervisedTagger
 from mbtag.tasks.given import is_given
+from mbtag.tasks.task import JointLabeller
 
 if TYPE_CHECKING:
     from mbtag.tasks.binding import BindingLexicon
@@ -116,6 +117,8 @@ def tag_files(model: Model, paths: Sequence[PathLike], options: Options) -> Iter
         lexicon = read_binding(model, options.lexicons, options.encoding)
     if not any(extras):
         return rewrite(partial(model.label, lexicon=lexicon), paths, request)
+    if isinstance(tagger, JointLabeller):
+        return rewrite(partial(_with_joint_extras, model, tagger, extras, lexicon), paths, request)
     if not isinstance(tagger, SupervisedTagger):
         raise UsageError(f"a {tagger.kind} model has no confidence, n best or unknown words")
     return rewrite(
@@ -135,18 +138,45 @@ def _with_extras(
         first = model.outputs[0]
         inputs = first.input(lexicon.listing(sentences) if lexicon else sentences)
         ranking = tagger.rank(inputs, min(max(extras.n_best, 1), tagger.tags.size))
-        labels = model.label(sentences, Column(ranking.tags[:, 0].copy(), tagger.tags), lexicon)
+        joint: dict[str, F32] = {}
+        chosen = Column(ranking.tags[:, 0].copy(), tagger.tags)
+        labels = model.label(sentences, chosen, lexicon, joint)
         given = is_given(sentences, first.field)
         ranking, tags = _certain(ranking, tagger.tags, labels[0][1], given)
         if extras.confidence:
             added["Confidence"] = _decimals(ranking.probabilities[:, 0])
+            added |= {key: _decimals(confidence) for key, confidence in joint.items()}
         if extras.n_best:
             added["NBest"] = _n_best(ranking, tags)
     else:
         labels = model.label(sentences, lexicon=lexicon)
     if extras.mark_unknown:
         added["Word"] = either(tagger.knows(sentences.words), "unknown", "known")
-    return [*labels, *((Field(key, -1, key), column) for key, column in added.items())]
+    return [*labels, *_as_additions(added)]
+
+
+def _with_joint_extras(
+    model: Model,
+    labeller: JointLabeller,
+    extras: Extras,
+    lexicon: "BindingLexicon | None",
+    sentences: Sentences,
+) -> Additions:
+    """For a model that begins with a labeller of several columns."""
+    joint: dict[str, F32] = {}
+    labels, added = model.label(sentences, None, lexicon, joint), {}
+    if extras.confidence and labeller.confidence_key in joint:
+        added["Confidence"] = _decimals(joint[labeller.confidence_key])
+    if extras.mark_unknown and (known := labeller.knows(sentences.words)) is not None:
+        added["Word"] = either(known, "unknown", "known")
+    if len(added) < sum(map(bool, extras)):
+        lacking = "n best" if extras.n_best else "confidence or unknown words"
+        raise UsageError(f"a model of {labeller.kind} has no {lacking}")
+    return [*labels, *_as_additions(added)]
+
+
+def _as_additions(extras: dict[str, Column]) -> Additions:
+    return [(Field(key, -1, key), column) for key, column in extras.items()]
 
 
 def _certain(

@@ -31,6 +31,7 @@ def command(
 
     \b
     mbtag audit train.conllu
+    mbtag audit train.conllu --column head,deprel
     mbtag audit train.conllu --column feats --top 500 --json
     """
     from mbtag.workbench.audit import as_text, audit
@@ -43,4 +44,4 @@ def command(
     for row in rows:
         click.echo(as_text(row) + "\n")
     n_listed = sum(not row["is_copy"] for row in rows)
-    notify(f"listed {n_listed:,} of {len(findings.suspects.tokens):,} disagreements")
+    notify(f"listed {n_listed:,} of {len(findings.tokens):,} disagreements")

@@ -17,6 +17,11 @@ from mbtag.cli.shared.study_options import report_option
     help="Score this output of any tagger, in place of a MODEL. With no GOLD, its last column "
     "is scored against the one before.",
 )
+@click.option(
+    "--from-raw",
+    is_flag=True,
+    help="Start from the running text of CoNLL-U, and score its tokens and sentences too.",
+)
 @options.tagged_column_option
 @options.columns_option
 @options.encoder_loss_option
@@ -28,6 +33,7 @@ from mbtag.cli.shared.study_options import report_option
 def command(
     paths: tuple[str, ...],
     tagged: str | None,
+    from_raw: bool,
     tagged_column: str | None,
     features: tuple[str, ...],
     encoder_loss: float | None,
@@ -40,6 +46,7 @@ def command(
 
     \b
     mbtag eval en.mbt test.conllu --report errors.html
+    mbtag eval parser.mbt test.conllu --from-raw
     mbtag eval --tagged output.conllu test.conllu --json
     """
     from mbtag.api.evaluate import evaluate_file, evaluate_tagger
@@ -47,12 +54,25 @@ def command(
     texts = paths[1:] if tagged is None else (tagged, *paths)
     if page:
         options.check_report_output(page, [*paths, *(texts or ["-"])])
-    if tagged is not None:
-        if encoder_loss is not None:
-            raise click.UsageError("--encoder-loss goes with a MODEL, not with --tagged.")
-        evaluation = evaluate_file(tagged, paths, tagged_column=tagged_column, **reading)
-    elif not paths or tagged_column:
+    if tagged is not None and encoder_loss is not None:
+        raise click.UsageError("--encoder-loss goes with a MODEL, not with --tagged.")
+    if tagged is None and (not paths or tagged_column):
         raise click.UsageError("Name a MODEL, or a tagged file with --tagged.")
+    if from_raw:
+        from mbtag.api.evaluate_raw import evaluate_file_from_raw, evaluate_from_raw
+
+        if page or tagged_column or features:
+            raise click.UsageError("--from-raw takes no --report, --tagged-column or --features.")
+        if tagged is not None:
+            report = evaluate_file_from_raw(tagged, paths, **reading)
+        else:
+            report = evaluate_from_raw(
+                paths[0], texts or ["-"], encoder_loss=encoder_loss, **reading
+            )
+        print_report(report if as_json else _shortened(report, top), as_json)
+        return
+    if tagged is not None:
+        evaluation = evaluate_file(tagged, paths, tagged_column=tagged_column, **reading)
     else:
         evaluation = evaluate_tagger(
             paths[0], texts or ["-"], features=features, encoder_loss=encoder_loss, **reading

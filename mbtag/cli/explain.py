@@ -33,6 +33,7 @@ def _place(_context: Any, _option: Any, text: str | None) -> tuple[str, int | No
 )
 @options.count_option("--top", "Print N patterns or neighbours. JSON has all.", 6)
 @click.option("--column", metavar="C", help="Which column, if the model fills several.")
+@click.option("--draw", metavar="FILE", help="Also draw a parser's tree, as .svg.")
 @options.features_option
 @options.input_options
 @options.json_option
@@ -44,13 +45,14 @@ def command(
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Show why a model gives a word its tag.
+    """Show why a model gives a word its tag, or its head.
 
     Without a SENTENCE or --at, standard input is read.
 
     \b
     mbtag explain en.mbt "We book a table ." --word book
     mbtag explain en.mbt --at test.conllu:120 --corpus train.conllu
+    mbtag explain parser.mbt "We book a table ." --column head --draw tree.svg
     """
     from mbtag.api.tagger import load
     from mbtag.workbench.explain import explain

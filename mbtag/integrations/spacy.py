@@ -3,11 +3,14 @@
 spaCy finds the factory by its entry point, and imports this module whenever it makes a pipeline.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 import mbtag
 from mbtag.base.arrays import offsets_of
@@ -27,6 +30,7 @@ from spacy.tokens import Doc, Span, Token  # noqa: E402
 from spacy.training import Example  # noqa: E402
 from spacy.util import minibatch  # noqa: E402
 
+_PARAGRAPH_END = re.compile(r"\n\s*\n")
 _FILE = "model.mbt"
 _ATTRIBUTES = {"upos": "pos", "xpos": "tag", "feats": "morph", "lemma": "lemma"}  # by CoNLL-U field
 _OF_SPACES = {"pos": "SPACE", "tag": "_SP", "morph": ""}  # as in spaCy's own pipelines
@@ -36,9 +40,18 @@ _OF_SPACES = {"pos": "SPACE", "tag": "_SP", "morph": ""}  # as in spaCy's own pi
 @Language.factory(
     "mbtag",
     default_config={"model": None, "attribute": None},
-    assigns=["token.pos", "token.tag", "token.morph", "token.lemma", "doc.ents"],
+    assigns=[
+        "token.pos",
+        "token.tag",
+        "token.morph",
+        "token.lemma",
+        "token.head",
+        "token.dep",
+        "token.is_sent_start",
+        "doc.ents",
+    ],
     default_score_weights=dict.fromkeys(
-        ("pos_acc", "tag_acc", "morph_acc", "lemma_acc", "ents_f"), 1.0
+        ("pos_acc", "tag_acc", "morph_acc", "lemma_acc", "dep_uas", "dep_las", "ents_f"), 1.0
     ),
 )
 def make_component(nlp: Language, name: str, model: str | None, attribute: str | None) -> Any:
@@ -97,6 +110,9 @@ class Component:
             elif attribute == "morph":
                 scores |= Scorer.score_token_attr(examples, "morph", getter=_morph_key)
                 scores |= Scorer.score_token_attr_per_feat(examples, "morph", getter=_morph_key)
+            elif attribute == "dep":
+                scores |= Scorer.score_deps(examples, "dep", getter=_relation, ignore_labels=())
+                scores |= Scorer.score_spans(examples, "sents", has_annotation=_has_sentences)
             elif attribute in _ATTRIBUTES.values():
                 scores |= Scorer.score_token_attr(examples, attribute)
         return scores
@@ -117,11 +133,17 @@ class Component:
         return self
 
     def _filled(self) -> list[str]:
-        return [
+        fields = self.tagger.model.fields[: -2 if self._parses() else None]
+        attributes = [
             (number == 0 and self._attribute) or _attribute_for(place)
-            for number, field in enumerate(self.tagger.model.fields)
+            for number, field in enumerate(fields)
             for place in field.conllu.split("+")
         ]
+        return [*attributes, "dep"] if self._parses() else attributes
+
+    def _parses(self) -> bool:
+        """If so, the model's last two columns are the heads and the relations."""
+        return self.tagger.model.outputs[-1].labeller.kind == "dependencies"
 
     def _annotate(self, docs: list[Doc]) -> None:
         from mbtag.corpus.formats.conllu import parts_of
@@ -131,7 +153,11 @@ class Component:
         tokens = list(chain.from_iterable(sentences))
         features = [field.conllu for field in model.features]
         columns = self.tagger.annotate([_cells(t, features) for t in one] for one in sentences)
-        for number, tagged in enumerate(columns.values()):
+        filled = list(columns.values())
+        if self._parses():
+            *filled, heads, relations = filled
+            _set_trees(docs, sentences, heads, relations)
+        for number, tagged in enumerate(filled):
             tags = Column.of(chain.from_iterable(tagged))
             if number == 0 and self._attribute:
                 parts = {self._attribute: tags}
@@ -148,6 +174,8 @@ class Component:
         """Without whitespace, which no corpus has. Boundaries are guessed if none are set."""
         if doc.has_annotation("SENT_START"):
             starts = [token.is_sent_start for token in doc]
+        elif self._parses() and self.tagger.model.tokeniser is not None:
+            starts = _learnt_starts(self.tagger, doc)
         else:
             starts = self._sentencizer.predict([doc])[0]
         sentences: list[list[Token]] = [[]]
@@ -168,7 +196,9 @@ def _morph_key(token: Token, _attribute: str) -> int:
 
 
 def _declare(attribute: str) -> None:
-    if attribute not in (*_ATTRIBUTES.values(), "ents") and not Token.has_extension(attribute):
+    if attribute not in (*_ATTRIBUTES.values(), "dep", "ents") and not Token.has_extension(
+        attribute
+    ):
         Token.set_extension(attribute, default=None)
 
 
@@ -213,6 +243,56 @@ def _fill(docs: list[Doc], tokens: list[Token], attribute: str, values: list[str
             token.set_morph(value)  # type: ignore[attr-defined]
         else:
             setattr(token, f"{attribute}_", value)
+
+
+def _learnt_starts(tagger: "mbtag.Tagger", doc: Doc) -> list[Any]:
+    """For each token, whether the model's own tokeniser begins a sentence with it.
+
+    Places are counted in characters that are no spaces, since it may divide words otherwise.
+    """
+    from mbtag.corpus.formats.raw import tokeniser_for
+
+    words = ["".join(token.text.split()) for token in doc]
+    paragraphs = (" ".join(part.split()) for part in _PARAGRAPH_END.split(doc.text))
+    text = "".join(f"{paragraph}\n" for paragraph in paragraphs if paragraph).encode()
+    if not text:
+        return [False] * len(doc)
+    data = np.frombuffer(text, np.uint8)
+    division = tokeniser_for(tagger.model.request())(data)
+    solid = offsets_of((data != ord(" ")) & (data != ord("\n")))
+    ends = set(solid[division.ends[division.closes]].tolist())
+    places = offsets_of([len(word.encode()) for word in words]).tolist()
+    return [bool(word) and place in ends for word, place in zip(words, places, strict=False)]
+
+
+def _set_trees(
+    docs: list[Doc],
+    sentences: list[list[Token]],
+    heads: list[list[str]],
+    relations: list[list[str]],
+) -> None:
+    """spaCy then takes its sentences from the trees. Whitespace hangs on the word before it."""
+    arcs: dict[int, dict[int, tuple[int, str]]] = {id(doc): {} for doc in docs}
+    for tokens, numbers, names in zip(sentences, heads, relations, strict=True):
+        for token, number, name in zip(tokens, map(int, numbers), names, strict=True):
+            arc = (tokens[number - 1].i, name) if number else (token.i, "ROOT")
+            arcs[id(token.doc)][token.i] = arc
+    for doc in filter(len, docs):
+        own, rows = arcs[id(doc)], []
+        word = min(own, default=0)
+        for i in range(len(doc)):
+            word = i if i in own else word
+            head, name = own.get(i, (word, "dep" if word != i else "ROOT"))
+            rows.append(((head - i) % 2**64, doc.vocab.strings.add(name)))
+        doc.from_array(["HEAD", "DEP"], np.array(rows, np.uint64))
+
+
+def _relation(token: Token, _attribute: str) -> str:
+    return token.dep_.lower()  # a treebank's root is spaCy's ROOT
+
+
+def _has_sentences(doc: Doc) -> bool:
+    return doc.has_annotation("SENT_START")
 
 
 def _mark_entities(docs: list[Doc], sentences: list[list[Token]], tags: Column) -> None:

@@ -13,7 +13,15 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column
 from mbtag.metrics.tags import per_sentence
 
-MEASURES = ("accuracy", "known_accuracy", "unknown_accuracy", "sentence_accuracy", "span_f1")
+MEASURES = (
+    "accuracy",
+    "known_accuracy",
+    "unknown_accuracy",
+    "sentence_accuracy",
+    "span_f1",
+    "uas",
+    "las",
+)
 
 
 class Split(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 from mbtag.base.arrays import F64, I64, I64x2
 from mbtag.base.errors import DataError
 from mbtag.metrics.spans import match_spans
-from mbtag.metrics.tags import Aligned, per_sentence
+from mbtag.metrics.tags import Aligned, Verdicts, per_sentence
 
 CONFIDENCE = 0.95
 RESAMPLES = 2000
@@ -20,8 +20,8 @@ class Tally(NamedTuple):
     possible: I64  # [sentence]
 
     @staticmethod
-    def of_accuracy(aligned: Aligned, offsets: I64) -> "Tally":
-        return Tally(per_sentence(aligned.correct, offsets), per_sentence(aligned.scored, offsets))
+    def of_accuracy(tokens: Aligned | Verdicts, offsets: I64) -> "Tally":
+        return Tally(per_sentence(tokens.correct, offsets), per_sentence(tokens.scored, offsets))
 
     @staticmethod
     def of_span_f1(aligned: Aligned, offsets: I64) -> "Tally":

@@ -47,6 +47,13 @@ def one_label_field(names: Sequence[str]) -> Field:
     return first
 
 
+def one_task_fields(names: Sequence[str]) -> tuple[Field, ...]:
+    """One column, or several that end in those that one task fills together, as head,deprel."""
+    fields = label_fields(names)
+    is_joint = len(steps_for(fields, "conllu")[-1].fields) > 1
+    return fields if is_joint else (one_label_field(names),)
+
+
 def name_of_field(field: Field, format: str) -> str | None:
     """The name that means this column to `label_fields`. None is the default column."""
     if format == "conllu":

@@ -1,5 +1,6 @@
 """Score the answers for a gold corpus, each column by its task."""
 
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from mbtag.base.notations import Notation
@@ -8,9 +9,9 @@ from mbtag.base.version import __version__
 from mbtag.corpus.reading import Corpus
 from mbtag.corpus.request import Field
 from mbtag.metrics.scores import Prediction
-from mbtag.metrics.tags import Aligned, accuracies
+from mbtag.metrics.tags import Aligned, Verdicts, accuracies
 from mbtag.metrics.ud import ud_scores
-from mbtag.tasks.task import steps_for, task_of
+from mbtag.tasks.task import Step, steps_for, task_of
 
 
 class Evaluation(NamedTuple):
@@ -33,9 +34,31 @@ class Evaluation(NamedTuple):
         """Whether the answers cannot simply be compared with the gold labels."""
         return self.notation not in ("tags", "chunks")
 
+    @property
+    def columns(self) -> list[tuple[Field, Prediction]]:
+        return [(self.field, self.prediction), *self.others]
+
+    def main_steps(self) -> list[Step]:
+        """The first task, and those that fill several columns, since they bring their measures."""
+        first, *later = steps_for([field for field, _ in self.columns], self.corpus.format)
+        return [first, *(step for step in later if len(step.fields) > 1)]
+
+    def verdicts(self) -> dict[str, Verdicts]:
+        """By the measures of `main_steps`."""
+        answers = {field.name: prediction.tags for field, prediction in self.columns}
+        return {
+            name: own
+            for task, fields in self.main_steps()
+            for name, own in task.judge(self.corpus, fields, answers).items()
+        }
+
+    def only(self, fields: Collection[Field]) -> "Evaluation":
+        (field, prediction), *others = (one for one in self.columns if one[0] in fields)
+        return self._replace(field=field, prediction=prediction, others=tuple(others))
+
     def report(self, model: str | None = None) -> dict[str, Any]:
         """The scores, signed with all that they depend on. `model` stands for the checksum."""
-        columns = [(self.field, self.prediction), *self.others]
+        columns = self.columns
         if self.others:
             scores = self._scores_together(columns)
         elif self.induced:

@@ -15,7 +15,10 @@ from mbtag.tagging.protocol import Ranking
 from mbtag.tagging.recipes import Recipe
 from mbtag.tasks.recipes import choose_recipe
 from mbtag.tasks.scoring import Evaluation
+from mbtag.workbench import audit_arcs
+from mbtag.workbench.audit_arcs import ArcFindings
 from mbtag.workbench.concordance import Quote, visible
+from mbtag.workbench.copies import places_of, with_copies
 from mbtag.workbench.dataset import Dataset
 from mbtag.workbench.outputs import check_outputs, write_file
 
@@ -26,11 +29,15 @@ _RIVALS = 8  # a present tag that ranks lower counts as having no chance
 
 def audit(
     corpus: CorpusInput, recipe: str | None, *, page: str | None = None, **reading: Any
-) -> "Findings":
+) -> "Findings | ArcFindings":
     """What `mbtag audit` does. `reading` has the keywords of `Dataset.read`."""
     check_outputs({"report": page}, input_files(corpus), recipe, reading)
     chosen = choose_recipe(recipe)
-    findings = Findings(Dataset.read(corpus, **reading), chosen)
+    dataset = Dataset.read(corpus, joint=True, **reading)
+    if len(dataset.request.labels) == 1:
+        findings: Findings | ArcFindings = Findings(dataset, chosen)
+    else:
+        findings = ArcFindings(dataset)
     if page:
         from mbtag.workbench.pages import audit_page
 
@@ -54,6 +61,7 @@ class Findings:
         self._tags = dataset.gold.mapped(Index.of(self._names).find(dataset.gold.types))
         self._disagreements = _Disagreements(dataset.corpus.sentences, self._tags, held_out)
         self.suspects = self._disagreements.suspects()
+        self.tokens = self.suspects.tokens
         answers = Column(held_out.tags[:, 0].copy(), self._names)
         prediction = Prediction(answers, None, held_out.probabilities[:, 0])
         self.evaluation = Evaluation(dataset.corpus, dataset.field, prediction)
@@ -63,14 +71,7 @@ class Findings:
 
         The copies of an error follow it with `is_copy`, and do not count toward `top`.
         """
-        return [
-            row | {"file": file, "line": line, "is_copy": i > 0}
-            for row, token in zip(self._rows(top), self.suspects.tokens.tolist(), strict=False)
-            for i, (file, line) in enumerate([(row["file"], row["line"]), *self._copies_of(token)])
-        ]
-
-    def _copies_of(self, token: int) -> list[tuple[str, int]]:
-        return self._copies.places(token) if self._copies else []
+        return with_copies(self._rows(top), self.tokens[:top], self._copies)
 
     def _rows(self, top: int | None) -> list[dict[str, Any]]:
         tokens, proposed, confidence, _, scores = (array[:top] for array in self.suspects)
@@ -92,7 +93,7 @@ class Findings:
         """The evidence on every suspect, in words."""
         notes = list(map(_in_words, self._evidence(None)))
         for i, token in enumerate(self.suspects.tokens.tolist()):
-            if places := [f"{file}:{line}" for file, line in self._copies_of(token)]:
+            if places := [f"{file}:{line}" for file, line in places_of(token, self._copies)]:
                 notes[i] += f" The same sentence is at {', '.join(places)}."
         return notes
 
@@ -126,6 +127,8 @@ def as_text(row: dict[str, Any]) -> str:
 
 def _in_words(evidence: dict[str, Any]) -> str:
     """The evidence of a row, in two sentences."""
+    if "arcs_like_present" in evidence:
+        return audit_arcs.in_words(evidence)
     word = "The word occurs nowhere else."
     if evidence["word_elsewhere"]:
         word = (

@@ -33,7 +33,7 @@ class Chart(NamedTuple):
 
 def learning_curve(points: Sequence[Mapping[str, Any]]) -> Chart:
     lines = []
-    for name in ("accuracy", "known_accuracy", "unknown_accuracy", "span_f1"):
+    for name in ("accuracy", "known_accuracy", "unknown_accuracy", "span_f1", "uas", "las"):
         if own := [point for point in points if name in point]:
             means, spreads = ([point[name][key] for point in own] for key in ("mean", "sd"))
             sizes = [point["training_tokens"] for point in own]

@@ -14,10 +14,11 @@ from mbtag.base.files import PathLike
 from mbtag.base.notations import are_chunk_tags
 from mbtag.base.progress import progress
 from mbtag.corpus.reading import CorpusInput, input_files
+from mbtag.corpus.request import Field
 from mbtag.metrics.significance import CONFIDENCE, RESAMPLES, Tally, paired_bootstrap
 from mbtag.metrics.tags import Aligned
 from mbtag.models import checksum_of, is_model, load_model
-from mbtag.tasks.columns import name_of_field, one_label_field
+from mbtag.tasks.columns import ALL, name_of_field, one_task_fields
 from mbtag.tasks.scoring import Evaluation
 
 System = Tagger | PathLike  # a path is of a model or of a tagged file
@@ -36,13 +37,13 @@ def compare(
         raise UsageError("the gold data is read for each tagger, so it must be a file")
     evaluations = _evaluate_all(systems, gold, **reading)
     offsets = evaluations[0].corpus.sentences.offsets
-    answers = [
-        Aligned.of(evaluation.gold, evaluation.prediction.tags) for evaluation in evaluations
-    ]
-    measures = {"accuracy": Tally.of_accuracy}
+    verdicts = [evaluation.verdicts() for evaluation in evaluations]
+    names = [name for name in verdicts[0] if all(name in own for own in verdicts)]
+    tallies = [{name: Tally.of_accuracy(own[name], offsets) for name in names} for own in verdicts]
     if are_chunk_tags(evaluations[0].gold.types):
-        measures["span_f1"] = Tally.of_span_f1
-    tallies = [{name: of(one, offsets) for name, of in measures.items()} for one in answers]
+        for evaluation, own, tally in zip(evaluations, verdicts, tallies, strict=True):
+            aligned = Aligned.of(evaluation.gold, evaluation.prediction.tags)
+            tally["span_f1"], own["span_f1"] = Tally.of_span_f1(aligned, offsets), own["accuracy"]
     scores = [
         {"system": _name(system), **{name: float(tally.score()) for name, tally in own.items()}}
         for system, own in zip(systems, tallies, strict=True)
@@ -51,8 +52,8 @@ def compare(
         {"system": _name(systems[i]), "measure": name}
         | paired_bootstrap(tallies[0][name], tally, resamples, seed)._asdict()
         | {
-            "tokens_won": int((answers[i].correct & answers[0].wrong).sum()),
-            "tokens_lost": int((answers[i].wrong & answers[0].correct).sum()),
+            "tokens_won": int((verdicts[i][name].correct & ~verdicts[0][name].correct).sum()),
+            "tokens_lost": int((~verdicts[i][name].correct & verdicts[0][name].correct).sum()),
         }
         for i in progress(range(1, len(systems)), "resampling")
         for name, tally in tallies[i].items()
@@ -78,7 +79,7 @@ def _evaluate_all(
     features: Sequence[str] = (),
     **reading: Any,
 ) -> list[Evaluation]:
-    one_label_field(column_names(column))
+    one_task_fields(column_names(column))
     evaluations = {}
     for system in systems:
         if not isinstance(system, Tagger) and not is_model(system):
@@ -90,9 +91,10 @@ def _evaluate_all(
             raise UsageError(
                 f"{_name(system)} has labels of its own, not tags; score it with `mbtag eval`"
             )
-    if evaluations and column is None:  # tagged files are scored on what the models learnt
+    if evaluations and column in (None, ALL):  # tagged files are scored on what the models learnt
         first = next(iter(evaluations.values()))
-        column = name_of_field(first.field, first.corpus.format)
+        names = (name_of_field(field, first.corpus.format) for field in _main_fields(first))
+        column = ",".join(filter(None, names)) or None
     for system in systems:
         if not isinstance(system, Tagger) and system not in evaluations:
             evaluations[system] = evaluate_file(
@@ -105,7 +107,11 @@ def _evaluate_all(
                 f"{_name(systems[0])} and {_name(system)} answer for different columns; "
                 "name one with --column"
             )
-    return [evaluations[system]._replace(others=()) for system in systems]
+    return [evaluations[system].only(_main_fields(evaluations[system])) for system in systems]
+
+
+def _main_fields(evaluation: Evaluation) -> list[Field]:
+    return [field for step in evaluation.main_steps() for field in step.fields]
 
 
 def _name(system: System) -> str:

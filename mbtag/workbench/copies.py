@@ -1,12 +1,15 @@
 """Where the sentences are that an experiment left out as copies, since an error is in them too."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from mbtag.base.arrays import I64, offsets_of
 from mbtag.base.repeats import versions
 from mbtag.corpus.reading import Corpus
+
+Row = dict[str, Any]
 
 
 class Copies:
@@ -30,3 +33,16 @@ class Copies:
         number = np.searchsorted(self._offsets, token, side="right") - 1
         starts = self._whole.sentences.offsets[self._left_out.get(int(self._kept[number]), [])]
         return list(map(self._whole.place, (starts + token - self._offsets[number]).tolist()))
+
+
+def places_of(token: int, copies: Copies | None) -> list[tuple[str, int]]:
+    return copies.places(token) if copies else []
+
+
+def with_copies(rows: list[Row], tokens: I64, copies: Copies | None) -> list[Row]:
+    """After the row on each token, the same with `is_copy` and the place of each of its copies."""
+    return [
+        row | {"file": file, "line": line, "is_copy": i > 0}
+        for row, token in zip(rows, tokens.tolist(), strict=True)
+        for i, (file, line) in enumerate([(row["file"], row["line"]), *places_of(token, copies)])
+    ]

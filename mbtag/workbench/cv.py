@@ -1,5 +1,6 @@
 """Cross-validate a recipe, at several sizes of training data."""
 
+from collections.abc import Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -44,7 +45,7 @@ def cv(
     check_outputs({"report": page, "drawing": draw}, input_files(corpus), recipe, reading)
     chosen = choose_recipe(recipe)
     canvas = Canvas(draw) if draw else None
-    dataset = Dataset.read(corpus, **reading)
+    dataset = Dataset.read(corpus, joint=True, **reading)
     validation = cross_validate(
         dataset, chosen, folds=folds, sizes=sizes, shuffle=shuffle, seed=seed
     )
@@ -72,7 +73,7 @@ def cross_validate(
     runs = [part for one in splits for part in one.halvings(sizes, seed)]
     predictions, rows = [], []
     for i, run in enumerate(progress(runs, "cross-validating")):
-        prediction = dataset.predict(recipe, run)
+        prediction = dataset.predict_all(recipe, run)
         rows.append(_scores(dataset, run, prediction))
         if i % sizes == 0:
             predictions.append(prediction)
@@ -88,9 +89,12 @@ def cross_validate(
     return Validation(report, evaluation)
 
 
-def _scores(dataset: Dataset, run: Split, prediction: Prediction) -> dict[str, Any]:
+def _scores(dataset: Dataset, run: Split, predictions: list[Prediction]) -> dict[str, Any]:
     test = dataset.take(run.test)
-    scores = score(test.gold, prediction, test.offsets)
+    if len(predictions) > 1:
+        scores = test.evaluation(predictions).report()
+    else:
+        scores = score(test.gold, predictions[0], test.offsets)
     row = {"training_tokens": int(np.diff(dataset.offsets)[run.train].sum())}
     return row | {name: scores[name] for name in ("tokens", *MEASURES) if name in scores}
 
@@ -100,21 +104,23 @@ def _point(rows: list[dict[str, Any]]) -> dict[str, Any]:
     return {"training_tokens": size, **summarize(rows)}
 
 
-def _pooled(dataset: Dataset, splits: list[Split], predictions: list[Prediction]) -> Evaluation:
+def _pooled(dataset: Dataset, splits: list[Split], by_fold: list[list[Prediction]]) -> Evaluation:
     tested = np.concatenate([one.test for one in splits])
     order = np.argsort(dataset.corpus.sentences.tokens_of(tested))
-    tags, known, confidence = zip(*predictions, strict=True)
-    pooled = Prediction(
-        Column.concatenate(tags).take(order),
-        np.concatenate(known)[order],
-        np.concatenate(confidence)[order],
-    )
-    return Evaluation(dataset.take(np.sort(tested)).corpus, dataset.field, pooled)
+
+    def pooled(parts: Sequence[Prediction]) -> Prediction:
+        tags, *facts = zip(*parts, strict=True)
+        known, confidence = (
+            None if own[0] is None else np.concatenate(own)[order] for own in facts
+        )
+        return Prediction(Column.concatenate(tags).take(order), known, confidence)
+
+    return dataset.take(np.sort(tested)).evaluation(list(map(pooled, zip(*by_fold, strict=True))))
 
 
 def as_tables(report: dict[str, Any]) -> dict[str, Any]:
     """The report for people, with the errors of the learning curve as bars."""
-    main = "span_f1" if "span_f1" in report["curve"][0] else "accuracy"
+    main = next(name for name in ("las", "span_f1", "accuracy") if name in report["curve"][0])
     worst = max(1 - point[main]["mean"] for point in report["curve"]) or 1
     curve = [
         {

@@ -6,22 +6,25 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mbtag.api.arguments import Columns, column_names
+from mbtag.api.evaluate import predict_columns
 from mbtag.api.train import fit
 from mbtag.api.word_lists import Resources
 from mbtag.base.arrays import I64
-from mbtag.base.errors import UsageError
+from mbtag.base.errors import DataError, UsageError
 from mbtag.base.files import PathLike
 from mbtag.base.progress import notify
 from mbtag.base.repeats import without_repeats
 from mbtag.base.symbols import Column
-from mbtag.corpus.reading import Corpus, CorpusInput, read_tagged
+from mbtag.corpus.reading import Corpus, CorpusInput
 from mbtag.corpus.request import Field, Request
 from mbtag.metrics.crossvalidation import Split
-from mbtag.metrics.scores import Prediction, predict
+from mbtag.metrics.scores import Prediction
 from mbtag.tagging.encoder.recipe import EncoderSetup
 from mbtag.tagging.protocol import HeldOut
 from mbtag.tagging.recipes import Recipe
-from mbtag.tasks.columns import check_gold, one_label_field
+from mbtag.tasks.cascade import filled_steps
+from mbtag.tasks.columns import one_label_field, one_task_fields, read_for_training
+from mbtag.tasks.scoring import Evaluation
 from mbtag.tasks.tags import TagTask
 from mbtag.tasks.task import task_of
 from mbtag.workbench.copies import Copies
@@ -42,18 +45,24 @@ class Dataset(NamedTuple):
         lexicon: Sequence[PathLike] = (),
         clusters: Sequence[PathLike] = (),
         encoder: PathLike | None = None,
+        joint: bool = False,
         **reading: Any,
     ) -> "Dataset":
-        """The options are those of `mbtag train`. Copies of a sentence are left out."""
-        labels = (one_label_field(column_names(column)),)
+        """The options are those of `mbtag train`. Copies of a sentence are left out.
+
+        `joint` allows the several columns of a task such as parsing.
+        """
+        names = column_names(column)
+        labels = one_task_fields(names) if joint else (one_label_field(names),)
         request = Request.of(**reading)._replace(
             labels=labels, features=tuple(map(Field.named, column_names(features)))
         )
         if len({field.name for field in request.fields}) < len(request.fields):
             raise UsageError("--column and --features name a column twice")
-        corpus = read_tagged(paths, request)
-        check_gold(corpus, labels)
-        tags = corpus.sentences.columns[labels[0].name]
+        corpus, request = read_for_training(paths, request)
+        steps = filled_steps(corpus, request)
+        request = request._replace(labels=tuple(field for step in steps for field in step.fields))
+        tags = corpus.sentences.columns[request.labels[0].name]
         dataset = Dataset(
             corpus, request, Resources(lexicon, clusters).with_entries(tags, request.encoding)
         )
@@ -110,8 +119,20 @@ class Dataset(NamedTuple):
 
     def predict(self, recipe: Recipe, split: Split) -> Prediction:
         """Train on one part of a split, and tag the other."""
+        return self.predict_all(recipe, split)[0]
+
+    def predict_all(self, recipe: Recipe, split: Split) -> list[Prediction]:
+        """`predict`, for each of the request's labels."""
         model = fit(self.take(split.train).corpus, self.request, recipe, self.evidence)
-        return predict(model.labeller, self.take(split.test).corpus.inputs(self.request))
+        if len(model.fields) < len(self.request.labels):
+            message = "a column is blank in all but one fold; leave it out of --column"
+            raise DataError(message, self.corpus.sources[0])
+        inputs = self.take(split.test).corpus.inputs(self.request)
+        return predict_columns(model, inputs, len(model.fields))
+
+    def evaluation(self, predictions: Sequence[Prediction]) -> Evaluation:
+        first, *others = zip(self.request.labels, predictions, strict=True)
+        return Evaluation(self.corpus, *first, others=tuple(others), features=self.request.features)
 
     def held_out(self, recipe: Recipe, n_best: int) -> HeldOut:
         """One training run, which tags each token by the counts of other sentences on its way."""

@@ -2,20 +2,27 @@
 
 import os
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mbtag.base.arrays import I64, offsets_of, owners_of
+from mbtag.base.arrays import F32, I64, offsets_of, owners_of
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Index
 from mbtag.corpus.batches import Chunk
 from mbtag.corpus.detection import detect, open_reader
-from mbtag.corpus.reading import ChunkJob, Corpus, CorpusInput, read_corpus, read_tagged
+from mbtag.corpus.reading import (
+    ChunkJob,
+    Corpus,
+    CorpusInput,
+    input_files,
+    read_corpus,
+    read_tagged,
+)
 from mbtag.corpus.request import Request
 from mbtag.corpus.sample import FileStart
 from mbtag.metrics.scores import predict
@@ -33,6 +40,8 @@ from mbtag.tagging.explanation import (
 from mbtag.tagging.protocol import SupervisedTagger
 from mbtag.tasks.tags import TagTask, counted
 from mbtag.workbench.concordance import Quote, visible
+from mbtag.workbench.explain_arcs import ArcExplainer, ArcExplanations, asks_for_arcs
+from mbtag.workbench.outputs import check_outputs, write_file
 
 _CANDIDATES = 5
 _QUOTES_PER_TAG = 2
@@ -81,25 +90,39 @@ def explain(
     corpus: CorpusInput = (),
     column: str | None = None,
     features: Sequence[str] = (),
+    draw: str | None = None,
     **reading: Any,
-) -> Explanations:
+) -> Explanations | ArcExplanations:
     """What `mbtag explain` does, for tokens of `sentence` or else of the files in `paths`."""
     if sentence is not None and model.features:
         raise UsageError("this model reads further columns; use standard input or --at")
     request = model.request(features=features, **reading)
-    explainer = Explainer(model, corpus, request, column)
+    check_outputs({"drawing": draw}, input_files(paths), None, {})
+    explainer: Explainer | ArcExplainer
+    if asks_for_arcs(model, column, draw):
+        if versus is not None or corpus:
+            raise UsageError("--versus and --corpus explain tags, not trees; leave them out")
+        explainer = ArcExplainer(model)
+    else:
+        explainer = Explainer(model, corpus, request, column)
     if sentence is None:
         text = read_corpus(paths, request)
     else:
         text = read_argument(sentence, model.request(request.format))
     text = text._replace(sentences=explainer.with_earlier_columns(text.sentences))
-    tokens = _find_tokens(text, explainer.tagger, word, position, line).tolist()
-    reports = [explainer.explain(text, token, versus) for token in tokens[:_MAX_TOKENS]]
+    tokens = _find_tokens(text, explainer.confidence, word, position, line).tolist()
     notes = []
     if len(tokens) > _MAX_TOKENS:
         notes.append(
             f"explained the first {_MAX_TOKENS} of {len(tokens):,} tokens; pick one with --at"
         )
+    tokens = tokens[:_MAX_TOKENS]
+    if isinstance(explainer, ArcExplainer):
+        found = ArcExplanations([explainer.explain(text, token) for token in tokens], notes)
+        if draw:
+            write_file(draw, found.as_svg())
+        return found
+    reports = [explainer.explain(text, token, versus) for token in tokens]
     if explainer.corpus_differs:
         notes.append("the corpus is not quite what the model was trained on, so its counts differ")
     return Explanations(reports, notes, explainer.family)
@@ -137,6 +160,11 @@ class Explainer:
         for field, labeller in self._model.outputs[:-1]:
             sentences = sentences.with_column(field.name, labeller.label(sentences))
         return sentences
+
+    def confidence(self, sentences: Sentences) -> F32:
+        confidence = predict(self.tagger, sentences).confidence
+        assert confidence is not None
+        return confidence
 
     def explain(self, corpus: Corpus, token: int, versus: str | None = None) -> Report:
         """`versus` is the tag to weigh the winner against, if not the runner-up."""
@@ -240,7 +268,7 @@ def read_argument(text: str, request: Request) -> Corpus:
 
 def _find_tokens(
     corpus: Corpus,
-    tagger: SupervisedTagger,
+    confidence_of: Callable[[Sentences], F32],
     word: str | None,
     position: int | None,
     line: int | None,
@@ -261,8 +289,7 @@ def _find_tokens(
     if position is not None:
         return tokens
     numbers = np.unique(owners[tokens])
-    confidence = predict(tagger, sentences.take(numbers)).confidence
-    assert confidence is not None
+    confidence = confidence_of(sentences.take(numbers))
     tokens = tokens[
         np.argsort(confidence[np.isin(sentences.tokens_of(numbers), tokens)], kind="stable")
     ]

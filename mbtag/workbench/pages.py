@@ -19,10 +19,12 @@ from mbtag.workbench.report import Error, Page, shortlist
 
 if TYPE_CHECKING:
     from mbtag.workbench.audit import Findings
+    from mbtag.workbench.audit_arcs import ArcFindings
     from mbtag.workbench.cv import Validation
 
 _REACH = 25  # words on each side of an error
 _FIGURES = (*MEASURES, "many_to_one", "one_to_one", "v_measure", "classes", "tokens", "sentences")
+_TABLES = {"Spans": "per_span", "Relations": "per_relation", "Lengths of arcs": "per_length"}
 
 
 def evaluation_page(
@@ -37,29 +39,33 @@ def evaluation_page(
         page = _page("Evaluation of word classes", _renamed(evaluation), report, paths)
         return page._replace(sides=("gold", "class's commonest")).html()
     if evaluation.others:
-        first = evaluation._replace(others=())
-        page = _page(f"Evaluation of {evaluation.field.name}", first, first.report(), paths)
+        shown = _shown(evaluation)
+        page = _page(f"Evaluation of {shown.field.name}", shown, shown.report(), paths)
+        if "las" in report:
+            page = _page("Evaluation of trees", shown, report, paths)
         rows = [
             {"column": name, "accuracy": own["accuracy"]} for name, own in report["columns"].items()
         ]
         tables = {"All columns (for a page on another, use --column)": rows}
-        return page._replace(signature=report["signature"], tables=tables).html()
+        return page._replace(signature=report["signature"], tables=page.tables | tables).html()
     return _page("Evaluation", evaluation, report, paths).html()
 
 
 def validation_page(validation: "Validation", paths: Sequence[PathLike]) -> str:
     report, evaluation = validation
     pooled = evaluation.report() | {"signature": report["signature"]}
-    page = _page(f"Cross-validation in {len(report['folds'])} folds", evaluation, pooled, paths)
+    page = _page(
+        f"Cross-validation in {len(report['folds'])} folds", _shown(evaluation), pooled, paths
+    )
     tables = {"Over the folds": summary_rows(report), "Each fold": report["folds"], **page.tables}
     curves = [charts.learning_curve(report["curve"]), *page.charts[:2]]
     return page._replace(charts=curves, tables=tables).html()
 
 
-def audit_page(findings: "Findings", paths: Sequence[PathLike]) -> str:
-    evaluation, tokens = findings.evaluation, findings.suspects.tokens
+def audit_page(findings: "Findings | ArcFindings", paths: Sequence[PathLike]) -> str:
+    evaluation, tokens = findings.evaluation, findings.tokens
     report = evaluation.report("held-out")
-    page = _page("Audit", evaluation, report, paths, tokens, findings.notes())
+    page = _page("Audit", _shown(evaluation), report, paths, tokens, findings.notes())
     figures = {"tokens": report["tokens"], "disagreements": len(tokens)}
     return page._replace(
         figures=figures | {"agreement": report["accuracy"]},
@@ -68,6 +74,11 @@ def audit_page(findings: "Findings", paths: Sequence[PathLike]) -> str:
         sides=("present", "proposed"),
         leads_with="Suspects",
     ).html()
+
+
+def _shown(evaluation: Evaluation) -> Evaluation:
+    """A page's matrix and errors are of one column: the first, or of trees their relations."""
+    return evaluation.only([evaluation.main_steps()[-1].fields[-1]])
 
 
 def _page(
@@ -111,7 +122,7 @@ def _page(
         name_of(*paths),
         report["signature"],
         {name: report[name] for name in _FIGURES if report.get(name) is not None},
-        {"Spans": report["per_span"]} if report.get("per_span") else {},
+        {title: report[key] for title, key in _TABLES.items() if report.get(key)},
         curves,
         aligned,
         errors,

@@ -36,6 +36,7 @@ def explain(
     corpus: Text | None = None,
     column: str | None = None,
     features: Columns = None,
+    draw: PathLike | None = None,
     **reading: Any,
 ) -> list[dict[str, Any]]:
     """Why a word gets its tag: a report on each token that is meant, by default the least sure.
@@ -66,6 +67,7 @@ def explain(
         corpus=() if corpus is None else as_corpus_input(corpus),
         column=column,
         features=names,
+        draw=None if draw is None else os.fspath(draw),
         **reading,
     )
     for note in found.notes:

@@ -3,15 +3,22 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
+from mbtag.base.arrays import I64
 from mbtag.base.errors import DataError
-from mbtag.base.repeats import without_repeats
+from mbtag.base.progress import progress
+from mbtag.base.repeats import folds_of, without_repeats
+from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols
 from mbtag.corpus.reading import Corpus
 from mbtag.corpus.request import Field
 from mbtag.metrics.attachment import Attachments
 from mbtag.metrics.tags import Verdicts
 from mbtag.parsing import recipe, training
-from mbtag.parsing.trees import first_fault, heads_of
+from mbtag.parsing.parser import Parser, Trees
+from mbtag.parsing.trees import column_of, first_fault, heads_of
+from mbtag.tagging.encoder.recipe import EncoderSetup
 from mbtag.tagging.recipes import built_in
 from mbtag.tasks.dependencies.labeller import Roles, TreeLabeller, cast
 from mbtag.tasks.jackknife import N_FOLDS, jackknifed
@@ -42,24 +49,10 @@ class DependencyTask(Task):
             sentences = jackknifed(data, tagged, range(1, N_FOLDS))
         else:
             sentences = data.sentences
-        heads, relations = data.gold
-        kept = without_repeats(data.sentences, heads, relations)
-        n_repeats = sentences.n_sentences - len(kept)
-        kept = kept[heads.ids[sentences.offsets[kept]] != MISSING]
-        tokens = sentences.tokens_of(kept)
-        sentences, relations = sentences.take(kept), relations.take(tokens).normalized()
-        gold = heads_of(heads.take(tokens), sentences.offsets)
-        if not ((gold < len(gold)) & (relations.ids != MISSING)).any():
-            message = "no word has both another word as its head and a relation; check --column"
-            raise DataError(message, data.corpus.sources[0])
-        guessing = built_in("tasks/relations")
-        if data.encoder:
-            guessing = data.encoder.added_to(guessing)
+        kept = without_repeats(data.sentences, *data.gold)
         roles = _roles([*data.earlier, *data.features])
-        parser = training.train(
-            recipe.built_in(), guessing, sentences, cast(roles, sentences), gold, relations
-        )
-        return Learnt(TreeLabeller(data.fields, roles, parser), n_repeats)
+        parser = _train(data.corpus, sentences, data.gold, kept, roles, data.encoder)
+        return Learnt(TreeLabeller(data.fields, roles, parser), sentences.n_sentences - len(kept))
 
     def check_answers(
         self, corpus: Corpus, field: Field, tag_set: Symbols, answers: Column, options: str
@@ -79,6 +72,53 @@ class DependencyTask(Task):
             "las": Verdicts(found.scored, found.labelled),
             "uas": Verdicts(found.scored, found.attached),
         }
+
+
+def _train(
+    corpus: Corpus,
+    sentences: Sentences,
+    gold: Sequence[Column],
+    numbers: I64,
+    roles: Roles,
+    encoder: EncoderSetup | None,
+) -> Parser:
+    """Learn from those of the sentences with these numbers that have a tree."""
+    numbers = numbers[gold[0].ids[sentences.offsets[numbers]] != MISSING]
+    tokens, sentences = sentences.tokens_of(numbers), sentences.take(numbers)
+    heads, relations = heads_of(gold[0].take(tokens), sentences.offsets), gold[1].take(tokens)
+    if not ((heads < len(heads)) & (relations.ids != MISSING)).any():
+        message = "expected words with a relation and another word as their head, found too few"
+        raise DataError(message, corpus.sources[0])
+    guessing = built_in("tasks/relations")
+    guessing = encoder.added_to(guessing) if encoder else guessing
+    columns = cast(roles, sentences)
+    return training.train(
+        recipe.built_in(), guessing, sentences, columns, heads, relations.normalized()
+    )
+
+
+def held_out_trees(
+    corpus: Corpus, fields: Sequence[Field], features: Sequence[Field], encoder: EncoderSetup | None
+) -> Trees:
+    """Each sentence's tree by a parser that has not seen it, and that trusts the corpus's tags."""
+    sentences, roles = corpus.sentences, _roles(features)
+    gold, fold_of = (
+        [sentences.columns[field.name] for field in fields],
+        folds_of(sentences, N_FOLDS),
+    )
+    parts, members = [], [np.flatnonzero(fold_of == fold) for fold in np.unique(fold_of)]
+    for own in progress(members, "cross-validating"):
+        others = np.setdiff1d(np.arange(len(fold_of)), own)
+        parser, part = _train(corpus, sentences, gold, others, roles, encoder), sentences.take(own)
+        heads, relations, confidence = parser.parse(part, cast(roles, part))
+        parts.append((column_of(heads, part.offsets), relations, confidence))
+    order = np.argsort(sentences.tokens_of(np.concatenate(members)))
+    numbers, names, shares = zip(*parts, strict=True)
+    return Trees(
+        heads=heads_of(Column.concatenate(numbers).take(order), sentences.offsets),
+        relations=Column.concatenate(names).take(order),
+        confidence=np.concatenate(shares)[order],
+    )
 
 
 def _attachments(
