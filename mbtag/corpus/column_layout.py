@@ -15,6 +15,11 @@ _CSV_ROW = re.compile(r"\S*[,;](\S*)")
 _QUOTED_CELL = re.compile(r'"[^",]*+(?:,|"")(?:[^"]|"")*+"')
 _ID = re.compile(r"(?:[0-9]+[-._:])*([0-9]{1,9})")
 _NAME = re.compile(r"[^\W\d]+(?:[ _.-]+[^\W\d]+)*\.?")
+_WORD_ELSEWHERE = re.compile(
+    "wort(form)?|woord|vorm|mot|forme|forma|palabra|palavra|paraula|parola|cuvânt|ord|orð|sana|sõna"
+    "|szó|słowo|slovo|riječ|beseda|слово|словоформа|дума|λέξη|kelime|sözcük|kata|từ|كلمة|الكلمة|واژه"
+    "|מילה|शब्द|单词|單詞|词|詞|词语|単語|단어|คำ|verbum"
+)
 _MIN_ROWS = 3
 
 
@@ -38,18 +43,26 @@ def is_sparsely_quoted(cell: str) -> bool:
 
 
 def seems_header(rows: Rows, request: Request, word: int = 0) -> bool:
-    """Whether, above a column of tags or numbers, the first row has a word of another shape."""
+    """Whether, above a column of tags or numbers, the first row has a word of another shape.
+
+    Where it says "word" in some language, any name will do that is no tag.
+    """
+    says_word = len(rows) > 1 and any(_WORD_ELSEWHERE.fullmatch(cell.lower()) for cell in rows[0])
     for place, (name, *cells) in enumerate(zip(*rows, strict=True)):
         is_new = name not in cells and name not in request.known_tags
-        if place == word or not is_new or len(cells) < 2 or not _NAME.fullmatch(name):
+        if place == word or not is_new or not _NAME.fullmatch(name):
+            continue
+        is_long = len(name) > max(map(len, cells), default=0) or not name.isascii()
+        if says_word and is_long and not name.isupper() and name.lower() != rows[0][word].lower():
+            return True
+        if len(cells) < 2:
             continue
         repeat = len(cells) >= 20 and 4 * len(set(cells)) <= len(cells)
         shapes = set(map(_shape, cells)) - {"other"}
         if look_like_tags(cells, request.known_tags) or repeat or shapes == {"digits"}:
             if shapes and _shape(name) not in shapes:
                 return True
-            is_long = len(name) > max(5, *map(len, cells)) and name.isalpha()
-            if is_long and are_surely_tags(cells, ()):
+            if is_long and len(name) > 5 and name.isalpha() and are_surely_tags(cells, ()):
                 return True
     return False
 

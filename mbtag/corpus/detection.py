@@ -33,7 +33,7 @@ _GLUED = (
     r"""|(?<= )(?:[^\s.]*[^\s!-/:-@]\.+$|[^\W\dA-Z]{4,}\.+ )|^\w{5,}\.+(?!\S)"""
 )
 _FREE = rf"""(?<!\S)[.,()"{_STOPS}{_WIDE_STOPS}]+(?!\S)|(?<!\S)[;:!?]+$"""
-_TREE = re.compile(r"(?:\( ?)?(?:\([^\s()]* ?)+\([^\s()]+ [^\s()]+\)")
+_TREE = re.compile(r"(?:\( ?)?(?:\([^\s()]* ?)+\((?:[^\s()a-z]+ [^\s()]+\)|\S+ \S+\) ?\()")
 _TAG_SEPARATORS = "_|\\#^"
 
 
@@ -63,6 +63,8 @@ def detect(sample: FileStart, request: Request) -> str:
         return "text"
     if request.options.word_column is not None or request.options.sentence_column is not None:
         return "columns"
+    if sample.rows and not any("\t" in row for row in sample.rows):
+        _refuse_other_separators(sample, request)
     if named or "<utt>" in sample.lines or any(map(is_boundary, filter(None, sample.lines))):
         return "columns"
     if not sample.rows:
@@ -73,7 +75,6 @@ def detect(sample: FileStart, request: Request) -> str:
         return "columns"
     if is_tagged(sample, request):
         return "text"
-    _refuse_other_separators(sample, request)
     if len(rows) < len(sample.rows) and _has_comments(sample, rows):
         return "columns"
     if len(rows) > 1 and is_csv(rows, request):
@@ -98,7 +99,11 @@ def _refuse_other_separators(sample: FileStart, request: Request) -> None:
         tags = [tag for word, _, tag in splits if word and tag]
         if len(tags) >= 0.9 * len(tokens) and (
             are_surely_tags(tags, request.known_tags)
-            or (len(tags) > max(3, len(sample.rows)) and any(map(str.isalpha, tags)))
+            or (
+                len(tags) > max(3, len(sample.rows))
+                and all(map(str.islower, tags[:4]))
+                and len(set(tags)) < len(tags)
+            )
             or (len(tags) > 1 and look_like_tags(tags, ()))
         ):
             example = next(token for token in tokens if separator in token)[:40]

@@ -99,13 +99,14 @@ def read_corpus(given: CorpusInput, request: Request) -> Corpus:
 
 
 def _read_files(paths: Sequence[PathLike], request: Request) -> Corpus:
-    def read(job: ChunkJob) -> tuple[Sentences, I64, str, str, int]:
+    def read(job: ChunkJob) -> tuple[Sentences, I64, str, str, object]:
         batch = job.scan()
         sentences = batch.sentences
         if job.format == "conllu" and sentences.n_tokens:
             for field in request.extras:
                 sentences = sentences.with_column(field.name, read_place(batch, field.conllu))
-        return sentences, batch.lines(), job.chunk.source, job.format, len(batch.starts)
+        layout = len(batch.starts), *job.reader.default_names()
+        return sentences, batch.lines(), job.chunk.source, job.format, layout
 
     parts = [part for part in map_jobs(read, paths, request) if part[0].n_tokens]
     if not parts:
@@ -114,7 +115,7 @@ def _read_files(paths: Sequence[PathLike], request: Request) -> Corpus:
         return Corpus(
             nothing, lines=np.empty(0, np.int64), sources=(), offsets=offsets_of([]), format=""
         )
-    batches, lines, sources, formats, widths = zip(*parts, strict=True)
+    batches, lines, sources, formats, layouts = zip(*parts, strict=True)
     if "letters" in formats and len(set(formats)) > 1:
         message = "this is a word list, and not all the other files are; say which with --format"
         raise DataError(message, sources[formats.index("letters")])
@@ -133,18 +134,18 @@ def _read_files(paths: Sequence[PathLike], request: Request) -> Corpus:
     if corpus.format == "letters":
         return corpus
     for label in request.labels:
-        if len(set(widths)) > 1 and label.conllu != "lemma":
-            _require_one_tag_set(corpus, label.name, np.array(widths))
+        if len(set(layouts)) > 1 and label.conllu != "lemma":
+            _require_one_tag_set(corpus, label.name, np.array(list(map(layouts.index, layouts))))
         if set(formats) != {"conllu"}:
             tags = without_placeholders(sentences.columns[label.name], sentences.offsets)
             sentences = sentences.with_column(label.name, tags)
     return corpus._replace(sentences=sentences)
 
 
-def _require_one_tag_set(corpus: Corpus, name: str, widths: I64) -> None:
-    """Where files differ in their number of columns, the last may be a different thing in each."""
-    tags, by_token = corpus.sentences.columns[name], widths.repeat(np.diff(corpus.offsets))
-    first, *others = (np.flatnonzero(by_token == width) for width in dict.fromkeys(widths))
+def _require_one_tag_set(corpus: Corpus, name: str, layouts: I64) -> None:
+    """Where files differ in their columns, the last may be a different thing in each."""
+    tags, by_token = corpus.sentences.columns[name], layouts.repeat(np.diff(corpus.offsets))
+    first, *others = (np.flatnonzero(by_token == layout) for layout in dict.fromkeys(layouts))
     own = tags.take(first)
     for tokens in others:
         theirs = tags.take(tokens)

@@ -288,9 +288,20 @@ def _refuse_doubts(grid: Grid, layout: TableLayout, request: Request, source: st
 
 
 def refuse_unknown_header(rows: list[list[str]], request: Request, source: str, word: int) -> None:
-    """A header whose names mean nothing here must not become a token."""
+    """A title, or a header whose names mean nothing here, must not become a token."""
     is_insisted = request.format and request.options.word_column is not None
-    if not is_insisted and seems_header(rows, request, word):
+    if is_insisted or len(rows) < 2:
+        return
+    if not any(rows[0][1:]) and len(rows[0]) > 1 and all(map(all, rows[1:])) and not request.kept:
+        title, rows = rows[0][0], rows[1:]
+        is_title = " " in title and not any(" " in row[0] for row in rows)
+        if is_title and not seems_header(rows, request, word):
+            raise DataError(
+                f"the first row, {title[:60]!r}, seems to be a title; remove it, or if it is a "
+                f"token, give both --format and --word-column {word + 1}",
+                source,
+            )
+    if seems_header(rows, request, word):
         names = [name for name, *cells in zip(*rows, strict=True) if not are_ids(cells)]
         example = names[0] if names and not word else rows[0][word]
         raise DataError(

@@ -135,4 +135,6 @@ def _placed(
         return field._replace(number=from_end)
     if not field.number:  # it was found by its name, which other files may lack
         field = field._replace(number=from_end)
+        if field.conllu:
+            return field
     return task.place(field, corpus.sentences.columns[field.name], others)

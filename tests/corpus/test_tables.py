@@ -6,13 +6,14 @@ import json
 import re
 import shlex
 
+import numpy as np
 import pytest
 
 import mbtag
 from mbtag.base.errors import DataError, MbtagError, UsageError
 from mbtag.corpus.lists.counts import read_counts
 from mbtag.corpus.lists.edges import read_edges
-from mbtag.corpus.reading import read_corpus
+from mbtag.corpus.reading import map_jobs, read_corpus
 from mbtag.corpus.request import Field, ReaderOptions, Request
 from mbtag.corpus.sources import Source
 
@@ -96,6 +97,8 @@ def test_columns_go_by_their_names(read, saved):
     assert read(content, column="pos") == [[("owls", "NOUN")]]
     lemmatiser = mbtag.train(saved(content), column="lemma", recipe="igtree")
     assert lemmatiser.tag(["owls"]) == ["owl"]
+    features = mbtag.train(saved("form,feats\nowls,Number=Plur\n"), column="feats", recipe="igtree")
+    assert features.model.fields[0].conllu == "feats"
     with pytest.raises(UsageError, match="one of form, lemma, POS"):
         read(content, column="ner")
     with pytest.raises(UsageError, match="lemma:POS"):
@@ -156,6 +159,7 @@ def test_tags_in_plain_columns_are_no_formulas(tag):
         "Wort\tWortart\n" + PLAIN,
         "WORT\tWORTART\n" + PLAIN,
         sheet([("Satz", "Wort", "Wortart"), *with_ids()], delimiter=";"),
+        "Titel;\nmot;catégorie\n" + PLAIN.replace("\t", ";"),
         sheet(with_ids()),
         sheet(with_ids("Sentence: {}".format), delimiter="\t"),
         "Owls_NOUN fly_VERB ,_PUNCT\n#_SYM #owls_PROPN\n",
@@ -196,6 +200,9 @@ def test_following_the_advice_gives_the_right_result(read, content):
         ("word,tag\na,X\n,X\n", ":3: expected a word"),
         ("word\ttag\na\tX\nb\tX\n#owls\n", ":4: expected 2 cells"),
         ("id,text,label\n1,The owl sleeps all day,good\n", "found sentences in column 2"),
+        ("My corpus\t\nOwls\tNOUN\nfly\tVERB\n", "a title"),
+        ("单词\t词性\n我\tr\n", "a header"),
+        ("The_DT owl_NN\n<utt>\n", "--tag-separator"),
         ("THE OWL SLEEPS\nA DOG BARKS\n", "--format text"),
         ("The owl sleeps .\nThe dog barks.\n", "--format raw"),
     ],
@@ -203,6 +210,26 @@ def test_following_the_advice_gives_the_right_result(read, content):
 def test_what_cannot_be_read_is_refused_by_its_cause(read, content, message):
     with pytest.raises(DataError, match=message):
         read(content, tagged=False)
+
+
+def test_tables_whose_last_columns_differ_are_not_mixed(read):
+    tables = "word,pos,ner\n" + "a,X,O\n" * 30, "word,ner,pos\n" + "a,O,X\n" * 30
+    with pytest.raises(DataError, match="different columns"):
+        read(*tables)
+    assert read(*tables, column="pos") == [[("a", "X")] * 30] * 2
+
+
+@pytest.mark.parametrize("content", LAYOUTS)
+def test_sentences_can_be_taken_out_of_a_table(read, saved, content):
+    def parts(job):
+        batch, reader = job.scan(), job.reader
+        firsts, text = batch.starts[0].tolist(), job.chunk.text
+        second = reader.sort_sentences(batch, np.array([0, 1], np.int32))[1]
+        first = reader.excerpt(text, firsts[0], firsts[2], ["Owls", "fly", ","])
+        return reader.preamble + first, reader.preamble + second
+
+    ((first, second),) = map_jobs(parts, [saved(content)], Request())
+    assert read(first, second) == OWLS
 
 
 def test_a_tag_separator_is_read_and_written(read, tag):

@@ -163,11 +163,11 @@ def _reader(sample: FileStart, request: Request) -> Reader:
     is_told = (request.options.word_column, request.options.sentence_column) != (None, None)
     is_plain = not (grid.names or grid.has_comments or is_told) and grid.quoting == "none"
     if not is_plain or is_numbered(grid, request):
-        if not has_tabs and not grid.names and _layout(sample.rows, request)[0] == 1:
+        if not has_tabs and len(grid.names) < 2 and _layout(sample.rows, request)[0] == 1:
             grid = grid_of(sample, request, "\t")  # words alone, some with a space inside
         return Table(sample, request, grid)
     reader = Columns(request, sample.rows).checked(sample.source)
-    refuse_unknown_header(reader.first_rows, request, sample.source, word=0)
+    refuse_unknown_header(grid.rows if has_tabs else reader.first_rows, request, sample.source, 0)
     return reader
 
 

@@ -1,5 +1,6 @@
 """Tables of tokens: the `csv` format, and `columns` with a header, comments, numbers or quotes."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -317,7 +318,9 @@ def _reader(sample: FileStart, request: Request) -> Table:
 
 
 def _recognises(sample: FileStart, request: Request) -> bool:
-    return any(has_header(sample, request, separator) for separator in ",;")
+    """In `Word, text and tag`, the commas are those of prose."""
+    is_prose = bool(sample.rows) and re.search(r"[,;] \w+ \w+ \w", sample.rows[0])
+    return not is_prose and any(has_header(sample, request, separator) for separator in ",;")
 
 
 def _line(cells: Sequence[Column]) -> U8:

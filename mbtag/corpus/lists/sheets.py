@@ -27,7 +27,8 @@ def as_plain_list(text: str, source: str, columns: Sequence[re.Pattern[str]]) ->
     """
     lines = text[:_SAMPLE_SIZE].split("\n")[: -1 if len(text) > _SAMPLE_SIZE else None]
     rows = [line.strip(" \t\r") for line in lines if line.strip(" \t\r") and line[:2] != "# "]
-    separator = _separator(rows, len(columns))
+    separator = next((s for s in ",;" if len(columns) > 1 and _header(lines, s, columns)[1]), None)
+    separator = separator or _separator(rows, len(columns))
     has_quotes = are_quoted([row for row in rows if "\t" in row]) or has_quoted_cells(rows)
     is_quoted = separator not in " \t" or (separator == "\t" and has_quotes)
     n_skipped, places = _header(lines, separator, columns)
