@@ -12,6 +12,7 @@ from mbtag.corpus.reading import Corpus, CorpusInput, format_of, input_files
 from mbtag.corpus.request import Field, Request
 from mbtag.models import Model, Output, load_model
 from mbtag.tagging.adapted.base import has_opinions
+from mbtag.tagging.adapted.labeller import Adapted
 from mbtag.tasks.adapting import BaseModel
 from mbtag.tasks.columns import label_fields, name_of_field
 from mbtag.tasks.task import task_of_format
@@ -81,11 +82,15 @@ def completed(model: Model, base: Model, is_named: bool) -> Model:
             f"the base model fills {_listed(base.fields)}, which is of no use for "
             f"{_listed(model.fields)}; name another --column, or leave out --base"
         )
+    if alone := [f for i, f in enumerate(model.fields) if parts.partner(f, i == 0) is None]:
+        notify(f"the base model is of no help with {_listed(alone)}, so only the corpus is used")
     if base.tokeniser is not None:
         model = replace(model, tokeniser=base.tokeniser)
     learnt = {output.field.name: output for output in model.outputs}
     if is_named or not base.format == model.format == "conllu" or len(base.fields) == 1:
         return model
+    if not all(map(_has_tags_of_base, model.outputs)):
+        return model  # the base's other labellers could not read these tags
     outputs = [learnt.get(output.field.name, output) for output in base.outputs]
     if copied := [
         f for output in outputs if output.field.name not in learnt for f in output.fields
@@ -96,6 +101,10 @@ def completed(model: Model, base: Model, is_named: bool) -> Model:
         for ours, theirs in zip(outputs, base.outputs, strict=True)
     )
     return replace(model, outputs=tuple(numbered))
+
+
+def _has_tags_of_base(output: Output) -> bool:
+    return isinstance(output.labeller, Adapted) and output.labeller.counts.shares_labels
 
 
 def _listed(fields: Sequence[Field]) -> str:

@@ -88,8 +88,8 @@ class FolderJob:
         if os.fspath(folder) in ("", "-") or (self.folder.exists() and not self.folder.is_dir()):
             raise UsageError(f"--out-dir takes a folder, found {os.fspath(folder)!r}")
         tag_files(model, [], options)  # reads nothing, and refuses options that do not fit
-        setting = hashlib.sha256(container.to_bytes(model)).hexdigest(), options, __version__
-        setting += tuple(versions_of(options.lexicons))
+        digest = hashlib.sha256(container.to_bytes(model)).hexdigest()
+        setting = digest, options, __version__, *versions_of(options.lexicons)
         setting += tuple(versions_of(as_list(options.reader.abbreviations or ())))
         sources = _renamed(_sources(paths, self.folder), options.request(model))
         _refuse_writing_to_inputs(sources, self.folder)

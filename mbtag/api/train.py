@@ -75,6 +75,8 @@ def train(
         tokeniser = tokeniser and adapted.tokeniser is None and not adapted.features
     request = request._replace(spacing=tokeniser and not feature_names)
     tagged, request = read_for_training(given, request)
+    if adapted:
+        request = base_model.without_blank_features(request, tagged)
     learns = tokeniser and not request.features and not task_of_format(tagged.format)
     learnt = train_tokeniser(tagged.sentences if learns else None, as_list(raw), request, adapted)
     request = request._replace(spacing=False)

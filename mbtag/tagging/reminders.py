@@ -81,15 +81,13 @@ def find_reminders(
     tags: I32,
     *,
     anywhere: bool = False,
-    every_error: bool = False,
     irregular: Flags | None = None,
 ) -> Reminders:
-    """The reminders with which `label` gives each token a label that its word has in `gold`.
+    """The reminders with which `label` gives each token its `gold` label, or that of a copy.
 
     `tags` holds the tag that yields each token's gold label. With `anywhere`, a word that has
-    only one label is reminded of it in any context. With `every_error`, a word that has several
-    gets the gold one, unless it loses to a copy of its sentence. `irregular` marks tokens that get
-    a reminder even if their label is right.
+    only one label is reminded of it in any context. `irregular` marks tokens that get a reminder
+    even if their label is right.
 
     One round is enough unless tags must form spans. Then a tag may need its neighbours' tags
     too, so later rounds add those in a growing radius.
@@ -114,7 +112,7 @@ def find_reminders(
         n_labels = np.bincount(pairs // (gold.types.size + 1), minlength=words.types.size)
         keys[n_labels[words.ids] == 1] &= ~_CONTEXT_MASK
     leaders = _leaders(keys, gold.ids)
-    tags, must_be_gold = tags[leaders], (gold.ids == gold.ids[leaders]) & every_error
+    tags, must_be_gold = tags[leaders], gold.ids == gold.ids[leaders]
     reminders, owners = Reminders(), owners_of(offsets)
     forgotten = forgotten_in(sentences, np.arange(sentences.n_tokens), reminders)
     if irregular is not None:

@@ -128,7 +128,6 @@ def _adapted(task: Task, data: TrainingData, own: Labeller, base: Base) -> Label
         data.as_tagged,
         gold,
         gold.ids,
-        every_error=True,
     )
     return replace(adapted, reminders=reminders)
 

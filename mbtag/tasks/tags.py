@@ -159,7 +159,6 @@ def with_reminders(
         gold,
         tags.mapped(Index.of(tagger.tags).find(tags.types)),
         anywhere=anywhere or is_small,
-        every_error=True,
         irregular=irregular,
     )
     return having(reminders)

@@ -37,7 +37,7 @@ class Tally(NamedTuple):
         distinct, counts = np.unique(keys, return_counts=True)
         return Tally(distinct, counts.astype(np.int32))
 
-    def count(self, keys: I64) -> I32:
+    def look_up(self, keys: I64) -> I32:
         places = np.minimum(self.keys.searchsorted(keys), len(self.keys) - 1)
         return np.where(self.keys[places] == keys, self.counts[places], np.int32(0))
 
@@ -150,10 +150,10 @@ class Counts:
         counts[rows, 0] = totals[labels[rows]]
         word_ids = words.mapped(self._indexes[1].find(words.types)).astype(np.int64)[tokens]
         rows = rows[word_ids[rows] != MISSING]
-        counts[rows, 1] = self._by_word.count(word_ids[rows] * n_labels + labels[rows])
+        counts[rows, 1] = self._by_word.look_up(word_ids[rows] * n_labels + labels[rows])
         rows = rows[(counts[rows, 1] > 0) & (answers[tokens[rows]] != MISSING)]
         contexts = word_ids[rows] * self.answers.size + answers[tokens[rows]]
-        counts[rows, 2] = self.triples.count(contexts * n_labels + labels[rows])
+        counts[rows, 2] = self.triples.look_up(contexts * n_labels + labels[rows])
         return counts
 
     def check(self) -> None:

@@ -91,7 +91,6 @@ def _with_forest(
             cases_of(units, habits),
             answers,
             Index.of(forest.tags).find(names)[tags],
-            every_error=True,
         )
         forest = replace(forest, reminders=reminders)
     return replace(tokeniser, forest=forest, overruled=tuple(sorted(set(overruled))))
