@@ -74,7 +74,7 @@ def parts_for(base: Model, corpus: Corpus) -> BaseModel:
 
 
 def completed(model: Model, base: Model, is_named: bool) -> Model:
-    """With the base's tokeniser. Unless columns were named, also with those it has not learnt."""
+    """Unless columns were named, the model with those of the base that it has not learnt."""
     parts = _parts_of(base)
     partners = {parts.partner(field, i == 0): field for i, field in enumerate(model.fields)}
     if set(partners) == {None}:
@@ -84,8 +84,6 @@ def completed(model: Model, base: Model, is_named: bool) -> Model:
         )
     if alone := [f for i, f in enumerate(model.fields) if parts.partner(f, i == 0) is None]:
         notify(f"the base model is of no help with {_listed(alone)}, so only the corpus is used")
-    if base.tokeniser is not None:
-        model = replace(model, tokeniser=base.tokeniser)
     learnt = {output.field.name: output for output in model.outputs}
     if is_named or not base.format == model.format == "conllu" or len(base.fields) == 1:
         return model

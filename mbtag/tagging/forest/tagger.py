@@ -141,7 +141,7 @@ class ForestTagger:
         return ProfileCache(self._profile)
 
     def label(self, sentences: Sentences) -> Column:
-        return Column(self.tags_of(self._candidates(sentences, 1), sentences.offsets), self.tags)
+        return Column(self._chosen(self._candidates(sentences, 1), sentences), self.tags)
 
     def rank(self, sentences: Sentences, n_best: int) -> Ranking:
         candidates = self._candidates(sentences, n_best)
@@ -149,7 +149,7 @@ class ForestTagger:
             return Ranking(*candidates.table(1))
         # A tag that dropped out early may end up likelier than one that stayed in the running.
         ranking = Ranking(*candidates.table(int(np.diff(candidates.offsets).max(initial=1))))
-        return ranking.led_by(self.tags_of(candidates, sentences.offsets), n_best)
+        return ranking.led_by(self._chosen(candidates, sentences), n_best)
 
     def first_fitting(self, sentences: Sentences, fit: Fit) -> tuple[I32, F32]:
         """Each token's likeliest tag that passes `fit`, or MISSING; and its probability."""
@@ -230,10 +230,13 @@ class ForestTagger:
         add_votes(vote_table, pass_weights, nodes.take(types, axis=1), types, groups[types], found)
         return Profiles(table=table, candidates=found)
 
-    def tags_of(self, candidates: Candidates, offsets: I64) -> I32:
+    def _chosen(self, candidates: Candidates, sentences: Sentences) -> I32:
+        return self.tags_of(candidates, sentences.offsets, Allowed.of(sentences, self.tags))
+
+    def tags_of(self, candidates: Candidates, offsets: I64, allowed: Allowed | None = None) -> I32:
         if self.scheme == "none":
             return candidates.classes[candidates.offsets[:-1]]
-        return self._grammar.best(*candidates.table(_GRAMMAR_WIDTH), offsets)
+        return self._grammar.best(*candidates.table(_GRAMMAR_WIDTH), offsets, allowed)
 
     def describe(self) -> dict[str, Any]:
         from mbtag.tagging.forest.description import describe_levels
