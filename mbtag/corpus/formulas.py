@@ -44,4 +44,6 @@ def _changed(
     ids = np.flatnonzero(np.diff(types.offsets) > 1 + start)
     ids = ids[np.isin(types.data[types.offsets[ids]], list(firsts))]
     pattern = _FORMULA if is_sheet else _COMPUTATION
-    return types.changed(ids[[bool(pattern.match(types.at(i), start)) for i in ids]], change)
+    return types.changed(
+        ids[[bool(pattern.match(types.at(i), start)) for i in ids.tolist()]], change
+    )

@@ -256,7 +256,7 @@ def _open_early(sample: FileStart, request: Request) -> tuple[str, Reader] | Non
         return None
     try:
         name, reader = open_reader(sample, request)
-    except DataError:
+    except MbtagError:
         if sample.is_final or not sample.lines[-1]:
             raise
         return None

@@ -268,8 +268,8 @@ def _refuse_doubts(grid: Grid, layout: TableLayout, request: Request, source: st
         refuse_unknown_header(rows, request, source, layout.word)
     is_placed = layout.word > 0 or headings.find_words(grid.names) is not None
     if not is_told and request.format != "columns":
-        cells = [[row[layout.word]] for row in rows] if is_placed else rows
-        if fault := misfit(cells, request, first=layout.word + 1):
+        judged = [[row[layout.word]] for row in rows] if is_placed else rows
+        if fault := misfit(judged, request, first=layout.word + 1):
             raise DataError(fault, source)
     if not layout.keys and layout.number is None and len(grid.sentences) == 1:
         for place in range(layout.word):
