@@ -28,10 +28,19 @@ _CAPITAL_I, _DOTTED_I, _DOTLESS_I = "I", "\u0130", "\u0131"
 
 def map_text(words: Symbols, change: Callable[[str], str]) -> Symbols:
     """`change` each word in one call, on a text that has a NUL after each."""
-    data = np.insert(np.maximum(words.data, 1), words.offsets[1:], 0)
+    data = np.zeros(len(words.data) + words.size, np.uint8)
+    _spread(words, data)
     data = np.frombuffer(change(data.tobytes().decode()).encode(), np.uint8)
     ends = np.flatnonzero(data == 0)
     return gather(data, np.append(0, ends + 1)[:-1], ends)
+
+
+@kernel
+def _spread(words: Symbols, data: U8) -> None:
+    """Copy the words to `data`, with a gap after each. A NUL in a word becomes U+0001."""
+    for i in range(len(words.offsets) - 1):
+        for at in range(words.offsets[i], words.offsets[i + 1]):
+            data[at + i] = max(words.data[at], 1)
 
 
 def lower(text: str, dotless: bool) -> str:

@@ -184,7 +184,7 @@ class Lemmatiser:
         fits = self.scripts.sizes(forms, words.ids[owners], scripts[owners, ranks]) > 0
         owners, ranks = owners[fits], ranks[fits]
         made = self.scripts.apply(forms, words.ids[owners], scripts[owners, ranks])
-        hashes = np.append(hashes_of(found.spellings), 0)[lemmas[owners]]
+        hashes = hashes_of(found.spellings.take(lemmas.ravel())).reshape(lemmas.shape)[owners]
         votes = np.zeros_like(shares)
         agrees = hashes == hashes_of(made)[:, np.newaxis]
         np.add.at(votes, owners, np.where(agrees, probabilities[owners, ranks, np.newaxis], 0))

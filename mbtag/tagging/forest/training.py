@@ -30,7 +30,7 @@ from mbtag.tagging.forest.layout import GROUPS, FeatureLayout, groups_in, n_base
 from mbtag.tagging.forest.passes import run_passes
 from mbtag.tagging.forest.recipe import ALL_WORDS, RARE_WORDS, ForestRecipe
 from mbtag.tagging.forest.tagger import ForestTagger
-from mbtag.tagging.forest.user_lexicon import listed_tags, with_other_cases
+from mbtag.tagging.forest.user_lexicon import USERS_LIST, listed_tags, met_in, with_other_cases
 from mbtag.tagging.lexicon import Lexicon
 from mbtag.tagging.protocol import HeldOut, Ranking
 
@@ -85,8 +85,9 @@ class Training:
         self._recipe, self._n_tags = recipe, tags.types.size
         word_lists = with_other_cases(word_lists, sentences.words.normalized().types)
         self._layout = FeatureLayout(recipe, features, list(word_lists))
+        met = met_in(word_lists, words.types)
         folds, vocabulary = make_folds(
-            recipe, self._layout, sentences._replace(words=words), tags, word_lists, division
+            recipe, self._layout, sentences._replace(words=words), tags, met, division
         )
         vocabulary, tag_ids = vocabulary.including(tags.types)
         vocabulary, coarse_ids = vocabulary.including(coarse_tags(tags.types))
@@ -104,6 +105,8 @@ class Training:
             score=self._train_pass,
             after_pass=self._after_pass,
         )
+        if USERS_LIST in word_lists:
+            vocabulary = vocabulary.with_lists({USERS_LIST: word_lists[USERS_LIST]})
         lexicon = Lexicon.of(vocabulary.index.find(words.types)[words.ids], tags.ids, self._n_tags)
         self.tagger = ForestTagger(
             recipe=recipe,

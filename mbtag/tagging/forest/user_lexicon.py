@@ -6,20 +6,25 @@ import numpy as np
 
 from mbtag.base.arrays import offsets_of, ranges
 from mbtag.base.errors import DataError
-from mbtag.base.symbols import MISSING, Column, Symbols
+from mbtag.base.symbols import MISSING, Column, Index, Symbols, distinct
+from mbtag.features.attributes import form_of
 from mbtag.features.vocabulary import Vocabulary, WordList
 from mbtag.tagging.lexicon import Lexicon
 
 USERS_LIST = "lexicon"
+
+_LONG = 200_000  # words
+_LOOKED_UP = ("word", "lower", "title", "firstpart", "lastpart")
 
 
 def with_other_cases(word_lists: Mapping[str, WordList], corpus: Symbols) -> dict[str, WordList]:
     """The lists, where an entry of the user's for `zorp` also serves `Zorp` and `ZORP`.
 
     A spelling that is listed keeps its own entry. Nothing is added for a word that the corpus has
-    in any case, since the trees know better what a capital does to it.
+    in any case, since the trees know better what a capital does to it. Nor is anything added to a
+    long list, which shares enough words with the corpus for the trees to learn that.
     """
-    if USERS_LIST not in word_lists:
+    if USERS_LIST not in word_lists or word_lists[USERS_LIST].words.size > _LONG:
         return dict(word_lists)
     words, values = word_lists[USERS_LIST]
     seen = set(map(str.lower, corpus.tolist()))
@@ -34,6 +39,16 @@ def with_other_cases(word_lists: Mapping[str, WordList], corpus: Symbols) -> dic
     spellings, ids = zip(*sorted((others | own).items()), strict=True)
     extended = WordList(Symbols.of(spellings), Column(np.array(ids, np.int32), values.types))
     return {**word_lists, USERS_LIST: extended}
+
+
+def met_in(word_lists: Mapping[str, WordList], corpus: Symbols) -> dict[str, WordList]:
+    """The lists, with only those of the user's entries that training on these words looks up."""
+    if USERS_LIST not in word_lists:
+        return dict(word_lists)
+    words, values = word_lists[USERS_LIST]
+    forms = distinct(Symbols.concatenate([form_of(corpus, name) for name in _LOOKED_UP]))
+    met = np.flatnonzero(Index.of(forms.types).find(words) != MISSING)
+    return {**word_lists, USERS_LIST: WordList(words.take(met), values.take(met))}
 
 
 def listed_tags(

@@ -7,7 +7,7 @@ from mbtag.base.parallel import slices
 from mbtag.base.symbols import MISSING, Column, distinct
 from mbtag.features.casing import base_codes, codes_of, letter_offsets, strings_of, text_of, upper
 from mbtag.memory.ranking import Cases, Ranker, cases_for, hashes_of, mix
-from mbtag.tagging.spelling.known import KnownWords, magnitudes, shifted
+from mbtag.tagging.spelling.known import KnownWords, longest_parts, magnitudes, shifted
 
 # The letters before and after the one in question that make up a feature.
 _WINDOWS = (
@@ -15,13 +15,16 @@ _WINDOWS = (
     (2, 2), (4, 0), (0, 4), (4, 1), (1, 4), (3, 3),
 )  # fmt: skip
 _REACH = 4
+_HINTED = 3  # the head start of the letter that a known word has
 _AT_ONCE = 8192  # letters
-_RAREST = 1 / 5000  # of all the letters of known words
+_RAREST = 1 / 50_000  # of the letters in the corpus
 
 
 def accented_alphabet(known: KnownWords) -> U32:
     """The small letters with accents that are not rare, and their bases, in the order of those."""
-    codes, counts = np.unique(codes_of(known.by_lower.index.symbols), return_counts=True)
+    words = known.by_lower.index.symbols
+    codes, places = np.unique(codes_of(words), return_inverse=True)
+    counts = np.bincount(places, known.by_lower.totals[:-1].repeat(np.diff(letter_offsets(words))))
     codes = codes[(base_codes(codes) != codes) & (counts >= max(_RAREST * counts.sum(), 2))]
     codes = np.union1d(codes, base_codes(codes))
     return codes[np.argsort(base_codes(codes), kind="stable")]
@@ -37,21 +40,29 @@ class AccentEvidence:
         self._near = {n: shifted(codes, bounds, n) for n in range(-_REACH, _REACH + 1)}
         self._to_end = np.minimum(bounds[owners + 1] - np.arange(len(codes)), 5)
 
-        # The strongest hint is the commonest known word with these letters.
+        # The strongest hint is the commonest known word with these letters, or with the first ones.
         groups = known.by_letters.index.find(words.types)
-        commonest = known.by_letters.commonest[groups]
+        is_new = groups == MISSING
+        groups[is_new] = longest_parts(known.by_letters.index, words.types.take(is_new))
+        commonest, hinted = known.by_letters.commonest[groups], groups != MISSING
+        hints = known.by_lower.index.symbols.take(commonest[hinted])
         self._hints = np.zeros_like(codes)
-        hints = known.by_lower.index.symbols.take(commonest[groups != MISSING])
-        self._hints[groups[owners] != MISSING] = codes_of(hints)
+        self._hints[ranges(bounds[:-1][hinted], np.diff(letter_offsets(hints)))] = codes_of(hints)
         totals = known.by_letters.totals[groups]
         shares = 5 * known.by_lower.totals[commonest] // np.maximum(totals, 1)
-        self._trust = (8 * magnitudes(totals, 4) + shares)[owners]
+        is_last = shifted(self._hints, bounds, 1) == 0
+        self._trust = mix(
+            (8 * magnitudes(totals, 4) + shares)[owners], 2 * is_new[owners] + is_last
+        )
+        lasts = np.append(0, codes)  # so that place n holds letter n - 1
+        endings = mix(lasts[bounds[1:]], lasts[np.maximum(bounds[1:] - 1, 0)])[words.ids]
+        self._endings = [shifted(endings, offsets, n) for n in (-1, 1)]
 
         lengths, hashes = np.diff(bounds)[words.ids], hashes_of(words.types)[words.ids]
         self._places = ranges(bounds[words.ids], lengths)  # [letter] in the types
         self._offsets = offsets_of(lengths)
         self._tokens = owners_of(self._offsets)
-        self._words = [shifted(hashes, offsets, n) for n in (0, -1, 1)]
+        self._words = [shifted(hashes, offsets, n) for n in (0, -1, 1, -2)]
         self.codes = codes[self._places]
         self.letters = np.flatnonzero(np.isin(self.codes, self._bases))  # that may have had one
 
@@ -59,7 +70,7 @@ class AccentEvidence:
         """The cases of some letters, and the code point of each candidate."""
         places, codes = self._places[letters], self.codes[letters]
         near = {n: found[places] for n, found in self._near.items()}
-        word, previous, following = (words[self._tokens[letters]] for words in self._words)
+        word, previous, following, earlier = (words[self._tokens[letters]] for words in self._words)
         to_end, hints = self._to_end[places], self._hints[places]
         features = [mix(to_end, hints > 0), mix(hints, self._trust[places])]
         for before, after in _WINDOWS:
@@ -69,11 +80,14 @@ class AccentEvidence:
             features.append(mix(window, hints > 0) if before + after < 4 else window)
         word, ending = mix(word, to_end), mix(to_end, mix(near[1], near[2]))
         features += [word, mix(word, previous), mix(word, following), mix(ending, previous)]
-        features.append(mix(ending, following))
+        features += [mix(ending, following), mix(ending, earlier), mix(word, earlier)]
+        for endings in self._endings:
+            neighbour = endings[self._tokens[letters]]
+            features += [mix(word, neighbour), mix(ending, neighbour)]
         starts = self._bases.searchsorted(codes)
         sizes = self._bases.searchsorted(codes, side="right") - starts
         candidates = self._alphabet[ranges(starts, sizes)]
-        priors = np.where(candidates == hints.repeat(sizes), np.float32(3), np.float32(0))
+        priors = np.where(candidates == hints.repeat(sizes), np.float32(_HINTED), np.float32(0))
         return cases_for(
             np.stack(features, axis=1), offsets_of(sizes), candidates, priors
         ), candidates

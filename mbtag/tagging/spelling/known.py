@@ -6,8 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import I32, I64, Array, I64x2
-from mbtag.base.symbols import Index, Symbols, distinct
+from mbtag.base.jit.kernels import kernel
+from mbtag.base.symbols import MISSING, Index, Symbols, distinct, find
 from mbtag.features.casing import OTHER_CASE, cases_of, has_dotless_i, lowered, without_accents
+from mbtag.features.letters import backward, forward
+
+_SHORTEST_PART, _LONGEST_CUT = 4, 12  # letters
 
 
 class Groups(NamedTuple):
@@ -28,6 +32,29 @@ class Groups(NamedTuple):
             totals=np.bincount(ids, counts, types.size + 1).astype(np.int64),
             commonest=np.append(order[ids[order].searchsorted(np.arange(types.size))], -1),
         )
+
+
+def longest_parts(index: Index, words: Symbols, at_end: bool = False) -> I32:
+    """For each word, the longest shorter key that it starts or ends with, or MISSING."""
+    found = np.full(words.size, MISSING, np.int32)
+    _find_parts(index, words, at_end, found)
+    return found
+
+
+@kernel
+def _find_parts(index: Index, words: Symbols, at_end: bool, found: I32) -> None:
+    """Fill `found[word]`, which starts as MISSING."""
+    text = words.data
+    for i in range(len(found)):
+        start, end = words.offsets[i], words.offsets[i + 1]
+        for _ in range(_LONGEST_CUT):
+            if at_end:
+                start = forward(text, start, end, 1)
+            else:
+                end = backward(text, end, start, 1)
+            if found[i] != MISSING or forward(text, start, end, _SHORTEST_PART - 1) == end:
+                break
+            found[i] = find(index, text, start, end)
 
 
 class KnownWords:

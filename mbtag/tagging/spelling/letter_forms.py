@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
 
+from mbtag.base.arrays import I64
 from mbtag.base.symbols import MISSING, Symbols
 from mbtag.features.casing import map_text
 from mbtag.features.letters import base_letter
@@ -39,11 +40,12 @@ class LetterForms:
         self._usual |= {
             old: new
             for old, new in _OLD_FORMS.items()
-            if old not in self._usual and not self._is_stray(old, new)
+            if old not in self._usual and old in self._text and not self._is_stray(old, new)
         }
+        self._members = _any_of([*self._usual, *self._usual.values()])
 
     def concerns(self, text: str) -> bool:
-        if self._usual:
+        if self._members.search(text):
             return True
         return not text.isascii() and any(
             self._replacement(sign) != sign or self._is_foreign(sign) for sign in set(text)
@@ -55,8 +57,7 @@ class LetterForms:
         changes = {old: new for old, new in changes.items() if new != old} | self._strays
         if not changes:
             return words
-        last_bytes = np.isin(np.arange(256), [old.encode()[-1] for old in changes])
-        doubtful = words.holding(last_bytes[words.data])
+        doubtful = _holding(words, changes)
         doubtful = doubtful[self._known.index.find(words.take(doubtful)) == MISSING]
         replace = _replacer(changes)
         return words.changed(doubtful, lambda word: replace(word) or word)
@@ -66,10 +67,14 @@ class LetterForms:
         foreign = [sign for sign in _wide_characters(words) if self._is_foreign(sign)]
         if not (foreign or self._usual):
             return words
-        doubtful = np.arange(words.size) if self._usual else words.holding(words.data > 127)
+        doubtful = _holding(words, [*foreign, *self._usual, *self._usual.values()])
         doubtful = doubtful[self._known.index.find(words.take(doubtful)) == MISSING]
+        if not len(doubtful):
+            return words
         replace = _replacer({sign: base_letter(sign) for sign in foreign} | self._usual)
         groups = self._groups.index.find(map_text(words.take(doubtful), replace))
+        if (groups == MISSING).all():
+            return words
         places = np.arange(words.size)
         places[doubtful[groups != MISSING]] = words.size + np.arange(np.sum(groups != MISSING))
         matches = self._known.words.take(self._groups.commonest[groups[groups != MISSING]])
@@ -115,6 +120,21 @@ def _wide_characters(words: Symbols) -> set[str]:
     return set(words.data[words.data > 127].tobytes().decode())
 
 
+def _holding(words: Symbols, pieces: Iterable[str]) -> I64:
+    """The words that may have one of the pieces, going by its last two bytes."""
+    marked = np.zeros(len(words.data), bool)
+    for ending in {piece.encode()[-2:] for piece in pieces}:
+        found = words.data == ending[-1]
+        if len(ending) == 2:
+            found[1:] &= words.data[:-1] == ending[0]
+        marked |= found
+    return words.holding(marked)
+
+
+def _any_of(pieces: Iterable[str]) -> re.Pattern[str]:
+    return re.compile("|".join(map(re.escape, sorted(pieces, key=len, reverse=True))) or "(?!)")
+
+
 def _replacer(changes: dict[str, str]) -> Callable[[str], str]:
-    pattern = re.compile("|".join(map(re.escape, sorted(changes, key=len, reverse=True))) or "(?!)")
+    pattern = _any_of(changes)
     return lambda text: pattern.sub(lambda found: changes[found[0]], text)

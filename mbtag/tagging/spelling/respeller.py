@@ -7,12 +7,15 @@ likeliest ones back. Each sentence is judged alone, so that batches make no diff
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import filterfalse
 from math import log
 
 import numpy as np
 
-from mbtag.base.arrays import F64, I64, U8, U32, Array, Flags, are_within, offsets_of, ranges
+from mbtag.base.arrays import F64, I32, I64, U8, U32, Array, Flags, are_within, offsets_of, ranges
 from mbtag.base.errors import require
+from mbtag.base.jit.intrinsics import unsigned, widen
+from mbtag.base.jit.kernels import kernel
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols
 from mbtag.features.casing import (
@@ -41,9 +44,9 @@ USUAL = 0.3  # of a corpus's sentences; a way of writing that is so common needs
 
 _SMALL_OUTWEIGHS = 4  # words in capitals, for a sentence to count as written in capitals
 # The log likelihood ratio from which a sentence is taken to have lost its capitals or its accents.
-_FOR_LOWERED = 1.0
-_FOR_UNACCENTED = 4.0
-_FOR_UNACCENTED_IN_CAPITALS = 1.2
+_FOR_LOWERED = 3.0
+_FOR_UNACCENTED = 3.0
+_FOR_UNACCENTED_IN_CAPITALS = 0.5
 _ROUNDING = 1e-6
 
 
@@ -66,14 +69,27 @@ class Spelling:
         require("\0" not in "".join(map("".join, self.equivalences)), "equivalences")
 
 
-def written_in_capitals(kinds: U8, words: Column, offsets: I64) -> Flags:
-    """For each sentence. `kinds` is what `kinds_in` says of the word types."""
-    weights = np.where(kinds & HAS_SMALL, -_SMALL_OUTWEIGHS, kinds & HAS_CAPITALS > 0)
-    return np.add.reduceat(weights.astype(np.int32)[words.ids], offsets[:-1]) > 0
+def ways_of_writing(kinds: U8, words: Column, offsets: I64) -> tuple[Flags, Flags, Flags]:
+    """For each sentence, whether it is in capitals, in lower case, and without accents.
+
+    `kinds` is what `kinds_in` says of the word types.
+    """
+    found, in_capitals = np.empty(len(offsets) - 1, np.uint8), np.empty(len(offsets) - 1, bool)
+    _survey(kinds, words.ids, offsets, found, in_capitals)
+    return in_capitals, found & (HAS_CAPITALS | HAS_SMALL) == HAS_SMALL, found & HAS_ACCENTS == 0
 
 
-def kinds_by_sentence(kinds: U8, words: Column, offsets: I64) -> U8:
-    return np.bitwise_or.reduceat(kinds[words.ids], offsets[:-1])
+@kernel
+def _survey(kinds: U8, words: I32, offsets: I64, found: U8, in_capitals: Flags) -> None:
+    """Fill `found[sentence]` with the kinds of all its words, and `in_capitals[sentence]`."""
+    for sentence in range(len(found)):
+        all_kinds = n_small = n_capitals = 0
+        for word in words[offsets[sentence] : offsets[sentence + 1]]:
+            own = widen(kinds[unsigned(word)])
+            all_kinds |= own
+            n_small += own & HAS_SMALL != 0
+            n_capitals += own & (HAS_CAPITALS | HAS_SMALL) == HAS_CAPITALS
+        found[sentence], in_capitals[sentence] = all_kinds, n_capitals > _SMALL_OUTWEIGHS * n_small
 
 
 class Respeller:
@@ -88,14 +104,15 @@ class Respeller:
     def may_change(self, text: str) -> bool:
         """A quick test of one sentence, in NFC and with a NUL between its words."""
         words = text.split("\0")
-        if self._letters.concerns(text) or self._typography.concerns(text):
+        if new_words := [word for word in words if word not in self._word_set]:
+            together = "\0".join(new_words)
+            if self._letters.concerns(together) or self._typography.concerns(together):
+                return True
+            if any(map(self._signs.concerns, filterfalse(str.isalpha, new_words))):
+                return True
+        if sum(map(str.isupper, words)) > _SMALL_OUTWEIGHS * sum(map(str.islower, words)):
             return True
-        unusual = [word for word in words if not word.islower()]
-        if len(unusual) > _SMALL_OUTWEIGHS * (len(words) - len(unusual)):
-            return True
-        if any(self._signs.concerns(word) for word in unusual if not word.isalpha()):
-            return True
-        is_lower, is_bare = text == text.lower(), self._accented and self._accented.isdisjoint(text)
+        is_lower, is_bare = text.islower(), self._accented and self._accented.isdisjoint(text)
         if not (is_lower or is_bare):
             return False
         new = 0.0, self._evidence_of_new_word
@@ -110,8 +127,9 @@ class Respeller:
         is_listed: Callable[[Symbols], Flags] | None = None,
         stand_ins: bool = True,
     ) -> Column:
-        """The words, in NFC. With `stand_ins`, known signs take the place of strange ones.
+        """The words, in NFC. Their types may repeat.
 
+        With `stand_ins`, known signs take the place of strange ones.
         A word that `is_listed` in the user's lexicon stays as it is.
         """
         written = sentences.words.normalized()
@@ -129,7 +147,11 @@ class Respeller:
         if is_listed:
             ids = np.where(is_listed(written.types)[written.ids], types.size + written.ids, ids)
             types = Symbols.concatenate([types, written.types])
-        return Column(ids, types).retyped(types)
+        return Column(ids, types)
+
+    @cached_property
+    def _word_set(self) -> frozenset[str]:
+        return frozenset(self._known.words.tolist())
 
     @cached_property
     def _evidence_by_word(self) -> dict[str, tuple[float, float]]:
@@ -148,10 +170,9 @@ class Respeller:
 
     def _restored(self, words: Column, kinds: U8, offsets: I64) -> Column:
         """The types keep their ids, and new ones follow."""
-        spelling, found = self._spelling, kinds_by_sentence(kinds, words, offsets)
-        in_capitals = written_in_capitals(kinds, words, offsets) & (spelling.in_capitals < USUAL)
-        in_lower_case = found & (HAS_CAPITALS | HAS_SMALL) == HAS_SMALL
-        is_bare = (found & HAS_ACCENTS == 0) & (len(spelling.alphabet) > 0)
+        in_capitals, in_lower_case, is_bare = ways_of_writing(kinds, words, offsets)
+        in_capitals &= self._spelling.in_capitals < USUAL
+        is_bare &= len(self._spelling.alphabet) > 0
         numbers = np.flatnonzero(in_capitals | in_lower_case | is_bare)
         if not len(numbers):
             return words
@@ -201,7 +222,7 @@ class Respeller:
         self, words: Column, offsets: I64, lost_accents: Flags, lost_case: Flags
     ) -> Column:
         known, lengths = self._known, np.diff(offsets)
-        if lost_accents.any() or known.dotless:
+        if lost_accents.any() or (known.dotless and (words.types.data == ord("I")).any()):
             words = self._with_accents(words, offsets, lost_accents)
         if not lost_case.any():
             return words

@@ -56,7 +56,8 @@ class Signs:
             kinds & (HAS_LETTERS if self._numeral else HAS_LETTERS | HAS_DIGITS) == 0
         )
         doubtful = doubtful[self._known.index.find(words.take(doubtful)) == MISSING]
-        return words.changed(doubtful, self._stand_in)
+        strange = np.array(list(map(self.concerns, words.take(doubtful).tolist())), bool)
+        return words.changed(doubtful[strange], self._stand_in)
 
     @cached_property
     def _signs(self) -> list[str]:

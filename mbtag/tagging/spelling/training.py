@@ -20,7 +20,7 @@ from mbtag.memory.ranking import Cases, Ranker
 from mbtag.tagging.spelling.accents import AccentEvidence, accented_alphabet
 from mbtag.tagging.spelling.capitals import CaseEvidence
 from mbtag.tagging.spelling.known import KnownWords
-from mbtag.tagging.spelling.respeller import USUAL, Spelling, kinds_by_sentence, written_in_capitals
+from mbtag.tagging.spelling.respeller import USUAL, Spelling, ways_of_writing
 from mbtag.tagging.spelling.signs import usual_numeral
 
 _N_FOLDS = 6
@@ -35,8 +35,7 @@ def learn_spelling(
 ) -> Spelling:
     words, offsets = sentences.words.normalized(), sentences.offsets
     kinds, whole = kinds_in(words.types), KnownWords(words.types, words.frequencies())
-    in_capitals = written_in_capitals(kinds, words, offsets)
-    in_lower_case = kinds_by_sentence(kinds, words, offsets) & HAS_CAPITALS == 0
+    in_capitals, in_lower_case, _ = ways_of_writing(kinds, words, offsets)
     # A few sentences in one case show only how some people type.
     is_usual = ~in_capitals | (in_capitals.mean() >= USUAL)
     is_usual &= ~in_lower_case | (in_lower_case.mean() >= USUAL)
@@ -48,7 +47,7 @@ def learn_spelling(
     for_accents: list[tuple[Cases, Flags]] = []
     for known, fold in _folds(Sentences(offsets, words), is_usual):
         lower = Column(fold.words.ids, lowered(fold.words.types, whole.dotless))
-        if not in_lower_case.all():
+        if (kinds & HAS_CAPITALS).any():
             capitals = CaseEvidence(known, lower, fold.offsets)
             right = cases_of(fold.words.types)[fold.words.ids[capitals.tokens]]
             for_capitals.append(

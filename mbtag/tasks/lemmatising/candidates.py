@@ -2,7 +2,8 @@
 
 A word that the corpus has with this tag gets only the lemmas that it had there. Failing that, one
 that the user's lexicon has with this tag gets only the listed ones. Any other word gets the lemmas
-of the forms next to it in the alphabet, what each edit makes of it, and each of its beginnings.
+of the forms next to it in the alphabet, what each edit makes of it, and any of its beginnings
+that is a lemma.
 """
 
 from typing import NamedTuple
@@ -28,6 +29,8 @@ _LONGEST_WORD = 200  # bytes; no edit is tried on a longer one
 _N_NEIGHBOURS = 4  # on each side
 _SHORTEST_SHARED = 3  # letters
 _LONGEST_CUT = 16  # letters
+_RARE = 0.01  # of the count of the commonest edit with the same suffix
+_LEAST = 3  # an edit's count plus the letters that it removes
 _AT_ONCE = 4096  # candidates, so that their features stay in cache
 
 
@@ -219,18 +222,42 @@ def _add_edited(
                 size = _append(form[:end], scratch, 0)
             if size:
                 made_by = edit if edit < last else MISSING
-                _add_in_cases(word, form, case, made_by, may_be_new, out, n, scratch, size)
+                is_likely = _is_likely(edits, made_by, first, n_cut)
+                _add_in_cases(
+                    memory, word, form, case, made_by, may_be_new, is_likely, out, n, scratch, size
+                )
         if end == 0 or n_cut == _LONGEST_CUT:
             break
         end, n_cut = backward(form, end, 0, 1), n_cut + 1
 
 
+def _is_likely(edits: Edits, edit: int, commonest: int, n_cut: int) -> bool:
+    """Whether an edit may invent a lemma. Trying every one would take several times as long."""
+    if edit == MISSING:
+        return n_cut == 0
+    return (
+        edits.counts[edit] >= _RARE * edits.counts[commonest]
+        and edits.counts[edit] + n_cut >= _LEAST
+    )
+
+
+def _exists(memory: Memory, lemma: U8) -> bool:
+    i = find(memory.corpus.lemmas, lemma, 0, len(lemma))
+    if i != MISSING and memory.corpus.n_readings[i] > 0:
+        return True
+    return (
+        len(memory.listed.n_readings) > 0 and find(memory.listed.lemmas, lemma, 0, len(lemma)) >= 0
+    )
+
+
 def _add_in_cases(
+    memory: Memory,
     word: U8,
     form: U8,
     case: int,
     edit: int,
     may_be_new: bool,
+    is_likely: bool,
     out: Candidates,
     n: int,
     scratch: U8,
@@ -249,9 +276,10 @@ def _add_in_cases(
             )
         spelled = scratch[size:]
         end = _append(scratch[in_form:size], spelled, _append(word[:in_word], spelled, 0))
-        row = _add(out, n, spelled[:end], may_be_new)
-        if row != MISSING and out.notes[row, EDIT] == MISSING:
-            out.notes[row, EDIT] = edit
+        if is_likely or _exists(memory, spelled[:end]):
+            row = _add(out, n, spelled[:end], may_be_new)
+            if row != MISSING and out.notes[row, EDIT] == MISSING:
+                out.notes[row, EDIT] = edit
 
 
 def _append(piece: U8, target: U8, at: int) -> int:

@@ -14,22 +14,22 @@ from mbtag.base.cells import join_columns
 from mbtag.base.errors import DataError, require
 from mbtag.base.jit.kernels import kernel
 from mbtag.base.sentences import Sentences
-from mbtag.base.symbols import MISSING, Column, Index, Symbols, intern
+from mbtag.base.symbols import MISSING, Column, Index, Symbols, distinct, intern
 from mbtag.features.casing import cases_of, has_dotless_i, lowered
 from mbtag.memory.ranking import Cases, Ranker, hashes_of
 from mbtag.tasks.lemmatising.candidates import HASH, Candidates, Memory, Words, propose
 from mbtag.tasks.lemmatising.evidence import describe
 from mbtag.tasks.lemmatising.readings import Edits, IndexedReadings, Readings
-from mbtag.tasks.lemmatising.shortlists import WIDTH, Shortlists, empty_rows
+from mbtag.tasks.lemmatising.shortlists import WIDTH, Ranked, RankingCache, Shortlists, empty_rows
 
 if TYPE_CHECKING:
     from mbtag.corpus.lists.word_lists import Entries
 
 _N_FOLDS = 12
-_RUN = 300  # tokens that go to a fold together
+_RUN = 100  # tokens that go to a fold together
 _MOST_CASES = 30_000  # to fit the weights on
 _RATE = 0.1
-_SWAPPED = 0.15
+_SWAPPED = 0.15  # of the cases, see `_with_mistakes`
 _UNSEEN = 0.03  # the count that a remembered word keeps for lemmas that it has not had
 
 
@@ -102,6 +102,10 @@ class LemmaList:
     def _tag_index(self) -> Index:
         return Index.of(self.tags)
 
+    @cached_property
+    def _cache(self) -> RankingCache:
+        return RankingCache()
+
     def has(self, lemmas: Symbols) -> Flags:
         """Whether the corpus or the lexicon has each of these lemmas."""
         in_corpus, listed = self._memory.corpus.lemmas, self._memory.listed.lemmas
@@ -142,32 +146,39 @@ class LemmaList:
         rows, firsts = _distinct_pairs(words.ids, tag_ids)
         asked = _words(words.types.take(words.ids[firsts]), tag_ids[firsts], self.dotless)
         remembered, shares = _recall(self._memory, asked)
-        is_given = remembered != MISSING
-        spellings = [self.corpus.spellings.take(remembered[is_given])]
-        remembered[is_given] = np.arange(spellings[0].size)
-        lemmas, probabilities, n_spellings = [remembered], [shares], spellings[0].size
-
-        tokens = np.flatnonzero(~is_given[rows, 0])
+        tokens = np.flatnonzero((remembered[:, 0] == MISSING)[rows])
         contexts = _contexts(sentences, self.columns, tokens)
         new_rows, firsts = _distinct_pairs(rows[tokens], contexts.ids)
         rows[tokens] = len(remembered) + new_rows
-        around, tokens = contexts.types.take(contexts.ids[firsts]), tokens[firsts]
-        asked = _words(words.types.take(words.ids[tokens]), tag_ids[tokens], self.dotless)
-        for _, found, cases in _described(self._memory, asked, around, self.n_parts):
-            best, shares = empty_rows(len(found.offsets) - 1)
-            _keep_best(found.offsets, self.ranker.probabilities(cases), best, shares)
-            spellings.append(found.lemmas.take(best[best != MISSING]))
-            best[best != MISSING] = n_spellings + np.arange(spellings[-1].size)
-            n_spellings += spellings[-1].size
-            lemmas.append(best)
-            probabilities.append(shares)
+        around, tokens = contexts.take(firsts), tokens[firsts]
+        new_words, new_tags = words.take(tokens), tag_ids[tokens]
+
+        def rank(some: I64) -> Ranked:
+            asked = _words(new_words.types.take(new_words.ids[some]), new_tags[some], self.dotless)
+            return self._ranked(asked, around.types.take(around.ids[some]))
+
+        keys = join_columns([("", new_words), ("\0", tags.take(tokens)), ("\0", around)]).types
+        found = Ranked.concatenate(
+            [Ranked.of(remembered, shares, self.corpus.spellings), self._cache.of(keys, rank)]
+        )
+        is_given = np.diff(found.lemmas.offsets) > 0
         return Shortlists(
             rows=rows,
-            lemmas=np.concatenate(lemmas),
-            probabilities=np.concatenate(probabilities),
-            is_remembered=np.arange(sum(map(len, lemmas))) < len(remembered),
-            spellings=Symbols.concatenate(spellings),
+            lemmas=np.where(is_given, np.arange(len(is_given), dtype=np.int32), MISSING).reshape(
+                -1, WIDTH
+            ),
+            probabilities=found.probabilities,
+            is_remembered=np.arange(len(found.probabilities)) < len(remembered),
+            spellings=found.lemmas,
         )
+
+    def _ranked(self, words: Words, contexts: Symbols) -> Ranked:
+        parts = [Ranked.of(*empty_rows(0), words.forms)]
+        for _, found, cases in _described(self._memory, words, contexts, self.n_parts):
+            best, shares = empty_rows(len(found.offsets) - 1)
+            _keep_best(found.offsets, self.ranker.probabilities(cases), best, shares)
+            parts.append(Ranked.of(best, shares, found.lemmas))
+        return Ranked.concatenate(parts)
 
     def check(self) -> None:
         require(self.n_parts >= 0, "lemmas")
@@ -201,7 +212,7 @@ def _contexts(sentences: Sentences, columns: Sequence[str], tokens: I64) -> Colu
     if len(columns) < 2:
         return Column(np.zeros(len(tokens), np.int32), Symbols.of([""]))
     first, *others = (sentences.columns[name].take(tokens) for name in columns[1:])
-    return join_columns([("", first), *(("\t", column) for column in others)])
+    return distinct(join_columns([("", first), *(("\t", column) for column in others)]).types)
 
 
 def _listed(lexicon: "Entries | None", tags: Symbols | None, dotless: bool) -> Readings:

@@ -1,13 +1,17 @@
 """The likeliest few lemmas of each token."""
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from mbtag.base.arrays import F32, I32, I64, F32x2, Flags, I32x2
-from mbtag.base.symbols import MISSING, Column, Symbols
+from mbtag.base.symbols import MISSING, Column, Index, Symbols, gather
 
 WIDTH = 4  # the lemmas that are kept for each token
+
+_MAX_BYTES = 12 << 20  # of the cache, so that memory stays flat
+_ROW_BYTES = 80  # besides the text
 
 
 class Shortlists(NamedTuple):
@@ -43,6 +47,49 @@ class Shortlists(NamedTuple):
         ids[:, 0], probabilities[:, 0] = self.spellings.size + np.arange(len(tokens)), probability
         spellings = Symbols.concatenate([self.spellings, lemmas])
         return self._replace(spellings=spellings).with_rows(tokens, ids, probabilities)
+
+
+class Ranked(NamedTuple):
+    """WIDTH lemmas for each of some words, of which the last may be empty."""
+
+    lemmas: Symbols
+    probabilities: F32x2  # [word, rank]
+
+    @staticmethod
+    def of(ids: I32x2, probabilities: F32x2, spellings: Symbols) -> "Ranked":
+        """`ids[word, rank]` point into `spellings`, or are MISSING."""
+        starts, ends = spellings.offsets[ids.ravel()], spellings.offsets[ids.ravel() + 1]
+        return Ranked(gather(spellings.data, starts, np.maximum(starts, ends)), probabilities)
+
+    @staticmethod
+    def concatenate(parts: Sequence["Ranked"]) -> "Ranked":
+        lemmas, probabilities = zip(*parts, strict=True)
+        return Ranked(Symbols.concatenate(lemmas), np.concatenate(probabilities))
+
+    def take(self, words: I32 | I64) -> "Ranked":
+        ids = words[:, np.newaxis] * WIDTH + np.arange(WIDTH)
+        return Ranked(self.lemmas.take(ids.ravel()), self.probabilities[words])
+
+
+class RankingCache:
+    """Keeps the lemmas of new words from batch to batch. It is replaced whole, so needs no lock."""
+
+    def __init__(self) -> None:
+        self._kept = Index.of(Symbols.of([])), Ranked.of(*empty_rows(0), Symbols.of([]))
+
+    def of(self, keys: Symbols, rank: Callable[[I64], Ranked]) -> Ranked:
+        """`rank` does the work, for the keys with these numbers."""
+        index, old = self._kept
+        ids = index.find(keys)
+        lacking = np.flatnonzero(ids == MISSING)
+        new = rank(lacking)
+        n_bytes = len(index.symbols.data) + len(old.lemmas.data) + _ROW_BYTES * index.symbols.size
+        # Growing copies everything, so it waits for a batch that is worth it.
+        if 32 * len(lacking) > index.symbols.size and n_bytes < _MAX_BYTES:
+            all_keys = Symbols.concatenate([index.symbols, keys.take(lacking)])
+            self._kept = Index.of(all_keys), Ranked.concatenate([old, new])
+        places = np.argsort(np.argsort(ids == MISSING, kind="stable"))
+        return Ranked.concatenate([old.take(ids[ids != MISSING]), new]).take(places)
 
 
 def empty_rows(n_rows: int) -> tuple[I32x2, F32x2]:
