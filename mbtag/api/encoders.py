@@ -16,10 +16,9 @@ def report_gains(model: Model) -> None:
     for output in model.outputs:
         # In an adapted model, the labeller of the new corpus comes before that of the base.
         if taggers := _encoder_taggers(output.labeller):
-            effect = _effect(taggers[0])
-        else:
-            effect = "the encoder helps only through the columns of tags before this one"
-        notify(f"{','.join(field.name for field in output.fields)}: {effect}")
+            # A parser has a tagger that guesses for it, and the figures are that tagger's.
+            subject = output.field.name if len(output.fields) == 1 else "the parser's guesses"
+            notify(f"{subject}: {_effect(taggers[0])}")
 
 
 def _effect(tagger: EncoderTagger) -> str:
