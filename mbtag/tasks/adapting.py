@@ -11,7 +11,7 @@ from mbtag.base.repeats import wordings
 from mbtag.base.sentences import Labeller, Sentences
 from mbtag.base.symbols import MISSING, Column, Index
 from mbtag.corpus.request import Field
-from mbtag.tagging.adapted.base import Base, Input, Opinion, has_opinions
+from mbtag.tagging.adapted.base import Base, Input, Opinion, has_opinions, with_answers
 from mbtag.tagging.adapted.evidence import Counts
 from mbtag.tagging.adapted.fitting import fit_weights
 from mbtag.tagging.adapted.labeller import AdaptedChooser, AdaptedTagger
@@ -100,7 +100,14 @@ def _adapted(task: Task, data: TrainingData, own: Labeller, base: Base) -> Label
         labels, answers = Column(gold.ids[tokens], gold.types), opinion.answers.take(tokens)
         return Counts.of(sentences.words.take(tokens), answers, labels, shares_labels)
 
-    held_out = []
+    def stacked_on(part: TrainingData, tokens: I64) -> Labeller | None:
+        """Only a forest for the first column gains enough from the base's answers."""
+        if not is_tagger or data.encoder or data.recipe.family != "forest":
+            return None
+        inputs = with_answers(part.sentences, opinion.take(tokens))
+        return task.learn(part._replace(sentences=inputs, as_tagged=inputs)).labeller
+
+    everything, held_out = np.arange(sentences.n_tokens), []
     for rest, fold in _splits(sentences, gold):
         others, tokens, held = (
             sentences.tokens_of(rest),
@@ -113,12 +120,15 @@ def _adapted(task: Task, data: TrainingData, own: Labeller, base: Base) -> Label
             as_tagged=data.as_tagged.take(rest),
         )
         unseen = Opinion.of(task.learn(part).labeller, held)
-        evidence = counts_of(others).evidence(held.words, unseen, opinion.take(tokens))
+        of_base, stacked = opinion.take(tokens), stacked_on(part, others)
+        of_stacked = stacked and Opinion.of(stacked, with_answers(held, of_base))
+        evidence = counts_of(others).evidence(held.words, unseen, of_base, of_stacked)
         held_out.append((evidence, gold.ids[tokens]))
     adapted = (AdaptedTagger if is_tagger else AdaptedChooser)(
         own=own,
         base=base,
-        counts=counts_of(np.arange(sentences.n_tokens)),
+        stacked=stacked_on(data, everything),
+        counts=counts_of(everything),
         weights=fit_weights(held_out),
         scheme=scheme_of(gold, sentences.offsets) if is_tagger else "none",
         reminders=Reminders(),
@@ -134,7 +144,10 @@ def _adapted(task: Task, data: TrainingData, own: Labeller, base: Base) -> Label
 
 def _splits(sentences: Sentences, gold: Column) -> list[tuple[I64, I64]]:
     """The sentences to learn from and those to hold out, for as many folds as are needed."""
-    folds = wordings(sentences) % _N_FOLDS  # copies of a sentence stay together
+    # Folds are stretches of the corpus, which differ from each other as new text will. Copies of a
+    # sentence stay together.
+    numbers = wordings(sentences).astype(np.int64)
+    folds = numbers * _N_FOLDS // (numbers.max() + 1)
     n_labels = np.add.reduceat(gold.ids != MISSING, sentences.offsets[:-1], dtype=np.int64)
     splits, n_held = [], 0
     for fold in range(_N_FOLDS):

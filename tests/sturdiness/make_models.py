@@ -26,8 +26,7 @@ COMMANDS = {
     "lemma": "train few.conllu --no-tokeniser --column lemma",
     "treebank": "train few.conllu --no-tokeniser --column upos,xpos,feats,lemma",
     "encoder": "train few.conllu --no-tokeniser --encoder encoder",
-    "adapted": "train few.conllu --no-tokeniser --recipe igtree --base treebank.mbt "
-    "--column xpos,lemma",
+    "adapted": "train few.conllu --no-tokeniser --base treebank.mbt --column xpos,lemma",
     "classifier": "classify train plurals.csv --ignore noun",
     "classifier-igtree": "classify train plurals.csv --ignore noun --learner igtree",
     "classifier-tribl": "classify train plurals.csv --learner 'tribl2 k=3 metric=mvdm' "

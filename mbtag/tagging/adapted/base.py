@@ -42,6 +42,11 @@ class Opinion(NamedTuple):
         return Opinion(self.labels, *(array[tokens] for array in self[1:]))
 
 
+def with_answers(sentences: Sentences, base: Opinion) -> Sentences:
+    """As a stacked tagger reads them."""
+    return sentences.with_column("base_answer", base.answers)
+
+
 def has_opinions(labeller: Labeller) -> bool:
     return isinstance(labeller, SupervisedTagger | Chooser)
 

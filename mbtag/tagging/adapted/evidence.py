@@ -18,7 +18,7 @@ from mbtag.features.attributes import form_of
 from mbtag.tagging.adapted.base import Opinion
 
 # The kinds of evidence, in the order of the weights.
-KINDS = ("own", "base", "base as it is", "count", "count with word", "and with answer", "is new")
+KINDS = ("own", "base", "base as it is", "stacked", "count", "with word", "with both", "is new")
 # Tokens fall into groups by who knows the word, each with its own weights.
 GROUPS = ("neither", "base", "own labeller", "both")
 
@@ -112,7 +112,10 @@ class Counts:
         shares[:, -1] = _TRUST
         return ids, shares / shares.sum(axis=1, keepdims=True)
 
-    def evidence(self, words: Column, own: Opinion, base: Opinion) -> Evidence:
+    def evidence(
+        self, words: Column, own: Opinion, base: Opinion, stacked: Opinion | None
+    ) -> Evidence:
+        """`stacked` has the labels of `own`, or some of them."""
         parts = [self.labels, own.labels, *([base.labels] if self.shares_labels else [])]
         merged = Column.concatenate([Column(np.arange(p.size, dtype=np.int32), p) for p in parts])
         _, own_ids, base_ids = np.split(merged.ids, np.cumsum([p.size for p in parts[:2]]))
@@ -121,18 +124,23 @@ class Counts:
         if self.shares_labels:
             translations[:, -1] = base_ids
         ids = np.full((len(own.ids), _N_CANDIDATES), MISSING, np.int32)
-        by_own, by_base, as_it_is = np.zeros((3, *ids.shape), np.float32)
+        by_own, by_base, as_it_is, by_stacked = np.zeros((4, *ids.shape), np.float32)
         whole = np.ones((max(own.labels.size, base.labels.size), 1), np.float32)
         _add(own.ids, own.probabilities, own_ids[:, np.newaxis], whole, 0.0, ids, by_own)
         _add(base.ids, base.probabilities, translations, shares, _FLOOR, ids, by_base)
         if self.shares_labels:
             same = base_ids[:, np.newaxis]
             _add(base.ids, base.probabilities, same, whole, _FLOOR, ids, as_it_is)
+        if stacked:
+            same = Index.of(merged.types).find(stacked.labels)[:, np.newaxis]
+            ones = np.ones(same.shape, np.float32)
+            _add(stacked.ids, stacked.probabilities, same, ones, _FLOOR, ids, by_stacked)
         is_listed = ids != MISSING
         is_listed[:, 0] = True
         tokens, labels = np.nonzero(is_listed)[0], ids[is_listed]
         counts = self._counts(_lowered(words), base.answers.mapped(answers), tokens, labels)
-        logs = [np.log(sums[is_listed] + _FLOOR) for sums in (by_own, by_base, as_it_is)]
+        opinions = by_own, by_base, as_it_is, by_stacked
+        logs = [np.log(sums[is_listed] + _FLOOR) for sums in opinions]
         return Evidence(
             labels=merged.types,
             is_listed=is_listed,

@@ -10,8 +10,8 @@ from mbtag.tagging.adapted.evidence import GROUPS, KINDS, Evidence, probabilitie
 
 # [kind] The weights for a corpus that is too small to fit them on. Its labeller is then a poor
 # guesser, so a word that it does not know is left to the base.
-_IF_UNKNOWN = (0.15, 0.3, 0.6, 0.0, 0.0, 0.0, 0.0)
-_IF_KNOWN = (0.6, 0.4, 0.1, -0.2, 0.5, 0.5, 0.0)
+_IF_UNKNOWN = (0.1, 0.3, 0.5, 0.1, 0.0, 0.0, 0.0, 0.0)
+_IF_KNOWN = (0.35, 0.3, 0.1, 0.3, -0.2, 0.5, 0.5, 0.0)
 _PULL = 2.0  # toward those weights, and of each group toward the others
 _N_STEPS = 15
 _DAMPING = 0.7

@@ -9,7 +9,7 @@ from mbtag.base.arrays import F32, I32, F32x2, Flags, are_within
 from mbtag.base.errors import require
 from mbtag.base.sentences import Labeller, Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols
-from mbtag.tagging.adapted.base import Base, Opinion, has_opinions
+from mbtag.tagging.adapted.base import Base, Opinion, has_opinions, with_answers
 from mbtag.tagging.adapted.evidence import GROUPS, KINDS, Counts, probabilities_of
 from mbtag.tagging.allowed import Allowed, without_forbidden
 from mbtag.tagging.bio import Grammar, Scheme
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 class Adapted:
     own: Labeller  # learnt from the small corpus alone
     base: Base
+    stacked: Labeller | None  # like `own`, but it reads the base's answers as a further column
     counts: Counts
     weights: F32x2  # [group, kind of evidence]
     scheme: Scheme
@@ -38,7 +39,8 @@ class Adapted:
     def _ranking(self, sentences: Sentences, n_best: int) -> tuple[Ranking, Symbols]:
         own = Opinion.of(self.own, sentences)
         base = self.base.opinion(sentences, self.counts.shares_labels)
-        evidence = self.counts.evidence(sentences.words, own, base)
+        stacked = self.stacked and Opinion.of(self.stacked, with_answers(sentences, base))
+        evidence = self.counts.evidence(sentences.words, own, base, stacked)
         shares, labels = probabilities_of(evidence, self.weights), evidence.labels
         table = Ranking(
             tags=np.full(evidence.is_listed.shape, MISSING, np.int32),
@@ -86,7 +88,7 @@ class Adapted:
         return self.own.describe_word(word) | {"tags_in_base": in_base}
 
     def check(self) -> None:
-        require(has_opinions(self.own), "labeller")
+        require(has_opinions(self.own) and has_opinions(self.stacked or self.own), "labeller")
         require(self.weights.shape == (len(GROUPS), len(KINDS)), "weights")
         require((np.abs(self.weights) < 1e6).all(), "weights")
         require(are_within(self.reminders.tags, self.counts.labels.size), "reminders")
