@@ -258,6 +258,12 @@ def test_tokenised_xml_is_read_and_tagged(read, tag, saved, kind, line_end):
     assert read(more, column="feats") == read(more, column="deprel") == read(output)
 
 
+def test_a_text_without_its_punctuation_teaches_no_spacing(saved):
+    path = saved(TOKENISED["proiel"].replace('after=" "', 'after=", "'))
+    request = Request(labels=(Field.named(None),), spacing=True)
+    assert Tokens.of(read_corpus([path], request).sentences).spaced.all()
+
+
 def test_folia_loses_what_described_the_old_tag(tag):
     content = """<FoLiA><metadata><annotations></annotations></metadata><s><w><t>a</t>
 <pos set="cgn" class="N(ev)" head="N"><feat subset="getal" class="ev"/></pos></w></s></FoLiA>"""

@@ -36,6 +36,7 @@ class Document(NamedTuple):
     entities: Entities
     attributes: tuple[str, ...]  # those of its first tokens
     has_blanks: bool  # between its first tokens, so that their absence tells something
+    hides_punctuation: bool  # in an attribute, as PROIEL does
     encoding: str
 
     @property
@@ -115,13 +116,14 @@ def judge(
         roles = Roles(options, tokenised=False)
         if local_name(root) not in _TEI_ROOTS:
             roles.add_blocks(_never_in_text(outline, n_letters))
-    closers = items.closers[tokens]
+    closers, after = items.closers[tokens], markup.attribute(tokens, "presentation-after")
     document = Document(
         root=root,
         roles=roles,
         entities=entities,
         attributes=tuple(markup.attribute_names(tokens)) if tokenised else (),
         has_blanks=_has_blanks(markup, tokens[closers > 0], closers[closers > 0]),
+        hides_punctuation=bool((after.types.data > SPACE).any()),
         encoding=encoding,
     )
     return document, has_forms or n_inside + n_outside >= _ENOUGH_TEXT

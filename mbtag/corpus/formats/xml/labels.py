@@ -38,7 +38,8 @@ def read_label(tokens: TokenElements, document: Document, names: Sequence[str]) 
 
 def write_labels(tokens: TokenElements, attributes: dict[str, Column], document: Document) -> U8:
     """The markup with these attributes set, and nothing else changed."""
-    words, edits = owners_of(tokens.offsets), []
+    words = owners_of(tokens.offsets)
+    edits: list[Edit] = []
     for name, values in attributes.items():
         values = Column(values.ids[words], values.types)
         if document.is_folia:

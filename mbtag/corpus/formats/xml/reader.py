@@ -65,6 +65,8 @@ class Xml(Reader):
         if document.roles.tokenised:
             options, spacing = self._request.options, self._request.spacing
             self._check_options(document, chunk)
+            # A tokeniser that learnt from such a text would never have seen a full stop.
+            spacing = spacing and not (self._request.labels and document.hides_punctuation)
             found = read_tokens(outline, document, options, spacing=spacing)
             self._tell_of_loose_text(outline, document, chunk)
             sentences = self._with_columns(found, document, chunk)
