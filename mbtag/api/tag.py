@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from mbtag.api.lemma_extras import lemma_facts, lemma_output
 from mbtag.base.arrays import F32, U8, Flags
 from mbtag.base.cells import column_of_strings, either, join_columns, join_ranges
 from mbtag.base.errors import UsageError
@@ -117,6 +118,8 @@ def tag_files(model: Model, paths: Sequence[PathLike], options: Options) -> Iter
         lexicon = read_binding(model, options.lexicons, options.encoding)
     if not any(extras):
         return rewrite(partial(model.label, lexicon=lexicon), paths, request)
+    if lemma_output(model) is model.outputs[0]:
+        return rewrite(partial(_with_lemma_extras, model, extras, lexicon), paths, request)
     if isinstance(tagger, JointLabeller):
         return rewrite(partial(_with_joint_extras, model, tagger, extras, lexicon), paths, request)
     if not isinstance(tagger, SupervisedTagger):
@@ -152,6 +155,30 @@ def _with_extras(
         labels = model.label(sentences, lexicon=lexicon)
     if extras.mark_unknown:
         added["Word"] = either(tagger.knows(sentences.words), "unknown", "known")
+    if (extras.confidence or extras.mark_unknown) and (output := lemma_output(model)):
+        facts = lemma_facts(output, sentences, labels)
+        if extras.confidence:
+            added["LemmaConfidence"] = _decimals(facts.ranking.probabilities[:, 0])
+        if extras.mark_unknown:
+            added["LemmaOrigin"] = either(facts.exists, "invented", "known")
+    return [*labels, *_as_additions(added)]
+
+
+def _with_lemma_extras(
+    model: Model, extras: Extras, lexicon: "BindingLexicon | None", sentences: Sentences
+) -> Additions:
+    """For a model that begins with lemmas."""
+    labels, added = model.label(sentences, lexicon=lexicon), {}
+    facts = lemma_facts(model.outputs[0], sentences, labels)
+    if extras.confidence:
+        added["Confidence"] = _decimals(facts.ranking.probabilities[:, 0])
+    if extras.n_best:
+        ranking = Ranking(*(table[:, : extras.n_best] for table in facts.ranking))
+        added["NBest"] = _n_best(ranking, facts.lemmas)
+    if extras.mark_unknown:
+        known = model.labeller.knows(sentences.words)  # type: ignore[attr-defined]
+        added["Word"] = either(known, "unknown", "known")
+        added["LemmaOrigin"] = either(facts.exists, "invented", "known")
     return [*labels, *_as_additions(added)]
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from mbtag.api.arguments import as_list, explaining_options
 from mbtag.api.given import Given, check_given, with_given
+from mbtag.api.lemma_extras import has_lemmas, lemma_facts, lemma_output
 from mbtag.base import container
 from mbtag.base.arrays import Array
 from mbtag.base.errors import UsageError
@@ -18,8 +19,8 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column
 from mbtag.corpus.in_memory import Sentence, checked, in_batches, sentences_of
 from mbtag.corpus.request import ReaderOptions, Request
-from mbtag.models import Model, checksum_of, class_of_kind, load_model
-from mbtag.tagging.protocol import SupervisedTagger
+from mbtag.models import Model, Output, checksum_of, class_of_kind, load_model
+from mbtag.tagging.protocol import Ranking, SupervisedTagger
 
 Lexicons = PathLike | Sequence[PathLike]
 
@@ -133,19 +134,36 @@ class Tagger:
     def rank(self, sentence: Sentence, n_best: int = 3) -> list[dict[str, float]]:
         """For each token, up to `n_best` tags with their probabilities, the chosen one first."""
         labeller, names = self._on_tokens.labeller, self._tag_names[0]
-        if names is None:
-            raise UsageError(f"a {labeller.kind} model has no probabilities")
         if n_best < 1:
             raise UsageError(f"expected n_best of 1 or more, found {n_best}")
+        if lemma_output(self.model) is self.model.outputs[0]:
+            return [dict(islice(one.items(), n_best)) for one in self.rank_lemmas(sentence)]
+        if names is None:
+            raise UsageError(f"a {labeller.kind} model has no probabilities")
         inputs = sentences_of([checked(sentence)], self._features)
         if not inputs.n_tokens:
             return []
         self._on_tokens.review_features(inputs)
-        tags, shares = labeller.rank(inputs, min(n_best, len(names) - 1))  # type: ignore[attr-defined]
-        return [
-            {names[tag]: share for tag, share in zip(*row, strict=True) if tag != MISSING}
-            for row in zip(tags.tolist(), shares.tolist(), strict=True)
-        ]
+        ranking = labeller.rank(inputs, min(n_best, len(names) - 1))  # type: ignore[attr-defined]
+        return _as_dicts(ranking, names)
+
+    def rank_lemmas(self, sentence: Sentence) -> list[dict[str, float]]:
+        """For each token, up to four lemmas with their probabilities, the chosen one first."""
+        output, inputs = self._lemmas, sentences_of([checked(sentence)], self._features)
+        if not inputs.n_tokens:
+            return []
+        facts = lemma_facts(output, inputs, self._on_tokens.label(inputs))
+        return _as_dicts(facts.ranking, facts.lemmas.tolist())
+
+    def has_lemma(self, lemma: str) -> bool:
+        """Whether the corpus or its lexicon has this lemma. Any other is invented."""
+        return bool(has_lemmas(self._lemmas, Column.of([lemma]).normalized().types)[0])
+
+    @property
+    def _lemmas(self) -> Output:
+        if not (output := lemma_output(self.model)):
+            raise UsageError("this model has no list of lemmas; train a forest with column='lemma'")
+        return output
 
     def tokenise(
         self,
@@ -255,6 +273,13 @@ def load(path: PathLike) -> Tagger:
     tagger = Tagger(load_model(path))
     tagger.checksum = checksum_of(path)
     return tagger
+
+
+def _as_dicts(ranking: Ranking, names: Any) -> list[dict[str, float]]:
+    return [
+        {names[tag]: share for tag, share in zip(*row, strict=True) if tag != MISSING}
+        for row in zip(ranking.tags.tolist(), ranking.probabilities.tolist(), strict=True)
+    ]
 
 
 def _name_array(tags: list[str]) -> Array:

@@ -21,11 +21,11 @@ from mbtag.cli.shared import options
     multiple=True,
     help="Hold the listed words to their tags and lemmas. May be repeated.",
 )
-@click.option("--confidence", is_flag=True, help="Add the probability that the tag is right.")
+@click.option("--confidence", is_flag=True, help="Add the probability of the tag and the lemma.")
 @options.count_option(
     "--n-best", "Add the N likeliest tags, up to 20, as NOUN:0.912,VERB:0.080.", maximum=20
 )
-@click.option("--mark-unknown", is_flag=True, help="Add whether the word is known or unknown.")
+@click.option("--mark-unknown", is_flag=True, help="Add whether the word and its lemma are known.")
 @options.encoder_loss_option
 @options.features_option
 @options.input_options

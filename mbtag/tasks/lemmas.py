@@ -36,7 +36,6 @@ _ADDRESS = re.compile(
     r"\w://|^www\.\w|\w@[\w-]+\.\w|^[\w.-]+\w\.(com|org|net|edu|gov)(/|$)|^[\w.-]+\.[a-z]{2,}/",
     re.IGNORECASE,
 )
-_DOUBT = 0.1  # the probability of a second lemma, from which the context is asked
 _REACH = 2  # the tokens on each side that a forest is shown
 _FLOOR = 0.05  # added to the tagger's probabilities, since it knows fewer lemmas
 _TRUST = 0.35  # their exponent
@@ -170,7 +169,7 @@ class Lemmatiser:
 
     def _in_context(self, found: Shortlists, sentences: Sentences) -> Shortlists:
         """With the tagger's probabilities multiplied in, for the tokens that are in doubt."""
-        tokens = np.flatnonzero((found.probabilities[:, 1] > _DOUBT)[found.rows])
+        tokens = found.in_doubt()
         if not len(tokens):
             return found
         rows, words = found.rows[tokens], sentences.words.take(tokens)

@@ -20,6 +20,8 @@ from mbtag.workbench.audit_arcs import ArcFindings
 from mbtag.workbench.concordance import Quote, visible
 from mbtag.workbench.copies import places_of, with_copies
 from mbtag.workbench.dataset import Dataset
+from mbtag.workbench.differences import differing, shared
+from mbtag.workbench.lemma_reports import by_lemma
 from mbtag.workbench.outputs import check_outputs, write_file
 
 NO_TOKEN = -1
@@ -50,7 +52,7 @@ class Findings:
 
     def __init__(self, dataset: Dataset, recipe: Recipe) -> None:
         self._copies = dataset.copies
-        recipe, dataset = dataset.suited(recipe), dataset.as_learnt()
+        recipe, labelled, dataset = dataset.suited(recipe), dataset, dataset.as_learnt()
         if not recipe.ranks_held_out:
             raise UsageError("audit needs a forest recipe; leave out --recipe")
         if dataset.corpus.sentences.n_sentences < 2 and dataset.corpus.sentences.n_tokens < 1000:
@@ -58,13 +60,17 @@ class Findings:
             raise DataError(message, dataset.corpus.sources[0])
         self._corpus = dataset.corpus
         self._names, held_out = dataset.held_out(recipe, _RIVALS)
+        answers = Column(held_out.tags[:, 0].copy(), self._names)
+        self._noun = "tag" if labelled is dataset else "lemma"
+        if labelled is not dataset:
+            words = dataset.corpus.sentences.words
+            held_out, answers = by_lemma(words, labelled.gold, self._names, held_out)
         self._tags = dataset.gold.mapped(Index.of(self._names).find(dataset.gold.types))
         self._disagreements = _Disagreements(dataset.corpus.sentences, self._tags, held_out)
         self.suspects = self._disagreements.suspects()
         self.tokens = self.suspects.tokens
-        answers = Column(held_out.tags[:, 0].copy(), self._names)
         prediction = Prediction(answers, None, held_out.probabilities[:, 0])
-        self.evaluation = Evaluation(dataset.corpus, dataset.field, prediction)
+        self.evaluation = Evaluation(labelled.corpus, labelled.field, prediction)
 
     def rows(self, top: int | None = None) -> list[dict[str, Any]]:
         """The likeliest errors, each with what the rest of the corpus says.
@@ -75,13 +81,13 @@ class Findings:
 
     def _rows(self, top: int | None) -> list[dict[str, Any]]:
         tokens, proposed, confidence, _, scores = (array[:top] for array in self.suspects)
-        present, names, evidence = self._tags[tokens], self._names.tolist(), self._evidence(top)
+        (present, wanted), evidence = self._labels(tokens), self._evidence(top)
         precedents = self._disagreements.precedents(tokens, proposed).tolist()
         return [
             Quote.of(self._corpus, token).as_row()
             | {
-                "present": names[present[i]],
-                "proposed": names[proposed[i]],
+                "present": present[i],
+                "proposed": wanted[i],
                 "confidence": round(float(confidence[i]), 4),
                 "score": round(float(scores[i]), 2),
                 "evidence": evidence[i] | {"precedent": self._quote(precedents[i])},
@@ -89,9 +95,17 @@ class Findings:
             for i, token in enumerate(tokens.tolist())
         ]
 
+    def _labels(self, tokens: I64) -> tuple[list[str], list[str]]:
+        """The present and the proposed ones."""
+        present, proposed = self.evaluation.gold, self.evaluation.prediction.tags
+        return present.take(tokens).tolist(), proposed.take(tokens).tolist()
+
     def notes(self) -> list[str]:
         """The evidence on every suspect, in words."""
         notes = list(map(_in_words, self._evidence(None)))
+        for i, pair in enumerate(zip(*self._labels(self.tokens), strict=True)):
+            if shared(*pair):
+                notes[i] = "Only {} would become {}. ".format(*differing(*pair)) + notes[i]
         for i, token in enumerate(self.suspects.tokens.tolist()):
             if places := [f"{file}:{line}" for file, line in places_of(token, self._copies)]:
                 notes[i] += f" The same sentence is at {', '.join(places)}."
@@ -109,7 +123,8 @@ class Findings:
             "present_probability": np.round(probability.astype(float), 4),
         }
         rows = zip(*(column.tolist() for column in columns.values()), strict=True)
-        return [dict(zip(columns, row, strict=True)) for row in rows]
+        kind = {} if self._noun == "tag" else {"label": self._noun}
+        return [dict(zip(columns, row, strict=True)) | kind for row in rows]
 
     def _quote(self, token: int) -> dict[str, Any] | None:
         return None if token == NO_TOKEN else Quote.of(self._corpus, token, 5).as_row()
@@ -117,6 +132,9 @@ class Findings:
 
 def as_text(row: dict[str, Any]) -> str:
     heading = "{file}:{line}: {word}: {present} -> {proposed} ({confidence:.0%})"
+    if "label" not in row["evidence"]:
+        present, proposed = differing(row["present"], row["proposed"])
+        row = row | {"present": present, "proposed": proposed}
     if row["is_copy"]:
         return visible(heading.format(**row) + ", in a copy of that sentence")
     lines = [heading.format(**row), f"    {row['context']}", f"    {_in_words(row['evidence'])}"]
@@ -132,14 +150,16 @@ def _in_words(evidence: dict[str, Any]) -> str:
     word = "The word occurs nowhere else."
     if evidence["word_elsewhere"]:
         word = (
-            "Elsewhere this word has the proposed tag {word_as_proposed:,}× "
+            "Elsewhere this word has the proposed {label} {word_as_proposed:,}× "
             "and the present one {word_as_present:,}×."
         )
     between = (
         "Between these neighbours' tags: proposed {between_same_tags_as_proposed:,}×, "
         "present {between_same_tags_as_present:,}×."
     )
-    return f"{word} {between}".format(**evidence)
+    if "label" in evidence:  # the neighbours' edit scripts would mean nothing to a reader
+        return word.format(**evidence)
+    return f"{word} {between}".format(label="tag", **evidence)
 
 
 class Suspects(NamedTuple):

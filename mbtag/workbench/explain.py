@@ -38,9 +38,12 @@ from mbtag.tagging.explanation import (
     counts_in_words,
 )
 from mbtag.tagging.protocol import SupervisedTagger
-from mbtag.tasks.tags import TagTask, counted
+from mbtag.tasks.lemmas import Lemmatiser
+from mbtag.tasks.tags import TagTask, counted, forest_in
 from mbtag.workbench.concordance import Quote, visible
+from mbtag.workbench.differences import differing, renamer, shared
 from mbtag.workbench.explain_arcs import ArcExplainer, ArcExplanations, asks_for_arcs
+from mbtag.workbench.lemma_reports import LemmaQuestion, support_lines
 from mbtag.workbench.outputs import check_outputs, write_file
 
 _CANDIDATES = 5
@@ -63,13 +66,31 @@ class Explanations(NamedTuple):
     def _lines(self, report: Report, top: int) -> Iterator[str]:
         candidates = report["candidates"]
         listed = candidates[:2] + [one for one in candidates[2:] if one["probability"] > 1e-3]
+        tag, is_lemma = report["tag"], "asks_context" in report
+        first, *others = (one["tag"] for one in listed)
+        names = [first, *(differing(first, other)[1] for other in others)]
+        shares = (
+            f"{name} {one['probability']:.1%}" for name, one in zip(names, listed, strict=True)
+        )
         lexicon = counts_in_words(report["lexicon"]) or "the word is not in the training corpus"
         yield report["context"]
-        yield "Tags:    " + ", ".join("{tag} {probability:.1%}".format(**one) for one in listed)
+        if report.get("read_as", report["word"]) != report["word"]:
+            yield f"Read as: {report['read_as']}"
+        yield ("Lemmas:  " if is_lemma else "Tags:    ") + ", ".join(shares)
         yield f"Lexicon: {lexicon}"
         yield ""
-        yield from self.family.lines(report, top)
-        tag = report["tag"]
+        if is_lemma:
+            yield from support_lines(report)
+            if not (report["asks_context"] or report["remembered"] or "base" in report):
+                yield f"The spelling and the tags settle it without the context, and give {tag}."
+                return
+            yield "In context, where the counts are of words that change in the same way:"
+        pair = report["winner"], report.get("rival") or report["winner"]
+        if not is_lemma and (common := shared(*pair)):
+            yield f"Both of the best tags have {common}, which is left out below."
+            yield from map(renamer(pair, differing(*pair)), self.family.lines(report, top))
+        else:
+            yield from self.family.lines(report, top)
         if "base" in report:
             yield f"The base model says {report['base']}. Weighed with that, the answer is {tag}."
         elif report["remembered"]:
@@ -162,13 +183,16 @@ class Explainer:
         return sentences
 
     def confidence(self, sentences: Sentences) -> F32:
-        confidence = predict(self.tagger, sentences).confidence
+        confidence = predict(self._model.outputs[-1].labeller, sentences).confidence
         assert confidence is not None
         return confidence
 
     def explain(self, corpus: Corpus, token: int, versus: str | None = None) -> Report:
         """`versus` is the tag to weigh the winner against, if not the runner-up."""
-        if versus is not None and versus not in self._names:
+        labeller = self._model.outputs[-1].labeller
+        own_labeller = labeller.own if isinstance(labeller, Adapted) else labeller
+        is_lemma = isinstance(own_labeller, Lemmatiser)
+        if versus is not None and versus not in self._names and not is_lemma:
             raise UsageError(
                 f"the model has no tag {versus!r}; it has {self._names[0]!r} and so on"
             )
@@ -176,7 +200,7 @@ class Explainer:
         sentence = corpus.sentences.take(np.array([number]))
         own = int(token - corpus.sentences.offsets[number])
         sentence = self.with_earlier_columns(sentence)
-        answers = self._model.outputs[-1].labeller.label(sentence)
+        answers = labeller.label(sentence)
         ranked, shares = self.tagger.rank(sentence, min(_CANDIDATES, len(self._names)))
         candidates = [
             {"tag": self._names[tag], "probability": share}
@@ -191,12 +215,20 @@ class Explainer:
             "candidates": candidates,
             "remembered": bool(self.tagger.reminders.recall(sentence)[own] == ranked[own, 0]),
         }
-        if isinstance(labeller := self._model.outputs[-1].labeller, Adapted):
+        if isinstance(labeller, Adapted):
             report["base"] = labeller.base.opinion(sentence, False).answers.tolist()[own]
         examples = self._sources.examples if self._sources else None
         question = Question(sentence, own, versus=versus, unit=self._unit, examples=examples)
         if self._sources:
             question = question._replace(training=self._sources.text)
+        if isinstance(own_labeller, Lemmatiser):
+            lemmas = LemmaQuestion(own_labeller, sentence, own)
+            question = question._replace(sentence=lemmas.sentence, versus=lemmas.script_for(versus))
+            report = lemmas.reworded(report | self.family.explain(self.tagger, question))
+            return report | {"asks_context": True} if versus else report
+        if forest := forest_in(self.tagger):
+            report["read_as"] = forest.respelled(sentence).tolist()[own]
+            report["lexicon"] = report["lexicon"] or forest.describe_word(report["read_as"])["tags"]
         return report | self.family.explain(self.tagger, question)
 
 

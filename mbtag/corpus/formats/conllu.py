@@ -47,8 +47,11 @@ _RANGE = re.compile(rb"^[ \t]*(\d{1,9})-(\d{1,9}) *\t *([^\t\n]*[^\t\n ]) *\t(.*
 _EMPTY_NODE = re.compile(rb"^(\d+)\.\d+\t.*\n?", re.MULTILINE)
 _NEW_PARAGRAPH = re.compile(rb"# *new(?:par|doc)\b")
 # What `tag --confidence`, `--n-best` and `--mark-unknown` put in MISC.
-_EXTRA_KEYS = ("Confidence", "ArcConfidence", "NBest", "Word")
-_EXTRA = re.compile(r"(Arc)?Confidence=[01](\.\d+)?|NBest=.+:[01](\.\d+)?|Word=(un)?known")
+_EXTRA_KEYS = ("Confidence", "ArcConfidence", "NBest", "Word", "LemmaOrigin")
+_EXTRA = re.compile(
+    r"(Arc|Lemma)?Confidence=[01](\.\d+)?|NBest=.+:[01](\.\d+)?|Word=(un)?known"
+    r"|LemmaOrigin=(known|invented)"
+)
 _ESCAPES = {"\\": "\\", "|": "p", " ": "s"}  # as in UD's SpacesAfter
 _UNESCAPES = {"\\" + letter: plain for plain, letter in _ESCAPES.items()}
 _BLANKS = "\t_" * 7 + "\t"

@@ -133,7 +133,7 @@ class JsonLines(Reader):
         is_label = self._has_numbers and field.conllu != "lemma"
         if is_label and all(map(_INTEGER.fullmatch, values.types.tolist())):
             return values
-        return values if field.name == "Confidence" else json_strings(values)
+        return values if field.name in ("Confidence", "LemmaConfidence") else json_strings(values)
 
     def default_columns(self, batch: Batch) -> list[Column]:
         return _columns(batch.chunk, self._lists(batch.chunk, [self._keys[0], *self._spare]))[1:]

@@ -206,17 +206,27 @@ def lines(report: Report, top: int) -> Iterator[str]:
 
 def _distinct(patterns: list[Report], pair: tuple[str, str]) -> list[Report]:
     """Those with a say, strongest first. What two trees reach by the same cases is shown once."""
-    merged: dict[tuple[str, str], Report] = {}
-    for pattern in patterns:
+    merged: list[Report] = []
+    for pattern in sorted(patterns, key=lambda pattern: -abs(pattern["margin"])):
         support = counts_in_words(pattern["counts"], pair)
         if pattern["rare_words_only"]:
             support += " among rare words"
         elif pattern["pass"] > 1:
             support += " among hard or rare cases"
-        fresh = pattern | {"support": support, "margin": 0.0}
-        merged.setdefault((pattern["pattern"], support), fresh)["margin"] += pattern["margin"]
-    voting = (pattern for pattern in merged.values() if pattern["margin"])
+        fresh = pattern | {"support": support}
+        if twin := next((other for other in merged if _is_same_reason(fresh, other)), None):
+            twin["margin"] += pattern["margin"]
+        else:
+            merged.append(fresh)
+    voting = (pattern for pattern in merged if pattern["margin"])
     return sorted(voting, key=lambda pattern: -abs(pattern["margin"]))
+
+
+def _is_same_reason(first: Report, second: Report) -> bool:
+    """Whether they say the same, or one adds a condition that excludes no case."""
+    shorter, longer = sorted((set(one["pattern"].split()) for one in (first, second)), key=len)
+    same_cases = first["counts"] == second["counts"] and first["support"] == second["support"]
+    return first["pattern"] == second["pattern"] or (same_cases and shorter <= longer)
 
 
 def tree(tagger: ForestTagger, name: str) -> TreeView:

@@ -50,6 +50,8 @@ class CaseEvidence:
         self._priors = np.log(counts + 0.3).astype(np.float32) / 2
         self._forms = hashes_of(_attributes().forms(words.types)).reshape(-1, len(_FORMS))
         self._seen = magnitudes(counts, 5) @ (1, 8, 64)
+        self._strangeness = np.minimum(known.n_strange_trigrams(words.types), 4)
+        self._lengths = np.minimum(np.diff(words.types.offsets), 8)
         self._hashes = hashes_of(words.types)
         is_cased = kinds_in(words.types) & HAS_SMALL > 0
         self.tokens = np.flatnonzero(is_cased[words.ids])  # those that have a case
@@ -91,6 +93,8 @@ class CaseEvidence:
                 mix(mix(stem, head), habit),
                 mix(mix(stem, habit), after),
                 mix(mix(stem, habit), before),
+                mix(self._strangeness[types], habit),
+                mix(mix(self._strangeness[types], self._lengths[types]), habit),
                 mix(endings[0], habit),
                 mix(endings[1], habit),
             ],

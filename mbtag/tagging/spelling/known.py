@@ -5,13 +5,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mbtag.base.arrays import I32, I64, Array, I64x2
+from mbtag.base.arrays import I32, I64, Array, Flags, I64x2, offsets_of
 from mbtag.base.jit.kernels import kernel
 from mbtag.base.symbols import MISSING, Index, Symbols, distinct, find
-from mbtag.features.casing import OTHER_CASE, cases_of, has_dotless_i, lowered, without_accents
+from mbtag.features.casing import (
+    LOWER_CASE,
+    OTHER_CASE,
+    cases_of,
+    has_dotless_i,
+    lowered,
+    without_accents,
+)
 from mbtag.features.letters import backward, forward
 
 _SHORTEST_PART, _LONGEST_CUT = 4, 12  # letters
+_N_TRIGRAMS = 262_139  # a prime
 
 
 class Groups(NamedTuple):
@@ -85,10 +93,28 @@ class KnownWords:
         groups = self.by_lower
         return Groups.of(groups.index.symbols.take(groups.group_of), counts).commonest
 
+    def n_strange_trigrams(self, words: Symbols) -> I64:
+        """For each word, its runs of three bytes that no known word in lower case has."""
+        is_strange = ~self._has_trigram[_trigrams(words)]
+        return np.diff(offsets_of(is_strange)[words.offsets])
+
+    @cached_property
+    def _has_trigram(self) -> Flags:
+        found = np.zeros(_N_TRIGRAMS, bool)
+        found[_trigrams(self.words.take(cases_of(self.words) == LOWER_CASE))] = True
+        return found
+
     @cached_property
     def by_letters(self) -> Groups:
         """Its members are the groups of `by_lower`."""
         return Groups.of(without_accents(self.by_lower.index.symbols), self.by_lower.totals[:-1])
+
+
+def _trigrams(words: Symbols) -> I64:
+    """A hash for each byte with its two neighbours."""
+    data = words.data.astype(np.int64)
+    before, after = (shifted(data, words.offsets, n) for n in (-1, 1))
+    return (before << 16 | data << 8 | after) % _N_TRIGRAMS
 
 
 def magnitudes(counts: Array, most: int) -> I64:

@@ -59,6 +59,7 @@ class Spelling:
     alphabet: U32  # from `accented_alphabet`; empty if the corpus hardly has accents
     accents: Ranker
     numeral: str = ""  # from `usual_numeral`
+    wordlike_signs: tuple[str, ...] = ()
     equivalences: tuple[tuple[str, ...], ...] = ()  # the user's
 
     def check(self) -> None:
@@ -99,7 +100,7 @@ class Respeller:
         self._spelling, self._known = spelling, KnownWords(words, counts)
         self._typography = Typography(words)
         self._letters = LetterForms(self._known, spelling.equivalences)
-        self._signs = Signs(self._known, spelling.numeral)
+        self._signs = Signs(self._known, spelling.numeral, spelling.wordlike_signs)
 
     def may_change(self, text: str) -> bool:
         """A quick test of one sentence, in NFC and with a NUL between its words."""

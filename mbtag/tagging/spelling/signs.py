@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 from functools import cached_property
 
 import numpy as np
@@ -43,9 +44,19 @@ def usual_numeral(words: Column, tags: Column) -> str:
     return max(zip(counts[is_number].tolist(), candidates, strict=True), default=(0, ""))[1]
 
 
+def wordlike_signs(words: Column, tags: Column) -> tuple[str, ...]:
+    """The signs that are tagged as words are, such as % as a noun. They stand for no other."""
+    kinds, is_tagged = kinds_in(words.types), tags.ids != MISSING
+    own, labels = words.ids[is_tagged], tags.ids[is_tagged]
+    is_sign = kinds & (HAS_LETTERS | HAS_DIGITS) == 0
+    is_for_words = 10 * np.bincount(labels, is_sign[own]) < np.bincount(labels)
+    as_word = np.bincount(own, is_for_words[labels], len(kinds))
+    return tuple(sorted(words.types.take(is_sign & (2 * as_word > words.frequencies())).tolist()))
+
+
 class Signs:
-    def __init__(self, known: KnownWords, numeral: str) -> None:
-        self._known, self._numeral = known, numeral
+    def __init__(self, known: KnownWords, numeral: str, wordlike: Collection[str]) -> None:
+        self._known, self._numeral, self._wordlike = known, numeral, wordlike
 
     def concerns(self, word: str) -> bool:
         return self._stand_in(word) != word
@@ -73,7 +84,16 @@ class Signs:
 
     @cached_property
     def _commonest(self) -> dict[str, str]:
-        return {_kind(sign): sign for sign in reversed(self._signs) if sign}
+        """By kind."""
+        return {
+            _kind(sign): sign
+            for sign in filter(None, reversed(self._signs))
+            if sign not in self._wordlike
+        }
+
+    @cached_property
+    def _currencies(self) -> list[str]:
+        return [sign for sign in self._signs if sign and _kind(sign) == "currency"]
 
     def _stand_in(self, word: str) -> str:
         if not word or any(map(str.isalpha, word)):
@@ -82,11 +102,15 @@ class Signs:
             return self._numeral or (word if any(map(str.isdecimal, word)) else "12")
         if word[0] in self._characters:  # the trees know such signs by their first character
             return word
+        if _kind(word) == "currency" and self._currencies:  # however those are tagged
+            return self._currencies[0]
         kinds = (kind for kind in _SIMILAR[_kind(word)] if kind in self._commonest)
         return self._commonest.get(next(kinds, ""), word)
 
 
 def _kind(sign: str) -> str:
-    if sign[0] in "§¶†‡%‰&#@*" or _EMOTICON.fullmatch(sign):
-        return "operator" if sign[0] in "§¶†‡%‰&#@*" else "picture"
+    if sign[0] in "§¶†‡%‰&#@*":  # which Unicode counts as punctuation
+        return "operator"
+    if _EMOTICON.fullmatch(sign):
+        return "picture"
     return "quote" if sign[0] in "\"'`" else _KINDS.get(unicodedata.category(sign[0]), "picture")

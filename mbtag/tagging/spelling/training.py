@@ -21,7 +21,7 @@ from mbtag.tagging.spelling.accents import AccentEvidence, accented_alphabet
 from mbtag.tagging.spelling.capitals import CaseEvidence
 from mbtag.tagging.spelling.known import KnownWords
 from mbtag.tagging.spelling.respeller import USUAL, Spelling, ways_of_writing
-from mbtag.tagging.spelling.signs import usual_numeral
+from mbtag.tagging.spelling.signs import usual_numeral, wordlike_signs
 
 _N_FOLDS = 6
 _RUN = 500  # tokens that go to a fold together, since a text repeats its names
@@ -68,6 +68,7 @@ def learn_spelling(
         alphabet=alphabet,
         accents=Ranker.fit(for_accents, min(8 * sentences.n_tokens, 200_000), _RATE),
         numeral=usual_numeral(words, tags),
+        wordlike_signs=wordlike_signs(words, tags),
         equivalences=tuple(map(tuple, equivalences)),
     )
 

@@ -120,6 +120,15 @@ class LemmaList:
         )
         return (listed.forms.find(forms) != MISSING) & (corpus.forms.find(forms) == MISSING)
 
+    def forms_of(self, lemma: str, listed: bool = False) -> list[str]:
+        """The forms that have a lemma in the corpus, commonest first, or else in the lexicon."""
+        known = self._memory.listed if listed else self._memory.corpus
+        readings = known.readings
+        own = np.flatnonzero(readings.lemmas == known.lemmas.find(Symbols.of([lemma]))[0])
+        own = own[np.argsort(-readings.counts[own], kind="stable")]
+        forms = readings.offsets.searchsorted(own, side="right") - 1
+        return list(dict.fromkeys(readings.forms.take(forms).tolist()))
+
     def readings_of(self, word: str) -> list[dict[str, Any]]:
         """Of a word in any case, from the corpus and then from the lexicon."""
         found, forms = [], lowered(Symbols.of([word]), self.dotless)

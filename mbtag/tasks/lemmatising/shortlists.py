@@ -10,6 +10,7 @@ from mbtag.base.symbols import MISSING, Column, Index, Symbols, gather
 
 WIDTH = 4  # the lemmas that are kept for each token
 
+_DOUBT = 0.1
 _MAX_BYTES = 12 << 20  # of the cache, so that memory stays flat
 _ROW_BYTES = 80  # besides the text
 
@@ -27,6 +28,10 @@ class Shortlists(NamedTuple):
         """Each token's lemma, and its probability."""
         lemmas = Column(self.lemmas[:, 0][self.rows], self.spellings).take(slice(None))
         return lemmas.retyped(lemmas.types), self.probabilities[:, 0][self.rows]
+
+    def in_doubt(self) -> I64:
+        """The tokens whose second lemma is likely enough for the context to be asked."""
+        return np.flatnonzero((self.probabilities[:, 1] > _DOUBT)[self.rows])
 
     def with_rows(self, tokens: I64, lemmas: I32x2, probabilities: F32x2) -> "Shortlists":
         """With a row of its own for each of some tokens."""
