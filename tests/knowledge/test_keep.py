@@ -28,7 +28,7 @@ def test_filled_cells_of_a_treebank_stay_and_the_others_are_filled(mbtag, data, 
         if before[0].isdigit():
             assert all(old in ("_", new) for old, new in zip(before[:9], after, strict=False))
             assert "_" not in after[2:4]
-            assert before[3] == "_" or after[9].endswith("Confidence=1.000")
+            assert before[3] == "_" or "Confidence=1.000" in after[9].split("|")
 
 
 @pytest.mark.parametrize("options", RECIPES)
