@@ -80,6 +80,7 @@ FOR_TAGGERS = [
     "eval input gold.conllu",
     "annotate input {source} --to xml",
     "explain input --at {source}:1 --position 1",
+    "explain input --at {source}:1 --position 2 --column head",
     "select input {source}",
 ]
 

@@ -22,6 +22,7 @@ import numpy as np
 from mbtag.base.arrays import U8, array_form
 from mbtag.base.errors import MbtagError, ModelError, require
 from mbtag.base.files import MODEL_MAGIC, PathLike, replacing
+from mbtag.base.narrowing import Narrowed
 from mbtag.base.overwriting import refuse_overwriting
 from mbtag.base.version import __version__
 
@@ -33,6 +34,7 @@ FORMAT_VERSION = 1
 _PREAMBLE = struct.Struct("<8sIIQ")  # magic, format version, header size, file size
 _CHECKSUM = struct.Struct("<I")  # CRC-32 of all that precedes it
 _ALIGNMENT = 64
+_LARGE = 32 << 20  # bytes beyond which a smaller file is worth the time to widen its arrays again
 
 
 def save(record: Any, path: PathLike) -> None:
@@ -57,7 +59,11 @@ def load(schema: type[T], path: PathLike, class_of_kind: Callable[[str], type]) 
 
 def to_bytes(record: Any) -> bytes:
     arrays = bytearray()
-    header = msgpack.packb({"mbtag": __version__, "model": _store(record, arrays)})
+    stored = _store(record, arrays)
+    if len(arrays) > _LARGE:
+        arrays = bytearray()
+        stored = _store(record, arrays, narrow=True)
+    header = msgpack.packb({"mbtag": __version__, "model": stored})
     padding = bytes(-(_PREAMBLE.size + len(header)) % _ALIGNMENT)
     size = _PREAMBLE.size + len(header) + len(padding) + len(arrays) + _CHECKSUM.size
     content = _PREAMBLE.pack(MAGIC, FORMAT_VERSION, len(header), size) + header + padding + arrays
@@ -65,7 +71,7 @@ def to_bytes(record: Any) -> bytes:
 
 
 def from_bytes(schema: type[T], content: bytes, class_of_kind: Callable[[str], type]) -> T:
-    """The record in `content`. Its arrays are read-only views of `content`."""
+    """The record in `content`. Its arrays are read-only views of `content`, unless narrowed."""
     header_end = _PREAMBLE.size + _verified_header_size(content)
     arrays = np.frombuffer(content, np.uint8)[header_end + -header_end % _ALIGNMENT :]
     try:
@@ -105,20 +111,24 @@ def _fields(schema: Any) -> dict[str, Any]:
     return schema.__annotations__
 
 
-def _store(value: Any, arrays: bytearray) -> Any:
+def _store(value: Any, arrays: bytearray, narrow: bool = False) -> Any:
     if isinstance(value, np.ndarray):
+        if narrow and (narrowed := Narrowed.of(value)):
+            return {"narrowed": _store(narrowed, arrays)}
         arrays += bytes(-len(arrays) % _ALIGNMENT)
         little_endian = value.astype(value.dtype.newbyteorder("<"), copy=False)
         place = {"dtype": little_endian.dtype.str, "shape": value.shape, "at": len(arrays)}
         arrays += little_endian.tobytes()
         return place
     if dataclasses.is_dataclass(value) or hasattr(value, "_fields"):
-        fields = {name: _store(getattr(value, name), arrays) for name in _fields(type(value))}
+        fields = {
+            name: _store(getattr(value, name), arrays, narrow) for name in _fields(type(value))
+        }
         return {"kind": value.kind, **fields} if hasattr(value, "kind") else fields
     if isinstance(value, dict):
-        return {key: _store(item, arrays) for key, item in value.items()}
+        return {key: _store(item, arrays, narrow) for key, item in value.items()}
     if isinstance(value, tuple | list):
-        return [_store(item, arrays) for item in value]
+        return [_store(item, arrays, narrow) for item in value]
     return value.item() if isinstance(value, np.generic) else value
 
 
@@ -161,6 +171,9 @@ class _Restorer:
         return record
 
     def _array(self, stored: dict[str, Any], dtype: np.dtype[Any], ndim: int) -> Any:
+        if "narrowed" in stored:
+            require(dtype.kind in "iu" and ndim == 1, "array type")
+            return self.restore(Narrowed, stored["narrowed"]).widened(dtype)
         shape, start = self.restore(tuple[int, ...], stored["shape"]), stored["at"]
         stored_type = dtype.newbyteorder("<")
         require(stored["dtype"] == stored_type.str and len(shape) == ndim, "array type")

@@ -46,11 +46,6 @@ class Words(NamedTuple):
     is_noun: Flags
     is_mark: Flags
 
-    def reversed(self) -> "Words":
-        """The batch from its last word to its first."""
-        offsets, *by_token = self
-        return Words(offsets[-1] - offsets[::-1], *(array[::-1] for array in by_token))
-
     def table(self) -> I32x2:
         table = empty_table(self.offsets, len(ATTRIBUTES))
         rows = table[:-1]

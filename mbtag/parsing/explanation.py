@@ -11,11 +11,11 @@ from mbtag.base.symbols import Column
 from mbtag.memory.forest.trees import ABOVE, FEATURE, TOP
 from mbtag.memory.trie import ROOT
 from mbtag.parsing.attributes import AGREEING, ATTRIBUTES
+from mbtag.parsing.decoding import Classifier, decide, finished_table, relation_cases
 from mbtag.parsing.features import COMPARISON, DISTANCES, MOST_BETWEEN, Layout
 from mbtag.parsing.oracle import Oracle
 from mbtag.parsing.parser import Parser
-from mbtag.parsing.passes import Classifier, decide, finished_table, relation_cases
-from mbtag.parsing.table import MOST_COUNTED, NO_VALUE, OLD_HEAD, OLD_LAST, SET_SIZE
+from mbtag.parsing.table import MOST_COUNTED, NO_VALUE, SET_SIZE
 from mbtag.parsing.transitions import SHIFT, State, Step, arc_of
 
 Report = dict[str, Any]  # in JSON's types
@@ -42,13 +42,11 @@ _LINKS = {
     "last": "the last word in the phrase of {}",
     "verb": "the next verb after {}",
     "noun": "the next noun after {}",
-    "old_head": "the first pass's head for {}",
-    "old_last": "the first pass's last dependent of {}",
 }
 
 
 class Decision(NamedTuple):
-    """A move of the last pass, as things stood before it."""
+    """A move, as things stood before it."""
 
     arcs: dict[int, tuple[int, int] | None]  # for each possible move, its dependent and head
     chosen: int
@@ -71,9 +69,9 @@ def explain(parser: Parser, sentence: Sentences, roles: Mapping[str, Column], to
             seen = classifier.layout.plan.words_of(state.table, state.tops, state.fronts)[:, 0]
             decisions.append(Decision(arcs, chosen, step.chances[0].copy(), case, seen))
 
-    heads = parser.find_heads(words, last=record).heads
+    heads = parser.find_heads(words, decide=record).heads
     speaker = _Speaker(parser, sentence.words.tolist())
-    moves = [_move(speaker, parser.passes[-1].classifier, one) for one in decisions]
+    moves = [_move(speaker, parser.mover, one) for one in decisions]
     if heads[token] == len(heads):
         return {"moves": moves, "naming": None}
     table, own = finished_table(words, heads), np.array([token], np.int32)
@@ -212,8 +210,6 @@ class _Speaker(NamedTuple):
                 if (names := [n for n, own in zip(AGREEING, digits, strict=True) if own == digit])
             ]
             return f"{one} and {other} {', and '.join(parts) or 'have no inflection to compare'}"
-        if pair[0] >= 2 and layout.plan.words[pair[0] - 2, 1] in (OLD_HEAD, OLD_LAST):
-            one = self._route(layout, words, pair[0])
         if kind == "order":
             return f"{one} {('comes before', 'is', 'comes after')[value - 1]} {other}"
         bucket = abs(value - len(DISTANCES))

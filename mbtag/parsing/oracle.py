@@ -34,7 +34,7 @@ class Oracle(NamedTuple):
     crosses: Flags  # whether the arc to that head crosses another
     n_before: I32  # its wanted dependents to the left that have no head yet
     n_after: I32  # those to the right that have no head yet, and can still get this one
-    is_lost: Flags  # whether it was shifted out of reach of its head on the stack
+    is_lost: Flags  # whether it was shifted out of reach of its head
     eager: bool  # whether a wanted arc must be made at the first chance
 
     @staticmethod
@@ -82,13 +82,15 @@ def _is_in_reach(oracle: Oracle, state: State, sentence: int, token: int) -> boo
     """Whether a word on the stack can still get its wanted head."""
     head = oracle.heads[token]
     if head > token:
-        return head >= state.fronts[sentence]
+        return head >= state.fronts[sentence] and not oracle.is_lost[token]
     return head != NO_HEAD and not oracle.is_lost[token] and not _has_head(state, head)
 
 
 def _shift_loses_head(oracle: Oracle, state: State, sentence: int) -> bool:
     front = state.fronts[sentence]
     head = oracle.heads[front]
+    if head == len(state.table) - 1:  # a root must come to lie at the bottom of the stack
+        return not oracle.crosses[front]
     if head == NO_HEAD or head > front or _has_head(state, head):
         return False
     return head != state.tops[sentence] and not oracle.crosses[front]

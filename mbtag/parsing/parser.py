@@ -1,4 +1,4 @@
-"""A trained parser: a tagger guesses relations, passes build trees, and a forest names the arcs."""
+"""A trained parser: a tagger guesses relations, a forest builds trees, and another names arcs."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -13,18 +13,17 @@ from mbtag.base.parallel import slices
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, Index, Symbols
 from mbtag.parsing.attributes import Values, Words, guesser_input
-from mbtag.parsing.oracle import Oracle
-from mbtag.parsing.passes import (
+from mbtag.parsing.decoding import (
     Classifier,
     Parse,
     decide,
     finished_table,
     relation_cases,
     run,
-    start_pass,
 )
+from mbtag.parsing.oracle import Oracle
 from mbtag.parsing.transitions import N_MOVES, State, Step
-from mbtag.parsing.trees import mirrored, with_given
+from mbtag.parsing.trees import with_given
 from mbtag.tagging.protocol import SupervisedTagger
 
 HEAD_SIDES = ("|left", "|right")  # a guess is a relation and one of these
@@ -32,11 +31,6 @@ HEAD_SIDES = ("|left", "|right")  # a guess is a relation and one of these
 _WORDS_AT_ONCE = 1000
 
 Decide = Callable[[Classifier, State, Step, Oracle | None], object]
-
-
-class MovePass(NamedTuple):
-    backward: bool  # whether it reads each sentence from its end
-    classifier: Classifier
 
 
 class Given(NamedTuple):
@@ -57,7 +51,7 @@ class Parser:
     relations: Symbols  # that of roots, and then those of other words, commonest first
     guesser: SupervisedTagger
     values: Values
-    passes: tuple[MovePass, ...]
+    mover: Classifier  # of moves
     namer: Classifier  # of relations; its class i is relation i + 1
 
     @cached_property
@@ -83,24 +77,18 @@ class Parser:
         guesses = self.guesser.label(guesser_input(sentences, roles))
         return self.values.read(sentences, {**roles, "guess": guesses}, self._guessed[guesses.ids])
 
-    def find_heads(self, words: Words, given: Given | None = None, last: Decide = decide) -> Parse:
-        """Run the passes. `last` stands in for `decide` in the last of them."""
-        parse = None
-        for number, (backward, classifier) in enumerate(self.passes, 1):
-            wanted = None
-            if given:
-                wanted = Oracle.of(mirrored(given.heads) if backward else given.heads, eager=False)
-            state = start_pass(words, parse.heads if parse else None, backward)
-            choose = last if number == len(self.passes) else decide
-            parse = run(state, partial(choose, classifier, state), wanted)
-            parse = parse.reversed() if backward else parse
-        assert parse
-        if given:
-            heads = with_given(parse.heads, given.heads, given.may_be_root, words.offsets)
-            confidence = np.where(heads == parse.heads, parse.confidence, np.float32(0))
-            confidence[given.heads >= 0] = 1
-            return Parse(heads, confidence)
-        return parse
+    def find_heads(
+        self, words: Words, given: Given | None = None, decide: Decide = decide
+    ) -> Parse:
+        state = State.start(words.table(), words.offsets)
+        wanted = Oracle.of(given.heads, eager=False) if given else None
+        parse = run(state, partial(decide, self.mover, state), wanted)
+        if not given:
+            return parse
+        heads = with_given(parse.heads, given.heads, given.may_be_root, words.offsets)
+        confidence = np.where(heads == parse.heads, parse.confidence, np.float32(0))
+        confidence[given.heads >= 0] = 1
+        return Parse(heads, confidence)
 
     def relation_chances(self, cases: I32x2) -> F32x2:
         scores = self.namer.scores(cases)
@@ -108,20 +96,15 @@ class Parser:
         return chances / chances.sum(axis=1, keepdims=True)
 
     def describe(self) -> dict[str, Any]:
-        named = [
-            (f"moves, {'backward' if backward else 'forward'}", classifier)
-            for backward, classifier in self.passes
-        ]
         forests = [
             {"forest": name, "trees": len(one.trees), "nodes": one.fitted.forest.trie.n_nodes}
-            for name, one in [*named, ("relations", self.namer)]
+            for name, one in (("moves", self.mover), ("relations", self.namer))
         ]
         guesser = {key: value for key, value in self.guesser.describe().items() if key != "levels"}
         return {"relations": self.relations.size, "forests": forests, "guesser": guesser}
 
     def check(self) -> None:
-        require(self.passes and not self.passes[-1].backward, "passes")
-        require(all(one.classifier.fitted.n_classes == N_MOVES for one in self.passes), "moves")
+        require(self.mover.fitted.n_classes == N_MOVES, "moves")
         require(self.namer.fitted.n_classes == self.relations.size - 1, "relations")
 
 

@@ -15,13 +15,8 @@ class ForestSettings(NamedTuple):
     least_vote: float  # and what it needs, to be kept
 
 
-class PassSettings(NamedTuple):
-    backward: bool
-    forest: ForestSettings
-
-
 class ParserRecipe(NamedTuple):
-    passes: tuple[PassSettings, ...]
+    moves: ForestSettings
     relations: ForestSettings
 
 
@@ -31,11 +26,10 @@ def built_in() -> ParserRecipe:
 
     def forest(section: dict[str, Any]) -> ForestSettings:
         return ForestSettings(
-            trees=tuple(tree for name in section["trees"] for tree in settings["trees"][name]),
+            trees=tuple(section["trees"]),
             schedule=Schedule(**section["schedule"], averaged=True),
             fewest_cases=section["fewest_cases"],
             least_vote=section["least_vote"],
         )
 
-    passes = tuple(PassSettings(one["backward"], forest(one)) for one in settings["pass"])
-    return ParserRecipe(passes=passes, relations=forest(settings["relations"]))
+    return ParserRecipe(moves=forest(settings["moves"]), relations=forest(settings["relations"]))

@@ -22,8 +22,6 @@ LINKS = {
     "last": "the last word of its phrase",
     "verb": "the next verb",
     "noun": "the next noun",
-    "old_head": "its head in the pass before",
-    "old_last": "its last dependent in the pass before",
 }
 VALUES = {
     "relation": "the relation that a tagger guessed for it",
@@ -35,8 +33,9 @@ VALUES = {
     "marks": "the number of punctuation marks from it to the end",
     "inflection": "its case, number, gender and person",
 }
-(BELOW, NEXT, PREVIOUS, HEAD, LEFT, LEFT2, RIGHT, RIGHT2, FIRST, LAST) = range(10)
-(VERB, NOUN, OLD_HEAD, OLD_LAST) = range(10, len(LINKS))
+(BELOW, NEXT, PREVIOUS, HEAD, LEFT, LEFT2, RIGHT, RIGHT2, FIRST, LAST, VERB, NOUN) = range(
+    len(LINKS)
+)
 (RELATION, N_LEFT, N_RIGHT, LEFT_SET, RIGHT_SET, VERBS, MARKS, INFLECTION) = range(
     len(LINKS), len(LINKS) + len(VALUES)
 )

@@ -1,8 +1,7 @@
 """Train a parser.
 
-For each pass, each half of the corpus is first parsed by a forest from the other half. Those parses
-go wrong as new text does, so the oracle can teach what to do after a mistake, and the next pass
-learns how far to trust this one.
+Each half of the corpus is first parsed by a forest from the other half. Those parses go wrong as
+new text does, so the oracle can teach the final forest what to do after a mistake.
 """
 
 from collections.abc import Mapping, Sequence
@@ -10,10 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mbtag.base.arrays import I32, Flags, I32x2, owners_of
+from mbtag.base.arrays import I32, I64, Flags, I32x2
 from mbtag.base.cells import either, join_columns
-from mbtag.base.parallel import parallel_map
-from mbtag.base.progress import progress
+from mbtag.base.parallel import parallel_map, slices
 from mbtag.base.repeats import folds_of
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols, distinct
@@ -22,24 +20,24 @@ from mbtag.memory.forest.matching import Matcher
 from mbtag.memory.forest.smoothing import MinCounts
 from mbtag.memory.forest.trees import grow
 from mbtag.parsing.attributes import Values, Words, guesser_input
-from mbtag.parsing.features import Layout
-from mbtag.parsing.oracle import Oracle, find_cheapest
-from mbtag.parsing.parser import HEAD_SIDES, MovePass, Parser, guessed_relations
-from mbtag.parsing.passes import (
+from mbtag.parsing.decoding import (
     Classifier,
     cases_of,
     decide,
     finished_table,
     relation_cases,
     run,
-    start_pass,
 )
-from mbtag.parsing.recipe import ForestSettings, ParserRecipe, PassSettings
+from mbtag.parsing.features import Layout
+from mbtag.parsing.oracle import Oracle, find_cheapest
+from mbtag.parsing.parser import HEAD_SIDES, Parser, guessed_relations
+from mbtag.parsing.recipe import ForestSettings, ParserRecipe
 from mbtag.parsing.transitions import N_MOVES, State, Step, find_possible
-from mbtag.parsing.trees import mirrored
 from mbtag.tagging.recipes import Recipe
 
 _EPOCHS_ON_HALF = 2
+_CASES_AT_ONCE = 2000
+_FEWEST_STEPS, _MOST_EPOCHS = 40_000, 50  # a tiny corpus needs more epochs than a large one
 # [set of moves, move] 1 if the set has it
 _MEMBERS = ((np.arange(1 << N_MOVES)[:, np.newaxis] >> np.arange(N_MOVES)) & 1).astype(np.uint8)
 
@@ -84,44 +82,26 @@ def train(
     roles = {**roles, "guess": guesses}
     values = Values.of(sentences.words, roles)
     words = values.read(sentences, roles, guessed_relations(guesser.tags, names)[guesses.ids])
-    half_of, held_out = folds_of(sentences, 2), None
-    examples = []
-    for settings in progress(recipe.passes, "training the parser"):
-        own, held_out = _examples(settings, words, heads, held_out, half_of)
-        examples.append(own)
+    mover = _fit_moves(recipe.moves, _examples(recipe.moves, words, heads, folds_of(sentences, 2)))
+    namer = _fit_relations(recipe.relations, words, heads, of_arcs)
+    return Parser(relations=names, guesser=guesser, values=values, mover=mover, namer=namer)
 
-    def fit_forest(number: int) -> Classifier:
-        if number < len(examples):
-            return _fit_moves(recipe.passes[number].forest, examples[number])
-        return _fit_relations(recipe.relations, words, heads, of_arcs)
 
-    *of_moves, namer = parallel_map(fit_forest, range(len(examples) + 1))
-    passes = (MovePass(one.backward, own) for one, own in zip(recipe.passes, of_moves, strict=True))
-    return Parser(
-        relations=names, guesser=guesser, values=values, passes=tuple(passes), namer=namer
+def _examples(settings: ForestSettings, words: Words, gold: I32, half_of: I64) -> Examples:
+    table = words.table()
+    of_gold = _gold_examples(
+        Layout.of(settings.trees), State.start(table.copy(), words.offsets), gold
     )
+    quick = settings._replace(schedule=settings.schedule._replace(epochs=_EPOCHS_ON_HALF))
 
-
-def _examples(
-    settings: PassSettings, words: Words, gold: I32, old_heads: I32 | None, half_of: I32
-) -> tuple[Examples, I32]:
-    """What a pass learns from, and the heads that it finds in sentences that it has not seen."""
-    backward, forest = settings
-    if backward:
-        gold, half_of = mirrored(gold), half_of[::-1]
-    of_gold = _gold_examples(Layout.of(forest.trees), start_pass(words, old_heads, backward), gold)
-    quick = forest._replace(schedule=forest.schedule._replace(epochs=_EPOCHS_ON_HALF))
-
-    def parse_half(half: int) -> tuple[list[Examples], I32]:
+    def parse_half(half: int) -> list[Examples]:
         classifier = _fit_moves(quick, of_gold.take(half_of[of_gold.sentences] != half))
-        state = start_pass(words, old_heads, backward)
+        state = State.start(table.copy(), words.offsets)
         state.fronts[half_of != half] = len(gold)  # with nothing to read, they count as finished
         return _examples_after_mistakes(classifier, state, gold)
 
-    (first, first_heads), (second, second_heads) = parallel_map(parse_half, range(2))
-    offsets = (words.reversed() if backward else words).offsets
-    heads = np.where(half_of[owners_of(offsets)] == 0, first_heads, second_heads)
-    return Examples.concatenate([of_gold, *first, *second]), mirrored(heads) if backward else heads
+    first, second = parallel_map(parse_half, range(2))
+    return Examples.concatenate([of_gold, *first, *second])
 
 
 def _gold_examples(layout: Layout, state: State, gold: I32) -> Examples:
@@ -139,10 +119,8 @@ def _gold_examples(layout: Layout, state: State, gold: I32) -> Examples:
     return Examples.concatenate(found)
 
 
-def _examples_after_mistakes(
-    classifier: Classifier, state: State, gold: I32
-) -> tuple[list[Examples], I32]:
-    """The states of a free parse, once it has left the oracle's way; and the heads it finds."""
+def _examples_after_mistakes(classifier: Classifier, state: State, gold: I32) -> list[Examples]:
+    """The states of a free parse, once it has left the oracle's way."""
     oracle, found = Oracle.of(gold, eager=True), []
     has_strayed = np.zeros(len(state.tops), bool)
 
@@ -153,7 +131,8 @@ def _examples_after_mistakes(
         found.append(examples.take(has_strayed[step.sentences]))
         has_strayed[step.sentences] |= moves != step.chosen
 
-    return found, run(state, watch, oracle).heads
+    run(state, watch, oracle)
+    return found
 
 
 def _advice(oracle: Oracle, state: State, step: Step) -> I32:
@@ -181,7 +160,13 @@ def _fit(
 ) -> Classifier:
     levels = Layout.of(settings.trees).levels
     forest = grow(levels, [(cases, classes)], n_classes, MinCounts(settings.fewest_cases))
-    nodes = Matcher.of(forest).match(cases, np.ones(len(classes), np.int32))
-    votes = fit_votes(forest.trie, nodes, classes, n_classes, allowed, settings.schedule)
+    # Fitting reads the nodes case by case. Laid out so from the start, they are not copied.
+    matcher, nodes = Matcher.of(forest), np.empty((len(classes), len(levels)), np.int32)
+    for part in slices(len(classes), _CASES_AT_ONCE):
+        some = np.ascontiguousarray(cases[:, part])
+        nodes[part] = matcher.match(some, np.ones(some.shape[1], np.int32)).T
+    epochs = min(_FEWEST_STEPS // (len(classes) + 1), _MOST_EPOCHS)
+    schedule = settings.schedule._replace(epochs=max(epochs, settings.schedule.epochs))
+    votes = fit_votes(forest.trie, nodes.T, classes, n_classes, allowed, schedule)
     fitted = FittedForest.of(forest, votes, n_classes, settings.least_vote)
     return Classifier(settings.trees, fitted)

@@ -39,12 +39,6 @@ def column_of(heads: I32, offsets: I64) -> Column:
     return Column(numbers.astype(np.int32), names)
 
 
-def mirrored(heads: I32) -> I32:
-    """The heads of a batch that is read from its last word to its first."""
-    is_token = (heads >= 0) & (heads < len(heads))
-    return np.where(is_token, len(heads) - 1 - heads, heads)[::-1].astype(np.int32)
-
-
 def first_fault(column: Column, offsets: I64, *, partial: bool = False) -> Fault | None:
     """Where the heads first fail to make a tree, or with `partial` a part of one.
 

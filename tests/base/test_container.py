@@ -72,3 +72,22 @@ def test_an_input_is_known_under_any_name(tmp_path):
     (tmp_path / "link").symlink_to("corpus")
     with pytest.raises(UsageError, match="also an input"):
         refuse_overwriting(tmp_path / "link", [tmp_path / "corpus"])
+
+
+def test_a_large_model_is_narrowed_and_comes_back_whole(monkeypatch):
+    class Arrays(NamedTuple):
+        rising: I32
+        small: I32
+        wild: I32
+
+    random = np.random.default_rng(0)
+    rising, small = random.integers(0, 9, (2, 9000), np.int32)
+    rising, wild = rising.cumsum(dtype=np.int32), random.integers(0, 2**31, 9000, np.int32)
+    rising[[5, 6]] = small[[0, 70]] = -(2**31), 2**31 - 1
+    record = Arrays(rising, small, wild)
+    plain = container.to_bytes(record)
+    monkeypatch.setattr(container, "_LARGE", 0)
+    narrow = container.to_bytes(record)
+    assert len(narrow) < 0.55 * len(plain)
+    for found, expected in zip(container.from_bytes(Arrays, narrow, type), record, strict=True):
+        assert found.dtype == expected.dtype and np.array_equal(found, expected)

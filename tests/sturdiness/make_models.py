@@ -27,6 +27,7 @@ COMMANDS = {
     "treebank": "train few.conllu --no-tokeniser --column upos,xpos,feats,lemma",
     "encoder": "train few.conllu --no-tokeniser --encoder encoder",
     "adapted": "train few.conllu --no-tokeniser --base treebank.mbt --column xpos,lemma",
+    "parser": "train trees.conllu --no-tokeniser --column upos,head,deprel",
     "classifier": "classify train plurals.csv --ignore noun",
     "classifier-igtree": "classify train plurals.csv --ignore noun --learner igtree",
     "classifier-tribl": "classify train plurals.csv --learner 'tribl2 k=3 metric=mvdm' "
@@ -61,6 +62,9 @@ def write_corpora(folder):
     chunk = {"DET": "B-NP", "PRON": "B-NP", "ADJ": "I-NP", "NOUN": "I-NP", "VERB": "B-VP"}
     files = {
         "few.conllu": [block + "\n" for block in blocks[:12]],
+        "trees.conllu": [
+            b + "\n" for b in (DATA / "trees.conllu").read_text("utf-8").split("\n\n")[:4]
+        ],
         "chunks.tsv": [
             "".join(f"{row[1]}\t{row[3]}\t{chunk.get(row[3], 'O')}\n" for row in sentence)
             for sentence in rows[:8]

@@ -25,6 +25,7 @@ from mbtag.tasks.jackknife import N_FOLDS, jackknifed
 from mbtag.tasks.task import Learnt, Task, TrainingData
 
 _ROLE_OF = {"upos": "tag", "xpos": "fine", "feats": "feats", "lemma": "lemma"}
+_SMALL = 60_000  # tokens
 
 
 class DependencyTask(Task):
@@ -50,9 +51,15 @@ class DependencyTask(Task):
         else:
             sentences = data.sentences
         kept = without_repeats(data.sentences, *data.gold)
-        roles = _roles([*data.earlier, *data.features])
-        parser = _train(data.corpus, sentences, data.gold, kept, roles, data.encoder)
-        return Learnt(TreeLabeller(data.fields, roles, parser), sentences.n_sentences - len(kept))
+        roles, gold = _roles([*data.earlier, *data.features]), data.gold
+        n_repeats = sentences.n_sentences - len(kept)
+        if sentences.n_tokens < _SMALL and sentences is not data.sentences:
+            # Two thirds of so little tag worse than the whole does, so the right tags teach too.
+            kept = np.append(kept, kept + sentences.n_sentences)
+            sentences = Sentences.concatenate([sentences, data.as_tagged])
+            gold = tuple(Column.concatenate([column, column]) for column in gold)
+        parser = _train(data.corpus, sentences, gold, kept, roles, data.encoder)
+        return Learnt(TreeLabeller(data.fields, roles, parser), n_repeats)
 
     def check_answers(
         self, corpus: Corpus, field: Field, tag_set: Symbols, answers: Column, options: str

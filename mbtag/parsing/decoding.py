@@ -1,4 +1,4 @@
-"""A pass over a batch of sentences, in which a forest chooses every move."""
+"""Parse a batch of sentences, with a forest that chooses every move."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,10 +12,11 @@ from mbtag.base.errors import require
 from mbtag.base.jit.kernels import kernel
 from mbtag.memory.forest.fitted_votes import FittedForest, Scorer
 from mbtag.memory.forest.matching import Matcher
+from mbtag.memory.forest.packed_votes import MAX_CLASSES, PackedScorer
 from mbtag.parsing.attributes import Words
 from mbtag.parsing.features import Layout
 from mbtag.parsing.oracle import Oracle, find_cheapest, follow
-from mbtag.parsing.table import HEAD, OLD_HEAD, OLD_LAST
+from mbtag.parsing.table import HEAD
 from mbtag.parsing.transitions import (
     State,
     Step,
@@ -24,7 +25,6 @@ from mbtag.parsing.transitions import (
     find_possible,
     make_moves,
 )
-from mbtag.parsing.trees import mirrored
 
 AT_ONCE = 250  # sentences that move together: their cache misses overlap, and their rows stay near
 
@@ -34,9 +34,6 @@ class Parse(NamedTuple):
 
     heads: I32  # [token] a token, or the number of tokens for a root
     confidence: F32  # [token]
-
-    def reversed(self) -> "Parse":
-        return Parse(mirrored(self.heads), self.confidence[::-1])
 
 
 @dataclass(frozen=True)
@@ -55,7 +52,9 @@ class Classifier:
         return Matcher.of(self.fitted.forest)
 
     @cached_property
-    def _scorer(self) -> Scorer:
+    def _scorer(self) -> Scorer | PackedScorer:
+        if self.fitted.n_classes <= MAX_CLASSES:
+            return PackedScorer.of(self.fitted)
         return self.fitted.scorer()
 
     def match(self, cases: I32x2) -> I32x2:
@@ -104,24 +103,6 @@ def run(
             n_finished = make_moves(state, step)
         sentences = state.unfinished(step.sentences)
     return Parse(heads=state.table[:-1, HEAD].copy(), confidence=state.confidence[:-1])
-
-
-def start_pass(words: Words, old_heads: I32 | None, backward: bool) -> State:
-    """`old_heads` are those that the pass before found. Going backward reverses the tokens."""
-    words = words.reversed() if backward else words
-    table = words.table()
-    if old_heads is not None:
-        _enter_old(table, mirrored(old_heads) if backward else old_heads)
-    return State.start(table, words.offsets)
-
-
-@kernel
-def _enter_old(table: I32x2, heads: I32) -> None:
-    """Enter `heads[token]` into the table as those of the pass before."""
-    for token in range(len(heads)):
-        table[token, OLD_HEAD] = heads[token]
-        if heads[token] < len(heads):
-            table[heads[token], OLD_LAST] = token
 
 
 def finished_table(words: Words, heads: I32) -> I32x2:
