@@ -4,8 +4,9 @@
     tagger.tag(["The", "owl", "sleeps", "."])
 
 `train` learns from tagged text and `discover` from raw text. Both return a `Tagger`, which `load`
-reads from a file and `evaluate` scores. `explain`, `audit`, `cv`, `compare` and `convert` do what
-the commands of those names do. All else in this package may change between releases.
+reads from a file and `evaluate` scores. `explain`, `audit`, `cv`, `compare`, `convert` and
+`similar` do what the commands of those names do.
+All else in this package may change between releases.
 """
 
 from importlib import import_module
@@ -29,7 +30,9 @@ __all__ = [
     "discover_all",
     "evaluate",
     "explain",
+    "export_thesaurus",
     "load",
+    "similar",
     "train",
 ]
 
@@ -37,6 +40,7 @@ if TYPE_CHECKING:
     from mbtag.api.convert import convert
     from mbtag.api.discover import discover, discover_all
     from mbtag.api.evaluate import evaluate
+    from mbtag.api.similar import export_thesaurus, similar
     from mbtag.api.tagger import Tagger, load
     from mbtag.api.train import train
     from mbtag.workbench.public import audit, compare, cv, explain
@@ -52,7 +56,9 @@ else:
         "discover_all": "api.discover",
         "evaluate": "api.evaluate",
         "explain": "workbench.public",
+        "export_thesaurus": "api.similar",
         "load": "api.tagger",
+        "similar": "api.similar",
         "train": "api.train",
     }
 

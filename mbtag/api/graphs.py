@@ -8,7 +8,7 @@ import numpy as np
 from mbtag.base.arrays import I32, U8
 from mbtag.base.cells import formatted, join_to_bytes
 from mbtag.base.files import PathLike
-from mbtag.base.symbols import Column
+from mbtag.base.symbols import Column, Symbols
 from mbtag.corpus.formulas import guarded
 from mbtag.corpus.lists.edges import Edges, edge_lines, read_edges
 from mbtag.corpus.reading import read_batches
@@ -21,6 +21,17 @@ from mbtag.graphs.whispers import Weighting, chinese_whispers
 
 class WordGraph(NamedTuple):
     edges: Edges  # each word's strongest first
+
+    @staticmethod
+    def of(words: Symbols, graph: Graph) -> "WordGraph":
+        order = np.lexsort((graph.targets, -graph.weights, graph.sources()))
+        edges = Edges(
+            nodes=words,
+            sources=graph.sources(),
+            targets=graph.targets[order],
+            weights=graph.weights[order],
+        )
+        return WordGraph(edges)
 
     def rows(self) -> list[dict[str, Any]]:
         sources = Column(self.edges.sources, self.edges.nodes).tolist()
@@ -66,14 +77,7 @@ def graph_of_text(
     graph = word_graph(text, relation, threshold, min_count, top)
     if relation not in DIRECTED:
         graph = graph.where(graph.sources() < graph.targets)
-    order = np.lexsort((graph.targets, -graph.weights, graph.sources()))
-    edges = Edges(
-        nodes=text.words,
-        sources=graph.sources(),
-        targets=graph.targets[order],
-        weights=graph.weights[order],
-    )
-    return WordGraph(edges)
+    return WordGraph.of(text.words, graph)
 
 
 def clusters_of_edges(

@@ -23,6 +23,7 @@ class Procedure(NamedTuple):
 PROCEDURES = {
     "languages": Procedure(layer="language", notation="sentences"),
     "pos": Procedure(layer="pos", notation="classes"),
+    "thesaurus": Procedure(layer="similar", notation="classes"),
     "senses": Procedure(layer="sense", notation="senses"),
     "classes": Procedure(layer="class", notation="classes"),
     "phrases": Procedure(layer="mwu", notation="chunks"),

@@ -18,7 +18,7 @@ from mbtag.models import load_model
 
 DATA = Path(__file__).parents[2] / "data"
 SAMPLE = DATA / "sample.txt"
-NAMES = ["language", "pos", "sense", "class", "mwu", "compound", "morphs", "bracket"]
+NAMES = ["language", "pos", "similar", "sense", "class", "mwu", "compound", "morphs", "bracket"]
 
 
 @pytest.fixture(scope="module")

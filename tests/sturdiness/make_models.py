@@ -34,6 +34,7 @@ COMMANDS = {
     "--metric noun=levenshtein --exemplar-weights length",
     "languages": "discover languages mixed.txt",
     "pos": "discover pos text.txt --classes 8",
+    "thesaurus": "discover thesaurus text.txt --using pos.mbt",
     "senses": "discover senses repeated.txt --words words.txt --senses 2",
     "classes": "discover classes repeated.txt --words words.txt --classes 3 --using pos.mbt",
     "phrases": "discover phrases repeated.txt --longest 3 --min-count 20",

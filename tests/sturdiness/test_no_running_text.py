@@ -25,6 +25,7 @@ COMMANDS = {
     "classifier": "classify train rows.csv",
     "languages": "discover languages mixed.txt",
     "pos": "discover pos text.txt --classes 8",
+    "thesaurus": "discover thesaurus repeated.txt",
     "senses": "discover senses repeated.txt --senses 2",
     "classes": "discover classes repeated.txt --classes 3",
     "phrases": "discover phrases repeated.txt --longest 3 --min-count 2",

@@ -10,7 +10,7 @@ from mbtag.base.arrays import F32, I32, Array, F32x2, Flags, offsets_of
 from mbtag.base.errors import DataError
 from mbtag.base.progress import notify
 from mbtag.base.sentences import Sentences
-from mbtag.base.symbols import MISSING, Column, Index
+from mbtag.base.symbols import MISSING, Column, Index, Symbols
 from mbtag.discovery.meaning.contexts import ContextSpace, in_bytes
 from mbtag.discovery.text import RawText
 from mbtag.features.attributes import form_of
@@ -46,6 +46,15 @@ class VectorWords(NamedTuple):
         wanted = content if named is None else np.isin(np.flatnonzero(kept), found)
         ids = np.where(kept, np.arange(words.size), MISSING).astype(np.int32)
         return VectorWords(text.with_forms(Column(ids, words))[0], n_common, content, wanted)
+
+    def spellings(self, original: RawText) -> Symbols:
+        """Each word in the case that it most often has in the original text."""
+        words = self.text.words
+        found = Index.of(words).find(form_of(original.words, "lower"))
+        written = np.flatnonzero(found != MISSING)
+        places = np.arange(words.size) + original.words.size
+        np.minimum.at(places, found[written], written)
+        return Symbols.concatenate([original.words, words]).take(places)
 
     def topics(self, n_dimensions: int, seed: int) -> F32x2:
         """Unit vectors from the five content words on either side."""
