@@ -5,8 +5,10 @@ UDPipe takes many minutes to train, so its models are kept in build/udpipe and u
 
 import argparse
 import io
+import re
 import sys
 import tempfile
+import textwrap
 from pathlib import Path
 
 from measure import MBTAG, ROOT, measure, unpacked
@@ -15,6 +17,9 @@ from ufal import udpipe
 
 CACHE = ROOT / "build" / "udpipe"
 TREEBANKS = ("en_ewt", "fr_sequoia")
+TYPED = str.maketrans(
+    dict.fromkeys("“”«»", '"') | {"’": "'", "‘": "'", "–": "-", "—": "--", "…": "...", "\xad": ""}
+)
 COPIES = 10  # of the test text, for timing
 
 # One column, no lemmas: the fastest that UDPipe's tagger can be. It is timed, not scored.
@@ -57,10 +62,12 @@ def udpipe_model(name, train, dev, tokeniser, tagger="none"):
 
 
 def scorable(path):
-    """The scorer insists on a tree, so every word is hung on the first."""
+    """The scorer insists on a tree, so every word is hung on the first. Typesetting is undone."""
     lines = []
     for line in path.read_text(encoding="utf-8").split("\n"):
         fields = line.split("\t")
+        if len(fields) == 10:
+            fields[1] = fields[1].translate(TYPED)
         if len(fields) == 10 and fields[0].isdecimal():
             fields[6:9] = "0" if fields[0] == "1" else "1", "dep", "_"
         if len(fields) < 10 or "." not in fields[0]:
@@ -79,9 +86,22 @@ def prose_of(gold):
     return "".join(parts).lstrip() + "\n\n"
 
 
+def typeset(text, is_french):
+    """With a printer's quotes, dashes and ellipses, soft hyphens, and lines of 72 characters."""
+    opening, closing = ("«\xa0", "\xa0»") if is_french else "“”"
+    text = re.sub(r'(?<![^\s(\'])"(?=\S)', opening, text)
+    text = re.sub(r'(?<=\S)"', closing, text)
+    text = re.sub(r"(?<!\S)'", "‘", text).replace("'", "’")
+    text = re.sub(r"(?<!-)--(?!-)", "—", text).replace(" - ", " – ")
+    text = re.sub(r"(?<!\.)\.\.\.(?!\.)", "…", text)
+    text = re.sub(r"(?<= )([^\W\d_]{4})(?=[^\W\d_]{4,} )", "\\1\xad", text)
+    wrapper = textwrap.TextWrapper(72, break_long_words=False, break_on_hyphens=False)
+    return "\n\n".join(map(wrapper.fill, text.split("\n\n")))
+
+
 def print_scores(name, gold, answer):
     scores = udeval.evaluate(scorable(gold), scorable(answer))
-    metrics = ("Tokens", "Words", "Sentences", "UPOS")[: 3 + (name == "mbtag")]
+    metrics = ("Tokens", "Words", "Sentences", "UPOS")[: 3 + (name != "UDPipe")]
     print(f"  {name:8}", *(f"{metric} {100 * scores[metric].f1:.2f} " for metric in metrics))
 
 
@@ -96,6 +116,12 @@ def compare(treebank, folder, epochs, split):
     ours = [*MBTAG, "tag", model, "--format", "raw"]
     measure(ours, 1, prose, answer)
     print_scores("mbtag", gold, answer)
+    retyped = folder / "retyped.txt"
+    retyped.write_text(typeset(prose_of(gold), treebank.startswith("fr")), encoding="utf-8")
+    measure(ours, 1, retyped, answer)
+    print_scores("retyped", gold, answer)
+    if not epochs:
+        return
     name = f"{treebank}-{epochs}-epochs"
     tokeniser = udpipe_model(name, train, dev, f"epochs={epochs}")
     measure([sys.executable, "-c", RUN_UDPIPE, tokeniser, "none"], 1, prose, answer)
@@ -121,10 +147,13 @@ def print_speed(ours, theirs, prose):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--epochs", type=int, default=30, help="UDPipe's own default is 100")
+    parser.add_argument(
+        "--epochs", type=int, default=30, help="UDPipe's own default is 100; 0 leaves it out"
+    )
     parser.add_argument("--split", choices=["dev", "test"], default="test")
+    parser.add_argument("treebanks", nargs="*", default=TREEBANKS)
     arguments = parser.parse_args()
-    for treebank in TREEBANKS:
+    for treebank in arguments.treebanks:
         with tempfile.TemporaryDirectory() as folder:
             compare(treebank, Path(folder), arguments.epochs, arguments.split)
 

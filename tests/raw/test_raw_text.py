@@ -21,6 +21,7 @@ from mbtag.corpus.prose.units import units_of
 from mbtag.corpus.reading import read_corpus, rewrite
 from mbtag.corpus.request import ReaderOptions, Request
 from mbtag.corpus.spacing import Tokens
+from mbtag.tasks.tokenising.packing import compress, decompress
 from mbtag.tasks.tokenising.splits import SplitRule, splits_for
 from mbtag.tasks.tokenising.training import learn_tokeniser
 
@@ -262,6 +263,7 @@ def untaught(tagger):
         ("owls \u202ahunt\u202c \u200b mice", "owls hunt mice"),
         ("We pay 1250,50 or 3.5 in 3D.", "We pay 1250,50 or 3.5 in 3D ."),
         ("We go 🇫🇷🇩🇪👩‍🌾", "We go 🇫🇷 🇩🇪 👩‍🌾"),
+        ("We ‘hunt’ and go ‘at night.’", "We ‘ hunt ’ and go ‘ at night . ’"),
         ("The owl—the cook…", "The owl — the cook …"),
         ("The gar\xad\nden, the gar-\nden, a garden", "The garden , the garden , a garden"),
         ("the owl sleeps. the cook hunts? we go.", "the owl sleeps . | the cook hunts ? | we go ."),
@@ -344,6 +346,12 @@ def test_a_corpus_of_columns_teaches_its_own_splitting():
     assert split(tagger, "We don't know Gov. Lee's owl. The nest costs $5.") == (
         "We do n't know Gov. Lee 's owl . | The nest costs $ 5 ."
     )
+
+
+@given(st.binary(max_size=50), st.integers(0, 3000))
+def test_packing_loses_nothing(noise, n):
+    content = noise + np.arange(n).tobytes() + np.arange(n, dtype="<i4").tobytes() + b"owl"
+    assert decompress(compress(content)) == content
 
 
 def test_units():

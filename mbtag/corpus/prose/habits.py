@@ -17,6 +17,8 @@ CASE = 7  # the mask
 LEADS_ON = 8  # it is common, and another word nearly always follows, as after an article
 ABBREVIATION = 16  # in the corpus, it mostly keeps a full stop
 LISTED = 32  # an abbreviation that the user gave, or that raw text showed
+SCARCE = 64  # it was seen just a few times, and never before a pause
+CLIPPED = 128  # a long common word begins with it, as `professor` does with `prof`
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,9 @@ class WordHabits:
         more = Column(np.arange(other.words.size, dtype=np.int32), other.words)
         types = Column.concatenate([words, more]).types
         own, theirs = self.find(types), other.find(types)
-        return WordHabits.of(types, np.where(own & CASE, own | theirs & LISTED, own | theirs))
+        return WordHabits.of(
+            types, np.where(own & CASE, own | theirs & (LISTED | CLIPPED), own | theirs)
+        )
 
     def with_abbreviations(self, abbreviations: Iterable[str]) -> "WordHabits":
         """Each is given with or without its last full stop. Of `Ph.D.`, both parts are listed."""

@@ -32,7 +32,17 @@ from mbtag.corpus.prose.characters import (
     TERMINAL,
     UNCASED,
 )
-from mbtag.corpus.prose.habits import ABBREVIATION, CASE, LISTED, LOWER, NAME, OPENER, UNKNOWN
+from mbtag.corpus.prose.habits import (
+    ABBREVIATION,
+    CASE,
+    CLIPPED,
+    LISTED,
+    LOWER,
+    NAME,
+    OPENER,
+    SCARCE,
+    UNKNOWN,
+)
 from mbtag.corpus.prose.units import JOIN, SENTENCE_END, TOKEN_END, Units
 
 _REACH = 6  # the most units that a rule looks away
@@ -157,7 +167,11 @@ def _stops(prose: Prose) -> Iterator[Verdict]:
     is_doubtful = ~is_terminal & prose.follows(marks, STOP, NUMBER)
     is_doubtful &= prose.is_(marks - 1, STOP) | (prose.lengths[marks - 1] <= 2)
     is_doubtful &= prose.case(following) < LOWER
-    yield _ends(lasts[begins & is_apart & is_plain & ~is_doubtful])
+    ends = begins & is_apart & is_plain & ~is_doubtful
+    is_clear = (prose.case(following) >= LOWER) & (prose.lengths[marks - 1] > _LONGEST_ABBREVIATION)
+    yield _ends(lasts[ends & is_terminal])
+    yield _ends(lasts[ends & ~is_terminal & is_clear])
+    yield _ends(lasts[ends & ~is_terminal & ~is_clear])
 
 
 def _no_capitals(prose: Prose) -> Iterator[Verdict]:
@@ -191,7 +205,10 @@ def _within_numbers(signs: bytes) -> Callable[[Prose], Iterator[Verdict]]:
     def rule(prose: Prose) -> Iterator[Verdict]:
         marks = prose.between(prose.find(STOP, COMMA, COLON, APOSTROPHE), NUMBER)
         marks = marks[np.isin(prose.signs[marks], list(signs))]
-        yield _joins(marks - 1, marks)
+        # A date such as `July 4,1776` must not speak against `1250,50`.
+        is_short = prose.lengths[marks + 1] <= 3
+        for some in (marks[is_short & (prose.lengths[marks - 1] > 2)], marks[is_short], marks):
+            yield _joins(some - 1, some)
 
     return rule
 
@@ -205,7 +222,25 @@ def _codes(prose: Prose) -> Iterator[Verdict]:
 
 def _ellipses(prose: Prose) -> Iterator[Verdict]:
     stops = prose.find(STOP)
-    yield _joins(stops[prose.touches(stops, STOP)])
+    inner = stops[prose.touches(stops, STOP)]
+    yield _joins(inner)
+    firsts = inner[prose.touches(inner + 1, STOP) & ~prose.follows(inner, STOP)]
+    yield _cuts(firsts - 1, inner[~prose.touches(inner + 1, STOP)] + 1)
+
+
+def _elisions(prose: Prose) -> Iterator[Verdict]:
+    """The apostrophes of `'tis` and `goin'`, which are not a pair of quotes."""
+    marks = prose.find(APOSTROPHE, OPENING, CLOSING)
+    marks = marks[(prose.signs[marks] == ord("'")) & ~np.isin(marks, prose.between(marks, *_WORDS))]
+    firsts, lasts = marks[:-1], marks[1:]
+    pairs = prose.is_(firsts, OPENING) & ~prose.is_(lasts, OPENING)
+    pairs &= prose.is_(lasts, CLOSING) | (lasts - firsts <= _LONGEST_ASIDE)
+    pairs &= np.diff(np.searchsorted(prose.units.paragraphs, marks, side="right")) == 0
+    quotes = np.append(firsts[pairs], lasts[pairs])
+    lone = np.setdiff1d(marks, quotes)
+    yield _joins(lone[prose.follows(lone, *_WORDS)] - 1)
+    yield _joins(lone[prose.is_(lone, OPENING) & prose.touches(lone, SMALL)])
+    yield _cuts(firsts[pairs], lasts[pairs] - 1)
 
 
 def _hosts(prose: Prose) -> Iterator[Verdict]:
@@ -252,10 +287,15 @@ def _titles(prose: Prose) -> Iterator[Verdict]:
     """A short new word with a capital and a stop, before a name: `Prof. Finch`."""
     stops = prose.word_stops
     words = stops - 1
-    is_title = prose.is_(words, CAPITAL) & (prose.case(words) == UNKNOWN)
+    is_new = (prose.case(words) == UNKNOWN) | (prose.habits[words] & SCARCE > 0)
+    is_title = prose.is_(words, CAPITAL) & is_new & (prose.lengths[words] > 1)
+    # After a first name, it is rather a surname.
+    is_title &= ~prose.is_(words - 1, CAPITAL, HYPHEN, NUMBER) | (prose.case(words - 1) >= LOWER)
     is_title &= (prose.lengths[words] <= _LONGEST_ABBREVIATION) & (prose.gaps[stops] == SPACE)
-    before_name = prose.is_(stops + 1, CAPITAL) & np.isin(prose.case(stops + 1), (UNKNOWN, NAME))
-    yield from _shortened(stops[is_title & before_name], prose)
+    is_title &= prose.is_(stops + 1, CAPITAL)
+    is_clipped, following = prose.habits[words] & CLIPPED > 0, prose.case(stops + 1)
+    yield from _shortened(stops[is_title & is_clipped & (following != OPENER)], prose)
+    yield from _shortened(stops[is_title & ~is_clipped & (following <= NAME)], prose)
 
 
 def _before_small(prose: Prose) -> Iterator[Verdict]:
@@ -284,8 +324,11 @@ def _last_stops(prose: Prose) -> Iterator[Verdict]:
     stops = prose.find(STOP)
     stops = stops[prose.follows(stops, NUMBER, *_WORDS) & ~prose.follows(stops - 1, STOP)]
     is_last = (prose.gaps[stops] == NEWLINE) | prose.opens_sentence(stops + 1)
+    is_last |= prose.touches(stops, CLOSING)
     is_plain = prose.habits[stops - 1] & (ABBREVIATION | LISTED) == 0
-    is_plain |= prose.follows(stops - 1, NUMBER)
+    in_code = prose.follows(stops - 1, NUMBER)
+    yield _cuts(stops[is_last & in_code] - 1)
+    yield _cuts(stops[is_last & is_plain & (prose.lengths[stops - 1] > _LONGEST_ABBREVIATION)] - 1)
     begins_line = (prose.gaps[stops - 2] == NEWLINE) & prose.is_(stops - 1, NUMBER)
     yield _cuts(stops[is_last & is_plain & ~begins_line] - 1)
 
@@ -338,6 +381,7 @@ RULES: dict[str, Callable[[Prose], Iterator[Verdict]]] = {
     "stops": _stops,
     "hyphens": _hyphens,
     "apostrophes": _apostrophes,
+    "elisions": _elisions,
     "decimals": _within_numbers(b".,'"),
     "times": _within_numbers(b":"),
     "codes": _codes,

@@ -37,7 +37,15 @@ def corpus_habits(units: Units, after: U8) -> tuple[WordHabits, U8]:
         others = total - _counted(events[:, fold], ids[fold], types.size)
         held_out[fold] = _habits(others)[ids[fold]]
     words = WordHabits.of(types, _habits(total))
-    return words.including(_hyphenated(prose, words, total[_ALL])), held_out
+    clipped = _clipped(words)
+    held_out |= clipped.find(types)[ids]
+    return words.including(_hyphenated(prose, words, total[_ALL])).including(clipped), held_out
+
+
+def _clipped(known: WordHabits) -> WordHabits:
+    common = known.words.take(np.flatnonzero(known.habits & habits.CASE >= habits.MIXED)).tolist()
+    fronts = Symbols.of({word[:n] for word in common for n in (2, 3, 4) if len(word) > n + 2})
+    return WordHabits.of(fronts, np.full(fronts.size, habits.CLIPPED, np.uint8))
 
 
 def with_raw_text(known: WordHabits, texts: Iterable[U8]) -> WordHabits:
@@ -126,6 +134,7 @@ def _habits(counts: I64x2) -> U8:
         habits.SEEN,
     ).astype(np.uint8)
     cases[(n >= 15) & (25 * counts[_PAUSES] < n)] |= habits.LEADS_ON
+    cases[(n > 0) & (n <= 3) & (counts[_PAUSES] == counts[_KEEPS_STOP])] |= habits.SCARCE
     cases[2 * counts[_KEEPS_STOP] > n] |= habits.ABBREVIATION
     return cases
 

@@ -10,7 +10,7 @@ from mbtag.corpus.prose.rules import RULES
 from mbtag.tagging.forest.tagger import ForestTagger
 
 # Such a model cannot tell whether a rule holds in its corpus, so it gets only the safest.
-_SAFE = {"decimals", "listed", "closers", "openers", "asides", "addresses"}
+_SAFE = ("decimals", "last_stops 1", "listed", "closers", "openers", "asides", "addresses")
 
 
 def missing_fields(forest: ForestTagger) -> dict[str, Any]:
@@ -23,10 +23,9 @@ def missing_fields(forest: ForestTagger) -> dict[str, Any]:
     )
     habits = np.select([small & capital, capital], [MIXED, NAME], LOWER).astype(np.uint8)
     signs = [unit for unit in units if len(unit) == 1 and unit not in TYPESET]
+    names = (f"{name} {number}" for name in RULES for number in range(1, 6))
     return {
         "words": WordHabits.of(words.types, habits),
         "signs": (*signs, *([LONG_DASH] if "-_-" in keys else [])),
-        "overruled": tuple(
-            f"{name} {n}" for name in sorted(RULES.keys() - _SAFE) for n in (1, 2, 3, 4, 5)
-        ),
+        "overruled": tuple(name for name in names if not name.startswith(_SAFE)),
     }

@@ -3,7 +3,7 @@
 import re
 import zlib
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -17,16 +17,20 @@ from mbtag.corpus.prose.rules import Prose, apply_rules
 from mbtag.corpus.prose.units import JOIN, TOKEN_END, Units, units_of
 from mbtag.corpus.spacing import Division
 from mbtag.corpus.unicode_breaks import RuleTokeniser
+from mbtag.tagging.forest.passes import TokenBatch
 from mbtag.tagging.forest.tagger import ForestTagger
-from mbtag.tasks.tokenising.cases import COLUMNS, cases_of
+from mbtag.tasks.tokenising.cases import COLUMNS, cases_of, within_clauses
 from mbtag.tasks.tokenising.first_format import missing_fields
+from mbtag.tasks.tokenising.packing import compress, decompress
 from mbtag.tasks.tokenising.splits import SplitRule
 
 # A tag is what follows the unit, plus N_ENDS times the number of the split, from 1, that applies to
 # the token that the unit ends.
 N_ENDS = 3
 
+_SURE = 0.99
 _LONGEST = 8  # units that a split may draw together
+_words_of = lru_cache(1 << 14)(SplitRule.apply)
 
 
 @dataclass(frozen=True)
@@ -58,11 +62,26 @@ class LearntTokeniser:
             return RuleTokeniser(self.words)(text)
         units = units_of(text, frozenset(self.signs or ()))
         habits = self.words.find(units.words.types)[units.words.ids]
-        tags = self._meanings[self.forest.label(cases_of(units, habits)).ids]
+        tags = self._meanings[self._label(self.forest, units, habits)]
         after, splits = self.read_tags(text, units, tags)
         apply_rules(Prose(units, habits), after, self.overruled)
         division, lasts = units.division(text, after)
         return self._with_words(division, splits[lasts])
+
+    def _label(self, forest: ForestTagger, units: Units, habits: U8) -> I32:
+        cases = cases_of(units, habits)
+        if len(forest.reminders.keys) or SPACE in self.joiners or len(forest.columns) == 1:
+            return forest.label(cases).ids
+        plain = within_clauses(units)
+
+        def settle(number: int, batch: TokenBatch) -> None:
+            """Most units are such words, and later passes hardly ever change a sure one."""
+            if number == 0:
+                found = batch.candidates
+                found.running[plain & (found.probabilities[found.offsets[:-1]] > _SURE)] = 1
+
+        candidates = forest.decode(cases, 1, settle)
+        return candidates.classes[candidates.offsets[:-1]]
 
     def knowing(self, words: WordHabits) -> "LearntTokeniser":
         return replace(self, words=words)
@@ -95,7 +114,7 @@ class LearntTokeniser:
         pairs, pair_of = np.unique(keys, return_inverse=True)
         types, rules = np.divmod(pairs, len(self.splits))
         spelled = zip(forms.types.take(types).tolist(), rules.tolist(), strict=True)
-        parts = [self.splits[rule].apply(form) for form, rule in spelled]
+        parts = [_words_of(self.splits[rule], form) for form, rule in spelled]
         # The words of all pairs are put after the tokens, and each token picks a range.
         pool = Column.concatenate([forms, Column.of(word for words in parts for word in words)])
         offsets = len(splits) + offsets_of(list(map(len, parts)))
@@ -105,13 +124,13 @@ class LearntTokeniser:
 
     def packed(self) -> U8:
         """As one array, which costs a model's other users no time to load."""
-        return np.frombuffer(zlib.compress(container.to_bytes(self), 6), np.uint8)
+        return compress(container.to_bytes(self))
 
     @staticmethod
     def unpacked(packed: U8) -> "LearntTokeniser":
         try:
-            content = zlib.decompress(packed.tobytes())
-        except zlib.error:
+            content = decompress(packed)
+        except (zlib.error, ValueError):
             raise ModelError("the model's tokeniser is damaged; train it again") from None
         found = container.from_bytes(LearntTokeniser, content, lambda _: ForestTagger)
         if found.signs is None and found.forest:

@@ -21,7 +21,7 @@ from mbtag.corpus.spacing import Tokens
 from mbtag.tagging.forest.training import Training
 from mbtag.tagging.recipes import built_in
 from mbtag.tagging.reminders import SMALL_CORPUS, find_reminders
-from mbtag.tasks.tokenising.cases import COLUMNS, cases_of
+from mbtag.tasks.tokenising.cases import COLUMNS, cases_of, within_clauses
 from mbtag.tasks.tokenising.evidence import corpus_habits
 from mbtag.tasks.tokenising.splits import SplitRule, splits_for
 from mbtag.tasks.tokenising.tokeniser import N_ENDS, LearntTokeniser
@@ -32,6 +32,11 @@ _FEW_SPLITS = 10  # beyond these, a rule must have been needed twice
 # The most tokens to learn from. Spacing that was only supplied has less to teach.
 _MOST_SPACED, _MOST_UNSPACED = 1_000_000, 120_000
 _N_STRETCHES = 50  # that a larger corpus is sampled in
+_TOLERANCE = 1 / 2000  # errors that a sound rule may add, for each sentence
+# Where spacing was supplied, the corpus cannot tell against these rules.
+_OF_SPACING = ("closers", "openers", "asides", "reported", "ellipses", "addresses")
+_RARE_END = 0.01
+_LARGE_CORPUS = 100_000  # units; beyond this, single cases add size and no accuracy
 _FEWEST_SIGNS = 3  # to learn how a sign is used
 
 
@@ -59,7 +64,7 @@ def learn_tokeniser(sentences: Sentences) -> LearntTokeniser:
     if not shows_spacing and not _has_sentences(units, after):
         return LearntTokeniser(None, (), np.empty(0, np.int32), words=known, signs=signs)
     splits, numbers = _choose_splits(text, units, lasts, words, sentences.words)
-    tags = after.astype(np.int32)
+    tags = _without_unmarked_ends(units, after).astype(np.int32)
     tags[lasts] += N_ENDS * numbers
     tokeniser = LearntTokeniser(
         forest=None,
@@ -69,7 +74,26 @@ def learn_tokeniser(sentences: Sentences) -> LearntTokeniser:
         signs=signs,
         sure_splits=_sure_splits(splits, units, tags),
     )
-    return _with_forest(tokeniser, text, units, habits, tags)
+    tokeniser = _with_forest(tokeniser, text, units, habits, tags)
+    if shows_spacing:
+        return tokeniser
+    overruled = (name for name in tokeniser.overruled if not name.startswith(_OF_SPACING))
+    return replace(tokeniser, overruled=tuple(overruled))
+
+
+def _without_unmarked_ends(units: Units, after: U8) -> U8:
+    """Leave out the sentence ends between two words in small letters, if they are rare.
+
+    They cannot be foreseen, and looking for them would keep most units open after the first pass.
+    """
+    is_plain = within_clauses(units)
+    unmarked = is_plain & (after == SENTENCE_END)
+    if (
+        np.count_nonzero(unmarked) > _RARE_END * np.count_nonzero(is_plain)
+        or len(after) < SMALL_CORPUS
+    ):
+        return after
+    return np.where(unmarked, np.uint8(TOKEN_END), after)
 
 
 def _with_forest(
@@ -77,12 +101,17 @@ def _with_forest(
 ) -> LearntTokeniser:
     names = Symbols.of(map(str, range(N_ENDS * (len(tokeniser.splits) + 1))))
     recipe: Any = built_in("tasks/tokeniser")
+    if len(tags) > _LARGE_CORPUS:
+        recipe = replace(
+            recipe, passes=tuple(replace(one, fewest_cases=2) for one in recipe.passes)
+        )
     answers = Column(tags, names)
     training = Training(recipe, cases_of(units, habits), answers.take(slice(None)), COLUMNS, {})
     forest, right = training.tagger, (tags % N_ENDS).astype(np.uint8)
     meanings = Index.of(names).find(forest.tags)
     guessed, _ = tokeniser.read_tags(text, units, meanings[training.held_out(1).tags[:, 0]])
-    overruled = _harmful_verdicts(Prose(units, habits), guessed, right)
+    tolerance = 1 + _TOLERANCE * np.count_nonzero(right == SENTENCE_END)
+    overruled = _harmful_verdicts(Prose(units, habits), guessed, right, tolerance)
     if len(tags) < SMALL_CORPUS:  # a small corpus is split exactly as it was
         habits = tokeniser.words.find(units.words.types)[units.words.ids]
         overruled += _harmful_verdicts(Prose(units, habits), right.copy(), right)
@@ -96,16 +125,20 @@ def _with_forest(
     return replace(tokeniser, forest=forest, overruled=tuple(sorted(set(overruled))))
 
 
-def _harmful_verdicts(prose: Prose, after: U8, right: U8) -> list[str]:
-    """Those that would spoil more of the guesses in `after` than they mend."""
+def _harmful_verdicts(prose: Prose, after: U8, right: U8, tolerance: float = 0) -> list[str]:
+    """Those that would spoil more of the guesses in `after` than they mend.
+
+    A verdict that mostly holds may spoil `tolerance` more, since the forest will guess less well
+    on other text than on its own corpus.
+    """
     harmful = []
     for name, verdict in verdicts(prose):
         units = verdict.units
-        before = after[units]
+        before, truth = after[units], right[units]
         verdict.apply(after)
-        if np.count_nonzero(after[units] != right[units]) > np.count_nonzero(
-            before != right[units]
-        ):
+        harm = np.count_nonzero(after[units] != truth) - np.count_nonzero(before != truth)
+        n_wrong = np.count_nonzero((truth < verdict.least) | (truth > verdict.most))
+        if harm > (tolerance if n_wrong <= 2 + len(units) / 4 else 0):
             harmful.append(name)
             after[units] = before
     return harmful
@@ -147,8 +180,10 @@ def _has_sentences(units: Units, after: U8) -> bool:
 def _sure_splits(splits: tuple[SplitRule, ...], units: Units, tags: I32) -> tuple[int, ...]:
     sure = []
     for number, split in enumerate(splits):
-        made = tags[split.endings_in(units)] // N_ENDS == number + 1
-        if len(made) >= 2 and made.mean() >= 0.9:
+        lasts = split.endings_in(units)
+        # A corpus may write the same clitic as a token of its own, too.
+        made = (tags[lasts] >= N_ENDS) | (tags[lasts - 2] != JOIN)
+        if len(made) >= 2 and made.mean() >= 0.8:
             sure.append(number)
     return tuple(sure)
 

@@ -30,6 +30,11 @@ def with_usual_spacing(tokens: Tokens, closes: Flags) -> Tokens:
     sentences = np.cumsum(closes) - closes
     touching = where([_leads(form) for form in written])
     touching[:-1] |= where([_trails(form) for form in written])[1:]
+    # After an abbreviation, prose has no second stop.
+    touching[:-1] &= ~(
+        where([form[-1] == "." for form in written])[:-1]
+        & where([form == "." for form in written])[1:]
+    )
     # The first quote of a sentence opens, and the next closes.
     quotes = np.flatnonzero(where([form in ('"', *"“”„«»") for form in written]))
     closing = (np.arange(len(quotes)) - np.searchsorted(sentences[quotes], sentences[quotes])) % 2
