@@ -8,6 +8,7 @@ from mbtag.base.symbols import Column
 from mbtag.base.version import __version__
 from mbtag.corpus.reading import Corpus
 from mbtag.corpus.request import Field
+from mbtag.metrics.features import per_feature
 from mbtag.metrics.scores import Prediction
 from mbtag.metrics.tags import Aligned, Verdicts, accuracies
 from mbtag.metrics.ud import ud_scores
@@ -67,6 +68,8 @@ class Evaluation(NamedTuple):
             scores = score_induced(self.notation, self.corpus, self.gold, self.prediction.tags)
         else:
             scores = self._scores(self.field, self.prediction)
+        if features := self._scores_by_feature():
+            scores["per_feature"] = features
         if self.corpus.format == "conllu" and not self.induced:
             gold = self.corpus.sentences.columns
             pairs = {field.conllu: (gold[field.name], found.tags) for field, found in columns}
@@ -90,6 +93,15 @@ class Evaluation(NamedTuple):
 
     def _scores(self, field: Field, prediction: Prediction) -> dict[str, Any]:
         return task_of(field, self.corpus.format).score(self.corpus, field, prediction)
+
+    def _scores_by_feature(self) -> list[dict[str, Any]]:
+        gold = self.corpus.sentences.columns
+        return [
+            row
+            for field, prediction in self.columns
+            if task_of(field, self.corpus.format).has_tag_set and not self.induced
+            for row in per_feature(Aligned.of(gold[field.name], prediction.tags))
+        ]
 
     def _scores_together(self, columns: list[tuple[Field, Prediction]]) -> dict[str, Any]:
         """A token is right if all its columns are. The tasks' and the columns' scores follow."""

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from mbtag.base.arrays import offsets_of
 from mbtag.base.symbols import Column
+from mbtag.metrics.features import per_feature
 from mbtag.metrics.scores import Prediction, score
 from mbtag.metrics.spans import score_spans
 from mbtag.metrics.tags import Aligned
@@ -26,6 +27,14 @@ def test_scores_counted_by_hand():
     assert rows == [("N", 1, 2 / 3), ("V", 0.5, 1)]
     assert report["confusions"] == [{"gold": "N", "predicted": "V", "count": 1}]
     assert "span_f1" not in report
+
+
+def test_features_counted_by_hand():
+    gold = Column.of(["N+Case=Nom|Number=Sing", "N+Case=Acc", "V+_", None, "N+Case=Acc"])
+    found = Column.of(["A+Case=Nom", "N+Case=Nom", "V+Mood=Ind", "N+Case=Nom", None])
+    rows = [list(row.values())[:4] for row in per_feature(Aligned.of(gold, found))]
+    assert rows == [["Case", 3, 2, 1], ["Number", 1, 0, 0], ["Mood", 0, 1, 0]]
+    assert per_feature(Aligned.of(Column.of("N="), Column.of("=N"))) == []
 
 
 def spans_of(sentences):

@@ -25,11 +25,19 @@ class Forest(NamedTuple):
     levels: I32x2  # [level] the level above it, its feature, its case base and its tree
     votes: U8  # [entry]
 
+    def node_levels(self) -> I32:
+        """The level of each node. That of a root means nothing."""
+        return self.trie.values % max(len(self.levels), 1)
+
     def keeping(self, wanted: Flags) -> "Forest":
         """The nodes that have a `wanted[entry]`, and those above them, with all their entries."""
-        owners = owners_of(self.trie.entries)
-        trie, kept = self.trie.pruned(np.bincount(owners[wanted], minlength=self.trie.n_nodes) > 0)
-        return self._replace(trie=trie, votes=self.votes[kept[owners]])
+        owners = owners_of(self.trie.entries)[wanted]
+        return self.pruned(np.bincount(owners, minlength=self.trie.n_nodes) > 0)
+
+    def pruned(self, wanted: Flags) -> "Forest":
+        """The forest of each `wanted[node]` and those above it."""
+        trie, kept = self.trie.pruned(wanted)
+        return self._replace(trie=trie, votes=self.votes[kept[owners_of(self.trie.entries)]])
 
     def check(self) -> None:
         levels = self.levels

@@ -17,13 +17,17 @@ from mbtag.tagging.forest.passes import TokenBatch, write_decisions
 _CUTOFF = 0.005
 
 
-def keep_fitting(fit: Fit, tag_values: I32x2, number: int, batch: TokenBatch) -> None:
-    """The step after each pass. A token that no candidate fits is left with MISSING."""
+def keep_fitting(
+    fit: Fit, tag_values: I32x2, shown_after: int, number: int, batch: TokenBatch
+) -> None:
+    """The step after each pass. A token that no candidate fits is left with MISSING.
+
+    The passes after `shown_after` read the decisions that fit, in place of the first pass's own.
+    """
     candidates = batch.candidates
     if number == 0:
         _keep(candidates, fit(owners_of(candidates.offsets), candidates.classes))
-    elif number == 1:
-        # The second pass read the first one's own decisions. The third reads those that fit.
+    if number == shown_after:
         write_decisions(batch.window, candidates, np.flatnonzero(candidates.running), tag_values)
 
 

@@ -18,10 +18,9 @@ def describe_levels(
     """Each level's size, and its mean weight in the last pass for unknown and frequent words."""
     means = weights.votes.reshape(len(weights.votes), -1, N_BUCKETS).mean(axis=2).astype(float)
     rows: list[dict[str, Any]] = []
-    for number, (trie, levels, _) in enumerate(forests):
-        sizes = np.bincount(
-            trie.values[trie.parents > ROOT] % max(len(levels), 1), None, len(levels)
-        )
+    for number, forest in enumerate(forests):
+        levels = forest.levels
+        sizes = np.bincount(forest.node_levels()[forest.trie.parents > ROOT], None, len(levels))
         for level in range(len(levels)):
             rare_only = levels[level, BASE] > 0
             rows.append(

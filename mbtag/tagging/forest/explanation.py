@@ -1,6 +1,7 @@
 """Why a forest chose a tag: run its passes, and take one token's scores apart into votes."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,9 +9,9 @@ import numpy as np
 from mbtag.base.arrays import F64, I32, I32x2, offsets_of
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.sentences import Sentences
-from mbtag.base.symbols import Column
+from mbtag.base.symbols import Column, Symbols
 from mbtag.memory.forest.decoding import ALLOWED_BONUS
-from mbtag.memory.forest.fitting import CandidateVotes, Weights
+from mbtag.memory.forest.fitting import CandidateVotes
 from mbtag.memory.forest.smoothing import VOTE_UNIT
 from mbtag.memory.forest.trees import ABOVE, BASE, TREE
 from mbtag.memory.forest.vote_table import N_BUCKETS
@@ -27,6 +28,7 @@ from mbtag.tagging.explanation import (
     word_lists_in,
 )
 from mbtag.tagging.forest.layout import GROUPS, words_in
+from mbtag.tagging.forest.morphology import split_tags
 from mbtag.tagging.forest.passes import TokenBatch
 from mbtag.tagging.forest.tagger import ForestTagger
 from mbtag.tagging.forest.training import Training
@@ -39,6 +41,7 @@ class Vote(NamedTuple):
     conditions: list[Condition]
     counts: dict[int, int]  # by tag
     points: F64  # [candidate] what it adds to each one's score
+    part_points: dict[str, float]  # its votes for the candidates' parts, which `points` includes
 
 
 class Breakdown(NamedTuple):
@@ -94,7 +97,7 @@ class Replay:
         (entry,) = tagger.listed.nodes(words_in(batch.window.table)[batch.types[[self._token]]])
         listed = tagger.listed.trie.distribution(entry) if entry != ROOT and not number else {}
         bonuses = np.where(np.isin(tags, list(listed)), ALLOWED_BONUS, 0.0)
-        votes = [vote for own in range(number + 1) for vote in self._votes(own, tags, weights)]
+        votes = [vote for own in range(number + 1) for vote in self._votes(own, tags, number)]
         return Breakdown(
             number=number,
             tags=tags,
@@ -109,8 +112,10 @@ class Replay:
         cases = batch.window.cases(stage.features.tolist(), tokens)
         return cases, stage.match(batch.window, tokens, batch.groups[tokens])
 
-    def _votes(self, number: int, tags: I32, weights: Weights) -> Iterator[Vote]:
+    def _votes(self, number: int, tags: I32, deciding: int) -> Iterator[Vote]:
+        """The votes of one pass's trees, as they count in the `deciding` pass."""
         tagger, (cases, nodes) = self._tagger, self._matches[number]
+        weights = tagger.weights[deciding]
         stage, forest = tagger.stages[number], tagger.forests[number]
         features = [tagger.layout.features[feature] for feature in stage.features]
         values = dict(zip(features, cases[:, 0].tolist(), strict=True))
@@ -120,11 +125,19 @@ class Replay:
             row = (start + level) * N_BUCKETS + int(evidence.buckets[0, level])
             weight = float(weights.votes[self._group, row]) * VOTE_UNIT
             path = tagger.layout.path(number, level)
+            points, part_points = weight * evidence.votes[:, level], {}
+            if stage.parts.size and deciding:
+                voted = stage.part_votes.at(nodes[level, 0])
+                for i, tag in enumerate(tags.tolist()):
+                    for part in voted.keys() & stage.parts.of(tag):
+                        points[i] += voted[part]
+                        part_points[stage.parts.names.at(part)] = voted[part]
             yield Vote(
                 base=(number, int(forest.levels[level, BASE])),
                 conditions=[Condition(f, tagger.vocabulary.strings.at(values[f])) for f in path],
                 counts=forest.trie.distribution(nodes[level, 0]),
-                points=weight * evidence.votes[:, level],
+                points=points,
+                part_points=part_points,
             )
 
 
@@ -133,7 +146,14 @@ def stored_cases(
 ) -> dict[tuple[int, int], StoredCases]:
     """The case bases, by training again: a case holds guesses that were made along the way."""
     word_lists = word_lists_in(tagger.vocabulary, tagger.lists)
-    training = Training(tagger.recipe, sentences, tags, tagger.columns, word_lists, keep_cases=True)
+    training = Training(
+        replace(tagger.recipe, epochs=0),
+        sentences,
+        tags,
+        tagger.columns,
+        word_lists,
+        keep_cases=True,
+    )
     layout = training.tagger.layout
     return {
         (number, base): StoredCases(
@@ -166,6 +186,7 @@ def explain(tagger: ForestTagger, question: Question) -> Report:
             "pass": vote.base[0] + 1,
             "rare_words_only": vote.base[1] > 0,
             "points": by_tag(vote.points),
+            "part_points": vote.part_points,
             **question.pattern(vote.base, vote.conditions, named(vote.counts), pair),
         }
         for vote in breakdown.votes
@@ -213,6 +234,8 @@ def _distinct(patterns: list[Report], pair: tuple[str, str]) -> list[Report]:
             support += " among rare words"
         elif pattern["pass"] > 1:
             support += " among hard or rare cases"
+        if parts := _telling_parts(pattern["part_points"], pair):
+            support += f"; it also votes on {', '.join(parts)}"
         fresh = pattern | {"support": support}
         if twin := next((other for other in merged if _is_same_reason(fresh, other)), None):
             twin["margin"] += pattern["margin"]
@@ -227,6 +250,12 @@ def _is_same_reason(first: Report, second: Report) -> bool:
     shorter, longer = sorted((set(one["pattern"].split()) for one in (first, second)), key=len)
     same_cases = first["counts"] == second["counts"] and first["support"] == second["support"]
     return first["pattern"] == second["pattern"] or (same_cases and shorter <= longer)
+
+
+def _telling_parts(points: dict[str, float], pair: tuple[str, str]) -> list[str]:
+    """The parts that only one of the two tags has, and that have a vote worth a mention."""
+    winner, rival = split_tags(Symbols.of(pair))
+    return sorted(part for part in {*winner} ^ {*rival} if abs(points.get(part, 0)) >= 0.1)
 
 
 def tree(tagger: ForestTagger, name: str) -> TreeView:

@@ -9,7 +9,7 @@ from mbtag.base.arrays import I32, I64, I32x2
 from mbtag.features.vocabulary import PADDING, Vocabulary
 from mbtag.features.window import Feature, Windowing
 from mbtag.memory.forest.trees import ABOVE, FEATURE, TOP, plan_levels
-from mbtag.tagging.forest.recipe import DECISIONS, ForestRecipe
+from mbtag.tagging.forest.recipe import AGREEMENT, DECISIONS, ForestRecipe
 
 # Words fall into groups by frequency, each with its own weights. Their names directly follow
 # PADDING in the vocabulary, and unknown words are in group 0.
@@ -41,6 +41,7 @@ class FeatureLayout:
             in_window = [numbers.setdefault(feature, len(numbers)) for feature in own]
             self.passes.append(PassLayout(plan_levels(trees), in_window))
         self.features = list(numbers)
+        self.agreement = [name for name in AGREEMENT if name in dict(self.features)]
 
     def path(self, number: int, level: int) -> list[Feature]:
         """The features from the root of a tree down to one of its levels, in a pass."""
@@ -52,7 +53,7 @@ class FeatureLayout:
         ]
 
     def windowing(self, vocabulary: Vocabulary) -> Windowing:
-        return Windowing(vocabulary, self.features, list(DECISIONS))
+        return Windowing(vocabulary, self.features, [*DECISIONS, *self.agreement])
 
 
 def groups_in(table: I32x2) -> I32:

@@ -78,7 +78,8 @@ def finish_pass(
 def write_decisions(window: Window, candidates: Candidates, tokens: I64, tag_values: I32x2) -> None:
     """Write the two best tags of these tokens into the window, where later passes read them.
 
-    `tag_values[tag]` holds the vocabulary's ids for the tag and for its first part.
+    `tag_values[tag]` holds the vocabulary's ids for the tag, for its first part, and for any
+    features of agreement, whose rows follow.
     """
     rows = window.padded
     for i in range(len(tokens)):
@@ -90,4 +91,5 @@ def write_decisions(window: Window, candidates: Candidates, tokens: I64, tag_val
         rival = tag_values[second, 0]
         rows[_TAG, position] = tag_values[best, 0]
         rows[_RIVAL, position] = rival if is_open else NOTHING
-        rows[_COARSE, position] = tag_values[best, 1]
+        for column in range(1, tag_values.shape[1]):
+            rows[_COARSE + column - 1, position] = tag_values[best, column]

@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -18,6 +18,13 @@ DECISIONS = {
     "rival": "the second likeliest tag so far",
     "coarse": "the first part of the likeliest tag so far",
 }
+# The same, for composite tags. A tree with one of these is left out if the tags lack it.
+AGREEMENT = {
+    "case": "the case of the likeliest tag so far",
+    "number": "the number of the likeliest tag so far",
+    "gender": "the gender of the likeliest tag so far",
+    "agreement": "the case, number and gender of the likeliest tag so far",
+}
 EVERY_COLUMN = "@"  # a tree with this feature is repeated for each `--features` column
 EVERY_LIST = "list("  # and one with this for each word list from outside the corpus
 ALL_WORDS, RARE_WORDS = range(2)  # the case bases
@@ -28,8 +35,15 @@ _RANGES = {
     "rare_frequency": (0, 1_000_000),
     "candidates": (2, 64),
     "span_depth": (1, 1000),
+    "epochs": (0, 100),
+    "share_parts": (0, 1),
 }
-_PASS_RANGES = {"cutoff": (1e-6, 1), "fewest_cases": (1, 1000), "fewest_if_pure": (1, 1000)}
+_PASS_RANGES = {
+    "cutoff": (1e-6, 1),
+    "fewest_cases": (1, 1000),
+    "fewest_if_pure": (1, 1000),
+    "least_say": (0, 1000),
+}
 
 
 @dataclass(frozen=True)
@@ -41,6 +55,7 @@ class Pass:
     cutoff: float = 0.01  # after the pass, drop tags less likely than this share of the best
     fewest_cases: int = 1  # what a node below a tree's first level needs, to be kept
     fewest_if_pure: int = 1  # and what it needs if all cases at its parent have one tag
+    least_say: float = 0.0  # what a small node must have mattered in training, to be kept
 
 
 @dataclass(frozen=True)
@@ -54,6 +69,8 @@ class ForestRecipe(Recipe):
     rare_frequency: int = 8  # a word seen this often or less is rare
     candidates: int = 16  # the most tags that survive the first pass
     span_depth: int = 1  # see `for_spans`
+    epochs: int = 0  # rounds of correcting the votes; with none, they come from the counts alone
+    share_parts: int = 0  # with 1, those rounds also fit votes for the parts of composite tags
 
     def check(self) -> None:
         check_ranges(self, _RANGES)
@@ -65,7 +82,7 @@ class ForestRecipe(Recipe):
             if not all(trees) or not 0 < sum(map(len, trees)) <= _MAX_FEATURES:
                 raise UsageError(f"pass {number + 1} needs trees, of 1 to {_MAX_FEATURES} features")
             for name, offset in {Feature.parse(text) for tree in trees for text in tree}:
-                is_attribute = name not in DECISIONS and not name.startswith("@")
+                is_attribute = name not in DECISIONS | AGREEMENT and not name.startswith("@")
                 if is_attribute:
                     Attribute.parse(name)
                 if number == 0 and (offset or not is_attribute):
@@ -91,6 +108,24 @@ class ForestRecipe(Recipe):
             for one in self.passes
         )
         return dataclasses.replace(self, passes=passes, span_depth=1)
+
+    def without(self, names: Collection[str]) -> "ForestRecipe":
+        """The recipe less the trees that read any of these features. No pass is left empty."""
+
+        def others(trees: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(
+                tree
+                for tree in trees
+                if not any(Feature.parse(text).name in names for text in tree.split())
+            )
+
+        passes = []
+        for one in self.passes:
+            fewer = dataclasses.replace(
+                one, trees=others(one.trees), rare_trees=others(one.rare_trees)
+            )
+            passes.append(fewer if fewer.trees or fewer.rare_trees else one)
+        return dataclasses.replace(self, passes=tuple(passes))
 
     def trees(
         self, number: int, columns: Sequence[str], lists: Sequence[str]

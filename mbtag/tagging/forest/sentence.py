@@ -28,6 +28,7 @@ from mbtag.memory.forest.decoding import (
     vote_scratch,
 )
 from mbtag.memory.forest.matching import BLOCK, match_into
+from mbtag.memory.forest.parts import add_part_votes
 from mbtag.memory.trie import Trie
 from mbtag.tagging.forest.layout import N_BASES
 from mbtag.tagging.forest.passes import finish_pass
@@ -89,6 +90,7 @@ class _Work(NamedTuple):
     match_scratch: I32x2
     vote_scratch: I64x2
     totals: F32  # [tag]
+    part_totals: F32  # [part]
 
 
 class _BoundCall(NamedTuple):
@@ -200,6 +202,7 @@ def _work_buffers(tagger: ForestTagger) -> _Work:
         match_scratch=np.zeros((3, 2 * BLOCK), np.int32),
         vote_scratch=vote_scratch(tagger.stages[0].vote_table, n_levels),
         totals=np.zeros(n_tags, np.float32),
+        part_totals=np.zeros(tagger.stages[0].parts.size, np.float32),
     )
 
 
@@ -210,7 +213,7 @@ def _tag(model: _Model, stages: _Stages, words: _Words, work: _Work) -> int:
     n_tokens = work.offsets[1] = _describe_sentence(model, words, window.table)
     lay_out(window, work.offsets, work.types, model.reach)
     for number in range(model.n_passes):
-        features, matcher, vote_table, pass_weights = stages[number]
+        features, matcher, vote_table, pass_weights, parts, part_votes = stages[number]
         n = _list_cases(model, work, n_tokens, number == 0)
         tokens, cases, nodes = work.tokens[:n], work.cases[:, :n], work.nodes[: len(matcher.levels)]
         fill_cases(window, features, work.positions[:n], cases)
@@ -231,6 +234,7 @@ def _tag(model: _Model, stages: _Stages, words: _Words, work: _Work) -> int:
         add_votes_into(
             vote_table, pass_weights, nodes, tokens, work.groups, work.vote_scratch, candidates
         )
+        add_part_votes(part_votes, parts, nodes, tokens, work.part_totals, candidates)
         finish_pass(window, candidates, tokens, number, pass_weights.cutoff, model.tag_values)
     types = Symbols(words.words.data, words.words.offsets[: n_tokens + 1])
     recalled = work.recalled[:n_tokens]

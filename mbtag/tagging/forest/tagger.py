@@ -18,6 +18,7 @@ from mbtag.memory.forest.candidates import Candidates
 from mbtag.memory.forest.decoding import PassWeights, add_votes, top_candidates
 from mbtag.memory.forest.fitting import Weights
 from mbtag.memory.forest.matching import Matcher
+from mbtag.memory.forest.parts import Parts, PartVotes, add_part_votes
 from mbtag.memory.forest.trees import Forest
 from mbtag.memory.forest.vote_table import N_BUCKETS, VoteTable
 from mbtag.tagging.allowed import Allowed, without_forbidden
@@ -54,6 +55,8 @@ class Stage(NamedTuple):
     matcher: Matcher
     vote_table: VoteTable
     pass_weights: PassWeights
+    parts: Parts
+    part_votes: PartVotes
 
     def match(self, window: Window, tokens: I64 | None, groups: I32) -> I32x2:
         """`nodes[level, i]` for `tokens[i]`, which is in `groups[i]`; None is all tokens."""
@@ -65,7 +68,14 @@ class Stage(NamedTuple):
             tokens = batch.tokens[part]
             groups = batch.groups[tokens]
             nodes = self.match(batch.window, tokens, groups)
-            add_votes(self.vote_table, self.pass_weights, nodes, tokens, groups, batch.candidates)
+            self.add_votes(nodes, tokens, groups, batch.candidates)
+
+    def add_votes(self, nodes: I32x2, cases: I64, groups: I32, candidates: Candidates) -> None:
+        """Add the votes of `nodes[level, i]`, for tags and for parts, to those of `cases[i]`."""
+        add_votes(self.vote_table, self.pass_weights, nodes, cases, groups, candidates)
+        if self.parts.size:
+            totals = np.empty(self.parts.size, np.float32)
+            add_part_votes(self.part_votes, self.parts, nodes, cases, totals, candidates)
 
 
 @dataclass(frozen=True)
@@ -76,7 +86,7 @@ class ForestTagger:
     columns: tuple[str, ...]  # the further input columns
     lists: tuple[str, ...]  # the vocabulary's word lists that came from outside the corpus
     tags: Symbols  # commonest first
-    tag_values: I32x2  # [tag] its id in the vocabulary, and that of its first part
+    tag_values: I32x2  # [tag] the ids of itself, its first part and its `layout.agreement`
     scheme: Scheme
     vocabulary: Vocabulary
     lexicon: Lexicon
@@ -85,6 +95,8 @@ class ForestTagger:
     weights: tuple[Weights, ...]  # [pass] over the levels of its own forest and the earlier ones
     reminders: Reminders = field(default_factory=Reminders)
     spelling: Spelling | None = None
+    parts: Parts | None = None  # of composite tags
+    part_votes: tuple[PartVotes, ...] = ()  # [pass] if there are parts
 
     @cached_property
     def layout(self) -> FeatureLayout:
@@ -105,6 +117,8 @@ class ForestTagger:
                 pass_weights=PassWeights.of(
                     self.weights, n, starts[n], starts[n + 1], self.recipe.passes[n].cutoff
                 ),
+                parts=self.parts or Parts.none(),
+                part_votes=self.part_votes[n] if self.parts else PartVotes.none(),
             )
             for n, forest in enumerate(self.forests)
         ]
@@ -156,7 +170,9 @@ class ForestTagger:
         if self.scheme != "none":
             ranking = self.rank(sentences, N_TRIED)
             return first_fitting_in(ranking, np.arange(sentences.n_tokens), fit)
-        candidates = self.decode(sentences, 1, partial(keep_fitting, fit, self.tag_values))
+        shown_after = 0 if self.recipe.epochs else 1  # so that older models tag as they did
+        narrow = partial(keep_fitting, fit, self.tag_values, shown_after)
+        candidates = self.decode(sentences, 1, narrow)
         firsts = candidates.offsets[:-1]
         tags, probabilities = candidates.classes[firsts], candidates.probabilities[firsts]
         tokens = np.flatnonzero(tags == MISSING)
@@ -227,7 +243,7 @@ class ForestTagger:
             vote_table, pass_weights, nodes, groups, self.recipe.candidates, n_best, allowed
         )
         types = found.open_cases()
-        add_votes(vote_table, pass_weights, nodes.take(types, axis=1), types, groups[types], found)
+        stage.add_votes(nodes.take(types, axis=1), types, groups[types], found)
         return Profiles(table=table, candidates=found)
 
     def _chosen(self, candidates: Candidates, sentences: Sentences) -> I32:
@@ -249,6 +265,8 @@ class ForestTagger:
             "chunk_scheme": self.scheme,
             "word_lists": list(self.lists),
             "fitted_weights": sum(one.votes.size + one.biases.size for one in self.weights),
+            "fitted_votes": self.recipe.epochs > 0,
+            "tag_parts": self.parts.size if self.parts else 0,
             "passes": [
                 {
                     "pass": number + 1,
@@ -272,7 +290,8 @@ class ForestTagger:
     def check(self) -> None:
         n_tags, n_groups = self.tags.size, len(GROUPS)
         require(len(self.forests) == len(self.weights) == len(self.recipe.passes), "passes")
-        require(n_tags > 0 and self.tag_values.shape == (n_tags, 2), "tags")
+        n_values = 2 + len(self.layout.agreement)
+        require(n_tags > 0 and self.tag_values.shape == (n_tags, n_values), "tags")
         require(are_within(self.tag_values, self.vocabulary.strings.size), "tags")
         require(are_within(self.vocabulary.lists["frequency"], PADDING + n_groups), "groups")
         # The names go into features, where a sign such as @ would make them read another track.
@@ -289,4 +308,10 @@ class ForestTagger:
             require(are_within(forest.trie.classes, n_tags), "tags in the trees")
             require(weights.votes.shape == (n_groups, n_levels * N_BUCKETS), "weights")
             require(weights.biases.shape == (n_groups, n_tags), "weights")
+        if self.parts:
+            require(len(self.parts.offsets) == n_tags + 1, "parts of tags")
+            require(len(self.part_votes) == len(self.forests), "votes for parts")
+            for forest, own in zip(self.forests, self.part_votes, strict=True):
+                require(len(own.entries) == forest.trie.n_nodes + 1, "votes for parts")
+                require(are_within(own.parts, self.parts.size), "votes for parts")
         require(self.windowing, "features")

@@ -1,10 +1,11 @@
 """Train a forest by jackknifing: each fold of the corpus is tagged by the counts of the others.
 
 So training looks like tagging new text, mistakes of earlier passes included, and the weights can
-be fitted on the corpus itself.
+be fitted on the corpus itself. Last, the votes are corrected on the tokens that were in doubt.
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -15,18 +16,21 @@ from mbtag.base.notations import coarse_tags
 from mbtag.base.parallel import parallel_map
 from mbtag.base.progress import progress
 from mbtag.base.sentences import Sentences
-from mbtag.base.symbols import MISSING, Column
+from mbtag.base.symbols import MISSING, Column, Symbols
 from mbtag.features.vocabulary import WordList
 from mbtag.memory.forest.candidates import Candidates
+from mbtag.memory.forest.corrections import Correction, Trials
 from mbtag.memory.forest.decoding import PassWeights, top_candidates
 from mbtag.memory.forest.fitting import CandidateVotes, Weights, fit
 from mbtag.memory.forest.matching import Matcher
+from mbtag.memory.forest.parts import Parts
 from mbtag.memory.forest.smoothing import MinCounts
 from mbtag.memory.forest.trees import Forest, grow
 from mbtag.memory.forest.vote_table import VoteTable
 from mbtag.tagging.bio import scheme_of
 from mbtag.tagging.forest.folds import Division, Fold, make_folds
 from mbtag.tagging.forest.layout import GROUPS, FeatureLayout, groups_in, n_bases
+from mbtag.tagging.forest.morphology import agreement_values, shared_parts
 from mbtag.tagging.forest.passes import run_passes
 from mbtag.tagging.forest.recipe import ALL_WORDS, RARE_WORDS, ForestRecipe
 from mbtag.tagging.forest.tagger import ForestTagger
@@ -35,6 +39,10 @@ from mbtag.tagging.lexicon import Lexicon
 from mbtag.tagging.protocol import HeldOut, Ranking
 
 _SURE = 0.95  # a token is hard while its own tag is less likely than this
+# Of the tokens whose tag is this likely, corrections see a sample. They must see some, or a common
+# node would learn from its exceptions alone.
+_EASY, _ONE_IN = 0.98, 4
+_CAUTION = 0.9  # corrections are fitted on the corpus itself, which makes the last pass too sure
 _FIRST_TAGS = 24  # the tags among which the first pass is fitted, since all would take too long
 _FIRST_SAMPLE = 120_000  # tokens to fit it on
 
@@ -58,7 +66,8 @@ def held_out(
     word_lists: Mapping[str, WordList],
     n_best: int,
 ) -> HeldOut:
-    training = Training(recipe, sentences, tags, features, word_lists)
+    # Corrections come last and are fitted on all folds, so they have no part in this.
+    training = Training(replace(recipe, epochs=0), sentences, tags, features, word_lists)
     return HeldOut(training.tagger.tags, training.held_out(n_best))
 
 
@@ -82,6 +91,8 @@ class Training:
         if features or scheme != "none":
             recipe = recipe.for_spans()
         tags, words = tags.by_frequency(), sentences.words.normalized()
+        agreement = agreement_values(tags.types)
+        recipe = recipe.without([name for name, own in agreement.items() if len(set(own)) == 1])
         self._recipe, self._n_tags = recipe, tags.types.size
         word_lists = with_other_cases(word_lists, sentences.words.normalized().types)
         self._layout = FeatureLayout(recipe, features, list(word_lists))
@@ -89,13 +100,15 @@ class Training:
         folds, vocabulary = make_folds(
             recipe, self._layout, sentences._replace(words=words), tags, met, division
         )
-        vocabulary, tag_ids = vocabulary.including(tags.types)
-        vocabulary, coarse_ids = vocabulary.including(coarse_tags(tags.types))
-        tag_values = np.stack([tag_ids, coarse_ids], axis=1)
+        values = [tags.types, coarse_tags(tags.types)]
+        values += [Symbols.of(agreement[name]) for name in self._layout.agreement]
+        vocabulary, ids = vocabulary.including(Symbols.concatenate(values))
+        tag_values = ids.reshape(len(values), -1).T.copy()
         self._folds = [_HeldOutFold(fold) for fold in folds]
         self._priors = self._log_priors()
         self._forests: list[Forest] = []
         self._weights: list[Weights] = []
+        self._trials: list[Trials] = []
         self._keep_cases = keep_cases
         self.case_bases: dict[tuple[int, int], tuple[I32x2, I64]] = {}
         run_passes(
@@ -121,6 +134,8 @@ class Training:
             forests=tuple(self._forests),
             weights=tuple(self._weights),
         )
+        if recipe.epochs:
+            self.tagger = _corrected(self.tagger, self._trials)
 
     def held_out(self, n_best: int) -> Ranking:
         """Each token's likeliest tags by the counts of the other folds, as ids in `tagger.tags`."""
@@ -149,6 +164,8 @@ class Training:
         self._weights.append(weights)
 
     def _after_pass(self, number: int) -> None:
+        if self._recipe.epochs:
+            self._trials += parallel_map(lambda held: held.trials(number), self._folds)
         parallel_map(lambda held: held.prepare_next_pass(number), self._folds)
 
     def _grow(self, number: int) -> "_GrownPass":
@@ -192,6 +209,23 @@ class Training:
         return fit(evidence, numbers, np.concatenate(groups), np.concatenate(answers), self._priors)
 
 
+def _corrected(tagger: ForestTagger, trials: Sequence[Trials]) -> ForestTagger:
+    """The tagger with fitted votes in place of those from its counts."""
+    recipe, numbers = tagger.recipe, range(len(tagger.forests))
+    shares = recipe.share_parts and tagger.scheme == "none"  # B- and I- tags lose by it
+    parts = shared_parts(tagger.tags) if shares else Parts.none()
+    correction = Correction(tagger.forests, tagger.weights, parts)
+    correction.fit(trials, recipe.epochs, [one.least_say for one in recipe.passes])
+    last = Weights(*(array * np.float32(_CAUTION) for array in tagger.weights[-1]))
+    return replace(
+        tagger,
+        forests=tuple(map(correction.forest, numbers)),
+        weights=(*tagger.weights[:-1], last),
+        parts=parts if parts.size else None,
+        part_votes=tuple(map(correction.part_votes, numbers)) if parts.size else (),
+    )
+
+
 class _GrownPass(NamedTuple):
     """A pass's trees, grown from all folds, before it has weights."""
 
@@ -213,7 +247,8 @@ class _Examples(NamedTuple):
 class _HeldOutFold:
     """A fold, scored by the counts of the others. It keeps every vote for later passes to weigh."""
 
-    _evidence: CandidateVotes  # for the open tokens, from all passes so far
+    _evidence: CandidateVotes  # of all passes so far, for the open tokens; at first, by word type
+    _matched: list[tuple[I32, I32x2]]  # [pass] each token's case, and the nodes of the cases
     _scores: F32  # [candidate in the evidence] in the current pass
     _first: tuple[VoteTable, I32x2]  # the first pass's votes, and the nodes of each word type
 
@@ -235,6 +270,7 @@ class _HeldOutFold:
         cases = self.fold.type_window.cases(grown.features)
         nodes = grown.matcher.match(cases, n_bases(self._type_groups))
         self._first = self._votes_of_others(grown), nodes
+        self._matched = [(self.batch.types, nodes)]
 
     def _top_candidates(
         self, weights: Weights, cutoff: float, max_running: int, min_listed: int
@@ -261,10 +297,8 @@ class _HeldOutFold:
         )
 
     def score_first(self, weights: Weights, cutoff: float, max_running: int) -> None:
-        by_type, evidence = self._top_candidates(weights, cutoff, max_running, min_listed=1)
-        batch = self.batch
-        batch.candidates = by_type.take(batch.types)
-        self._evidence = evidence.take(batch.types[batch.candidates.open_cases()])
+        by_type, self._evidence = self._top_candidates(weights, cutoff, max_running, min_listed=1)
+        self.batch.candidates = by_type.take(self.batch.types)
         del self._first
 
     def gather_votes(self, grown: _GrownPass) -> None:
@@ -272,6 +306,9 @@ class _HeldOutFold:
         batch, old = self.batch, self._evidence
         cases = batch.window.cases(grown.features, batch.tokens)
         nodes = grown.matcher.match(cases, n_bases(batch.groups[batch.tokens]))
+        places = np.zeros(len(batch.types), np.int32)
+        places[batch.tokens] = np.arange(len(batch.tokens))
+        self._matched.append((places, nodes))
         new = CandidateVotes.gather(self._votes_of_others(grown), nodes, old.offsets, old.classes)
         votes, buckets = np.hstack([old.votes, new.votes]), np.hstack([old.buckets, new.buckets])
         self._evidence = old._replace(votes=votes, buckets=buckets)
@@ -291,6 +328,26 @@ class _HeldOutFold:
         self._scores = weights.scores(self._evidence, self.batch.groups[tokens])
         candidates.scores[rows, number] = self._scores
 
+    def trials(self, number: int) -> Trials:
+        """The tokens on which the pass voted, less most of the easy ones."""
+        batch, answers = self.batch, self.fold.answers
+        is_hard = batch.candidates.probabilities_of(answers) < _EASY
+        is_sampled = self.fold.tokens % _ONE_IN == 0
+        if number == 0:
+            is_sampled &= batch.candidates.running > 1
+        cases = np.flatnonzero(((is_hard | is_sampled) & (answers != MISSING))[batch.tokens])
+        tokens = batch.tokens[cases]
+        evidence = self._evidence.take(cases if number else batch.types[cases])
+        nodes = [nodes.take(places[tokens], axis=1) for places, nodes in self._matched]
+        return Trials(
+            number=number,
+            evidence=evidence,
+            nodes=np.vstack(nodes).T.copy(),
+            groups=batch.groups[tokens],
+            answers=answers[tokens],
+            repeats=np.where(is_hard[tokens], 1, _ONE_IN).astype(np.float32),
+        )
+
     def prepare_next_pass(self, number: int) -> None:
         """Choose the tokens to store next, and keep the evidence of those that are still open."""
         candidates, answers = self.batch.candidates, self.fold.answers
@@ -298,7 +355,9 @@ class _HeldOutFold:
         # rare words as well, which stand in for unknown ones.
         is_hard = candidates.probabilities_of(answers) < _SURE
         self.stored = np.flatnonzero((is_hard | self.fold.rare) & (answers != MISSING))
-        if number > 0:
+        if number == 0:
+            self._evidence = self._evidence.take(self.batch.types[candidates.open_cases()])
+        else:
             # Put the evidence in the order in which `rerank` put the candidates.
             ranked = np.lexsort((-self._scores, owners_of(self._evidence.offsets)))
             running = candidates.running[self.batch.tokens]
