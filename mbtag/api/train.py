@@ -130,7 +130,9 @@ def fit(
     if resources.encoder and task_of_format(corpus.format):
         raise UsageError(f"an encoder describes words, not {task.token_noun}; leave out --encoder")
     tags = corpus.sentences.columns[fields[0].name]
-    resources = resources.for_steps(steps, corpus, request, recipe)
+    if resources.equivalences and (task_of_format(corpus.format) or recipe.family != "forest"):
+        raise UsageError("--spelling needs a forest that tags words; leave it out")
+    resources = resources.for_steps(steps, corpus, request)
     lists = resources.word_lists(corpus.inputs(request), tags, request.encoding, request.tokeniser)
     cascade = learn_cascade(
         corpus,

@@ -22,10 +22,8 @@ from mbtag.corpus.spacing import Tokeniser
 from mbtag.features.vocabulary import WordList
 from mbtag.models import is_model, load_model
 from mbtag.tagging.encoder.recipe import EncoderSetup
-from mbtag.tagging.forest.recipe import ForestRecipe
 from mbtag.tagging.protocol import Silver
-from mbtag.tagging.recipes import Recipe
-from mbtag.tasks.task import Step, task_of_format
+from mbtag.tasks.task import Step
 
 _BROWN_PREFIXES = (4, 8, 16)  # bits: a coarse, a middling and a fine class
 
@@ -43,15 +41,9 @@ class Resources(NamedTuple):
     def with_spelling(self, path: PathLike | None, encoding: str | None = None) -> "Resources":
         return self._replace(equivalences=read_equivalences(path, encoding)) if path else self
 
-    def for_steps(
-        self, steps: Sequence[Step], corpus: Corpus, request: Request, recipe: Recipe
-    ) -> "Resources":
+    def for_steps(self, steps: Sequence[Step], corpus: Corpus, request: Request) -> "Resources":
         """With the lexicons read for these tasks. What none of them could use is refused."""
         task, fields = steps[0]
-        if self.equivalences and (
-            task_of_format(corpus.format) or not isinstance(recipe, ForestRecipe)
-        ):
-            raise UsageError("--spelling needs a forest that tags words; leave it out")
         if not self.lexicons:
             return self
         learns_lemmas = any(step.task.label_noun == "lemmas" for step in steps)

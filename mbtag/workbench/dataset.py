@@ -62,9 +62,8 @@ class Dataset(NamedTuple):
         corpus, request = read_for_training(paths, request)
         steps = filled_steps(corpus, request)
         request = request._replace(labels=tuple(field for step in steps for field in step.fields))
-        tags = corpus.sentences.columns[request.labels[0].name]
         dataset = Dataset(
-            corpus, request, Resources(lexicon, clusters).with_entries(tags, request.encoding)
+            corpus, request, Resources(lexicon, clusters).for_steps(steps, corpus, request)
         )
         dataset = dataset._replace(
             evidence=dataset.evidence._replace(encoder=EncoderSetup.of(encoder))

@@ -29,8 +29,8 @@ _LONGEST_WORD = 200  # bytes; no edit is tried on a longer one
 _N_NEIGHBOURS = 4  # on each side
 _SHORTEST_SHARED = 3  # letters
 _LONGEST_CUT = 16  # letters
-_RARE = 0.01  # of the count of the commonest edit with the same suffix
-_LEAST = 3  # an edit's count plus the letters that it removes
+_RARE = 0.003  # of the count of the commonest edit with the same suffix
+_LEAST = 2  # an edit's count plus the letters that it removes
 _AT_ONCE = 4096  # candidates, so that their features stay in cache
 
 
@@ -49,6 +49,7 @@ class Words(NamedTuple):
     forms: Symbols  # in lower case, letter for letter
     cases: U8
     tags: I32
+    settings: I32  # for a word with a capital, a code for its place and its neighbours' capitals
 
 
 class Candidates(NamedTuple):

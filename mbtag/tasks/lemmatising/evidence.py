@@ -26,7 +26,7 @@ from mbtag.tasks.lemmatising.candidates import (
 )
 from mbtag.tasks.lemmatising.readings import IndexedReadings
 
-_N_PLAIN, _N_TAGGED = 13, 14  # features on their own, and with the tag
+_N_PLAIN, _N_TAGGED = 14, 16  # features on their own, and with the tag
 _MOST_PARTS = 8  # of the word's other columns, such as `Case=Nom`
 _TAB, _BAR = b"\t|"
 
@@ -65,6 +65,7 @@ def _describe(
             words.forms.data[span(words.forms, i)],
         )
         tag, case = widen(words.tags[i]), widen(words.cases[i])
+        setting = widen(words.settings[i])
         _hash_parts(contexts.data[span(contexts, i)], parts)
         nearest = nearest_listed = 0
         for row in range(start, end):
@@ -117,6 +118,7 @@ def _describe(
                 mix(cut, stem2),
                 mix(casing, mix(known, min(n_removed, 1))),
                 _last(lemma, len(lemma), 5),
+                mix(mix(casing, setting & 1), mix(near, is_known)),
             )
             tagged = (
                 edit,
@@ -131,6 +133,8 @@ def _describe(
                 mix(length, is_known),
                 mix(mix(usual, is_known), min(n_removed, 3)),
                 mix(known, is_near),
+                mix(casing, setting),
+                mix(mix(casing, setting & 1), mix(is_known, min(n_removed, 1))),
                 mix(casing, min(n_removed, 1)),
                 mix(edit, hash_bytes(form, 0, forward(form, 0, len(form), 3))),
             )

@@ -10,12 +10,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mbtag.base.arrays import F32, I32, I64, F32x2, Flags, I32x2, are_within, owners_of
-from mbtag.base.cells import join_columns
+from mbtag.base.cells import formatted, join_columns
 from mbtag.base.errors import DataError, require
 from mbtag.base.jit.kernels import kernel
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Index, Symbols, distinct, intern
-from mbtag.features.casing import cases_of, has_dotless_i, lowered
+from mbtag.features.casing import (
+    HAS_LETTERS,
+    LOWER_CASE,
+    cases_of,
+    has_dotless_i,
+    kinds_in,
+    lowered,
+)
 from mbtag.memory.ranking import Cases, Ranker, hashes_of
 from mbtag.tasks.lemmatising.candidates import HASH, Candidates, Memory, Words, propose
 from mbtag.tasks.lemmatising.evidence import describe
@@ -25,11 +32,12 @@ from mbtag.tasks.lemmatising.shortlists import WIDTH, Ranked, RankingCache, Shor
 if TYPE_CHECKING:
     from mbtag.corpus.lists.word_lists import Entries
 
-_N_FOLDS = 12
-_RUN = 100  # tokens that go to a fold together
+_N_FOLDS = 16
+_RUN = 300  # tokens that go to a fold together
 _MOST_CASES = 30_000  # to fit the weights on
+_N_SETTINGS = 8
 _RATE = 0.1
-_SWAPPED = 0.15  # of the cases, see `_with_mistakes`
+_SWAPPED = 0.2  # of the cases, see `_with_mistakes`
 _UNSEEN = 0.03  # the count that a remembered word keeps for lemmas that it has not had
 
 
@@ -53,6 +61,7 @@ class LemmaList:
         words, lemmas = sentences.words.normalized().take(tokens), lemmas.normalized().take(tokens)
         tags = _tags(sentences, columns).take(tokens).by_spelling()
         contexts = _contexts(sentences, columns, tokens)
+        settings = _settings(sentences)[tokens]
         dotless = has_dotless_i(words.types)
         corpus, reading_of = Readings.of(words, tags.ids, lemmas, dotless)
         edits, edit_of = Edits.of(corpus, dotless)
@@ -75,6 +84,7 @@ class LemmaList:
             own = own[_recall(memory, asked)[0][:, 0] == MISSING]
             donors = _with_mistakes(own, words)
             asked = _words(words.types.take(words.ids[own]), tags.ids[donors], dotless)
+            asked = asked._replace(settings=settings[own])
             around = contexts.types.take(contexts.ids[donors])
             for first, found, cases in _described(memory, asked, around, n_parts):
                 owners = owners_of(found.offsets)
@@ -157,16 +167,21 @@ class LemmaList:
         remembered, shares = _recall(self._memory, asked)
         tokens = np.flatnonzero((remembered[:, 0] == MISSING)[rows])
         contexts = _contexts(sentences, self.columns, tokens)
-        new_rows, firsts = _distinct_pairs(rows[tokens], contexts.ids)
+        settings = _settings(sentences)[tokens]
+        new_rows, firsts = _distinct_pairs(rows[tokens], contexts.ids * _N_SETTINGS + settings)
+        settings = settings[firsts]
         rows[tokens] = len(remembered) + new_rows
         around, tokens = contexts.take(firsts), tokens[firsts]
         new_words, new_tags = words.take(tokens), tag_ids[tokens]
 
         def rank(some: I64) -> Ranked:
             asked = _words(new_words.types.take(new_words.ids[some]), new_tags[some], self.dotless)
-            return self._ranked(asked, around.types.take(around.ids[some]))
+            return self._ranked(
+                asked._replace(settings=settings[some]), around.types.take(around.ids[some])
+            )
 
-        keys = join_columns([("", new_words), ("\0", tags.take(tokens)), ("\0", around)]).types
+        parts = new_words, tags.take(tokens), around, formatted(settings, str)
+        keys = join_columns([("\0", part) for part in parts]).types
         found = Ranked.concatenate(
             [Ranked.of(remembered, shares, self.corpus.spellings), self._cache.of(keys, rank)]
         )
@@ -206,6 +221,23 @@ def _with_mistakes(tokens: I64, words: Column) -> I64:
     swapped = np.flatnonzero(np.random.RandomState(0).random(len(tokens)) < _SWAPPED)
     donors[order[swapped]] = tokens[order[swapped - 1]]
     return donors
+
+
+def _settings(sentences: Sentences) -> I32:
+    """For each token, what tells why it has a capital. It is 0 for a token without one.
+
+    The bits say whether it begins its sentence, and whether its two neighbours have capitals.
+    """
+    words, starts = sentences.words, sentences.offsets[:-1]
+    has_capital = (cases_of(words.types) != LOWER_CASE)[words.ids]
+    is_first = np.zeros(len(has_capital), bool)
+    is_first[starts] = True
+    before, after = np.roll(has_capital, 1) & ~is_first, np.roll(has_capital & ~is_first, -1)
+    # An opening quote or dash does not count as the beginning.
+    is_word = (kinds_in(words.types) & HAS_LETTERS > 0)[words.ids]
+    is_first |= np.roll(is_first & ~is_word, 1)
+    bits = [flags.view(np.uint8) for flags in (is_first, before, after)]
+    return np.where(has_capital, bits[0] | bits[1] << 1 | bits[2] << 2, 0).astype(np.int32)
 
 
 def _tags(sentences: Sentences, columns: Sequence[str]) -> Column:
@@ -249,7 +281,13 @@ def _memory(corpus: Readings, listed: Readings, edits: Edits) -> Memory:
 
 def _words(spellings: Symbols, tags: I32, dotless: bool) -> Words:
     forms = lowered(spellings, dotless)
-    return Words(spellings=spellings, forms=forms, cases=cases_of(spellings), tags=tags)
+    return Words(
+        spellings=spellings,
+        forms=forms,
+        cases=cases_of(spellings),
+        tags=tags,
+        settings=np.zeros_like(tags),
+    )
 
 
 def _paired(first: I32 | I64, second: I32) -> I64:
