@@ -17,6 +17,7 @@ DATA = Path(__file__).resolve().parents[2] / "data"
 # The files that they name are those of `write_corpora`.
 COMMANDS = {
     "forest": "train few.conllu",
+    "tokeniser": "train few.conllu --recipe igtree",
     "chunks": "train chunks.tsv --column 3 --features 2 --lexicon lexicon.tsv",
     "igtree": "train few.conllu --no-tokeniser --recipe igtree",
     "mbt": "train few.conllu --no-tokeniser --recipe mbt",

@@ -70,11 +70,11 @@ def _edits(text: U8, known: Collection[str]) -> tuple[I64, I64, Symbols]:
     is_sign &= (codes != _ZERO_WIDTH_SPACE) | (text[places - 3] < 0xE0)
     starts = places[is_sign]
     signs, ids = np.unique(codes[is_sign], return_inverse=True)
-    spellings = [_stand_in(chr(code), known) for code in signs.tolist()]
-    changes = np.array([spelling is not None for spelling in spellings], bool)[ids]
+    stand_ins = [_stand_in(chr(code), known) for code in signs.tolist()]
+    changes = np.array([spelling is not None for spelling in stand_ins], bool)[ids]
     starts, ids = starts[changes], ids[changes]
     ends, codes = starts + sizes_at(text, starts), signs[ids]
-    spellings = [spelling or "" for spelling in spellings]
+    spellings = [spelling or "" for spelling in stand_ins]
     spaces = _inner_spaces(text, starts, ends, codes)
     starts, ends = np.append(starts, spaces), np.append(ends, spaces + 1)
     ids = np.append(ids, np.full(len(spaces), len(spellings)))
