@@ -375,6 +375,11 @@ def readers():
             ["owl\tI-NP O\nthe\tB-NP\n", '"owl","O"\nthe,O\n'],
             [f"{train} --lexicon input"],
         ),
+        "lexicon with lemmas": (
+            ["owls\tI-NP owl\tO owl\nthe\tB-NP -\n", "lemma,form,tag\nowl,owls,O\n"],
+            [f"{train} --lexicon input"],
+        ),
+        "spelling": (["u v\nae æ ę\n"], ["train tagged.tsv -o output --spelling input"]),
         "clusters": (["0110\tThe\t12\n10\tthe\t3\n"], [f"{train} --clusters input"]),
         "counts": (
             ["owl\t120\nbarn\t300\nbarnowl\t1.5\nowls\t7\n"],

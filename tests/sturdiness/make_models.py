@@ -29,6 +29,8 @@ COMMANDS = {
     "encoder": "train few.conllu --no-tokeniser --encoder encoder",
     "adapted": "train few.conllu --no-tokeniser --base treebank.mbt --column xpos,lemma",
     "parser": "train trees.conllu --no-tokeniser --column upos,head,deprel",
+    "spelling": "train accents.conllu --no-tokeniser --column upos,feats,lemma "
+    "--lexicon forms.tsv --spelling letters.txt",
     "classifier": "classify train plurals.csv --ignore noun",
     "classifier-igtree": "classify train plurals.csv --ignore noun --learner igtree",
     "classifier-tribl": "classify train plurals.csv --learner 'tribl2 k=3 metric=mvdm' "
@@ -51,6 +53,7 @@ def applying(name):
     if name.startswith("classifier"):
         return ["classify", "apply", model, DATA / "nouns.csv"]
     source = {"forest": "raw.txt", "chunks": "tagged.tsv", "letters": "words.txt"}
+    source["spelling"] = "spellings.txt"
     return ["tag", model, MODELS / "inputs" / source.get(name, "text.txt")]
 
 
@@ -67,6 +70,9 @@ def write_corpora(folder):
         "trees.conllu": [
             b + "\n" for b in (DATA / "trees.conllu").read_text("utf-8").split("\n\n")[:4]
         ],
+        "accents.conllu": [block.replace("the", "thé") + "\n" for block in blocks[:12]],
+        "forms.tsv": ["geese\tNOUN goose", "fled\tVERB flee"],
+        "letters.txt": ["u v"],
         "chunks.tsv": [
             "".join(f"{row[1]}\t{row[3]}\t{chunk.get(row[3], 'O')}\n" for row in sentence)
             for sentence in rows[:8]
