@@ -34,7 +34,7 @@ FORMAT_VERSION = 1
 _PREAMBLE = struct.Struct("<8sIIQ")  # magic, format version, header size, file size
 _CHECKSUM = struct.Struct("<I")  # CRC-32 of all that precedes it
 _ALIGNMENT = 64
-_LARGE = 32 << 20  # bytes beyond which a smaller file is worth the time to widen its arrays again
+_LARGE = 1 << 20  # bytes beyond which a smaller file is worth the time to widen its arrays again
 
 
 def save(record: Any, path: PathLike) -> None:
