@@ -152,8 +152,7 @@ class Lemmatiser:
         found = found.overruled(tokens, written.types.take(written.ids[tokens]), _UNCHANGED)
 
         tokens, scripts = self._recalled(sentences)
-        lemmas = self._applied(written.take(tokens), scripts)
-        return found.overruled(tokens, lemmas, CONFIDENCE)
+        return found.overruled(tokens, self._applied(written.take(tokens), scripts), CONFIDENCE)
 
     def _recalled(self, sentences: Sentences) -> tuple[I64, I32]:
         """The tokens that have a reminder, and its script."""

@@ -86,7 +86,7 @@ class LemmaQuestion:
     def reworded(self, report: Report) -> Report:
         """The report of the tagger of scripts, in lemmas and with the other evidence added."""
         names = {script: _in_words(script) for script in self._names}
-        winner, rival = report["winner"], report.get("rival", report["winner"])
+        winner, rival = report["winner"], report.get("rival") or report["winner"]
         if self._lemma_of[rival] != self._lemma_of[winner]:
             names[rival] = self._lemma_of[rival] or names[rival]
         names[winner] = self._lemma_of[winner] or names[winner]

@@ -22,7 +22,7 @@ _RAREST = 1 / 50_000  # of the letters in the corpus
 
 def accented_alphabet(known: KnownWords) -> U32:
     """The small letters with accents that are not rare, and their bases, in the order of those."""
-    words = known.by_lower.index.symbols
+    words = known.by_lower.keys.symbols
     codes, places = np.unique(codes_of(words), return_inverse=True)
     counts = np.bincount(places, known.by_lower.totals[:-1].repeat(np.diff(letter_offsets(words))))
     codes = codes[(base_codes(codes) != codes) & (counts >= max(_RAREST * counts.sum(), 2))]
@@ -41,11 +41,11 @@ class AccentEvidence:
         self._to_end = np.minimum(bounds[owners + 1] - np.arange(len(codes)), 5)
 
         # The strongest hint is the commonest known word with these letters, or with the first ones.
-        groups = known.by_letters.index.find(words.types)
+        groups = known.by_letters.keys.find(words.types)
         is_new = groups == MISSING
-        groups[is_new] = longest_parts(known.by_letters.index, words.types.take(is_new))
+        groups[is_new] = longest_parts(known.by_letters.keys, words.types.take(is_new))
         commonest, hinted = known.by_letters.commonest[groups], groups != MISSING
-        hints = known.by_lower.index.symbols.take(commonest[hinted])
+        hints = known.by_lower.keys.symbols.take(commonest[hinted])
         self._hints = np.zeros_like(codes)
         self._hints[ranges(bounds[:-1][hinted], np.diff(letter_offsets(hints)))] = codes_of(hints)
         totals = known.by_letters.totals[groups]

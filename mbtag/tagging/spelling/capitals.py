@@ -45,7 +45,7 @@ class CaseEvidence:
 
     def __init__(self, known: KnownWords, words: Column, offsets: I64) -> None:
         self._words, self._known = words, known
-        self._groups = known.by_lower.index.find(words.types)
+        self._groups = known.by_lower.keys.find(words.types)
         counts = known.case_counts[self._groups]
         self._priors = np.log(counts + 0.3).astype(np.float32) / 2
         self._forms = hashes_of(_attributes().forms(words.types)).reshape(-1, len(_FORMS))
@@ -59,7 +59,7 @@ class CaseEvidence:
         self._is_first[self.tokens] = np.diff(owners_of(offsets)[self.tokens], prepend=-1) > 0
         habits = np.where(is_cased, _habits(counts), _NO_CASE)
         self._parts = [
-            _habits(known.case_counts[longest_parts(known.by_lower.index, words.types, at_end)])
+            _habits(known.case_counts[longest_parts(known.by_lower.keys, words.types, at_end)])
             for at_end in (False, True)
         ]
         self._habits = [shifted(habits[words.ids], offsets, n) for n in (0, -1, 1, -2, 2)]

@@ -25,7 +25,7 @@ _N_TRIGRAMS = 262_139  # a prime
 class Groups(NamedTuple):
     """Words with the same key. Each array has one more row, for a key that is MISSING."""
 
-    index: Index  # of the keys
+    keys: Index
     group_of: I32  # [word]
     totals: I64  # [group] the tokens of all its words
     commonest: I64  # [group] a word
@@ -35,7 +35,7 @@ class Groups(NamedTuple):
         ids, types = distinct(keys)
         order = np.lexsort((-counts, ids))
         return Groups(
-            index=Index.of(types),
+            keys=Index.of(types),
             group_of=ids,
             totals=np.bincount(ids, counts, types.size + 1).astype(np.int64),
             commonest=np.append(order[ids[order].searchsorted(np.arange(types.size))], -1),
@@ -91,7 +91,7 @@ class KnownWords:
         """[group of `by_lower`] its commonest word such as `NATO` or `iPhone`, if it has one."""
         counts = np.where(cases_of(self.words) == OTHER_CASE, self.counts, 0)
         groups = self.by_lower
-        return Groups.of(groups.index.symbols.take(groups.group_of), counts).commonest
+        return Groups.of(groups.keys.symbols.take(groups.group_of), counts).commonest
 
     def n_strange_trigrams(self, words: Symbols) -> I64:
         """For each word, its runs of three bytes that no known word in lower case has."""
@@ -107,7 +107,7 @@ class KnownWords:
     @cached_property
     def by_letters(self) -> Groups:
         """Its members are the groups of `by_lower`."""
-        return Groups.of(without_accents(self.by_lower.index.symbols), self.by_lower.totals[:-1])
+        return Groups.of(without_accents(self.by_lower.keys.symbols), self.by_lower.totals[:-1])
 
 
 def _trigrams(words: Symbols) -> I64:

@@ -72,7 +72,7 @@ class LetterForms:
         if not len(doubtful):
             return words
         replace = _replacer({sign: base_letter(sign) for sign in foreign} | self._usual)
-        groups = self._groups.index.find(map_text(words.take(doubtful), replace))
+        groups = self._groups.keys.find(map_text(words.take(doubtful), replace))
         if (groups == MISSING).all():
             return words
         places = np.arange(words.size)

@@ -42,6 +42,7 @@ from mbtag.tagging.typography import Typography
 
 USUAL = 0.3  # of a corpus's sentences; a way of writing that is so common needs no repair
 
+_RARE = 0.01  # one that is so rare is repaired without further evidence
 _SMALL_OUTWEIGHS = 4  # words in capitals, for a sentence to count as written in capitals
 # The log likelihood ratio from which a sentence is taken to have lost its capitals or its accents.
 _FOR_LOWERED = 3.0
@@ -61,6 +62,7 @@ class Spelling:
     numeral: str = ""  # from `usual_numeral`
     wordlike_signs: tuple[str, ...] = ()
     equivalences: tuple[tuple[str, ...], ...] = ()  # the user's
+    in_lower_case: float = 1.0  # as `in_capitals`
 
     def check(self) -> None:
         require(0 <= self.in_capitals <= 1, "spelling")
@@ -101,6 +103,8 @@ class Respeller:
         self._typography = Typography(words)
         self._letters = LetterForms(self._known, spelling.equivalences)
         self._signs = Signs(self._known, spelling.numeral, spelling.wordlike_signs)
+        is_unheard_of = spelling.in_lower_case < _RARE
+        self._enough_for_lowered = -1.0 if is_unheard_of else _FOR_LOWERED
 
     def may_change(self, text: str) -> bool:
         """A quick test of one sentence, in NFC and with a NUL between its words."""
@@ -119,7 +123,7 @@ class Respeller:
         new = 0.0, self._evidence_of_new_word
         evidence = (self._evidence_by_word.get(lower(word, False), new) for word in words)
         for_lowered, for_unaccented = map(sum, zip(*evidence, strict=True))
-        may_be_lowered = is_lower and for_lowered > _FOR_LOWERED - _ROUNDING
+        may_be_lowered = is_lower and for_lowered > self._enough_for_lowered - _ROUNDING
         return may_be_lowered or bool(is_bare and for_unaccented > _FOR_UNACCENTED - _ROUNDING)
 
     def respelled(
@@ -157,7 +161,7 @@ class Respeller:
     @cached_property
     def _evidence_by_word(self) -> dict[str, tuple[float, float]]:
         known = self._known
-        words = Symbols.concatenate([known.by_lower.index.symbols, known.by_letters.index.symbols])
+        words = Symbols.concatenate([known.by_lower.keys.symbols, known.by_letters.keys.symbols])
         evidence = zip(*(values.tolist() for values in self._evidence(words)), strict=True)
         return dict(zip(words.tolist(), evidence, strict=True))
 
@@ -187,7 +191,9 @@ class Respeller:
         in_capitals = in_capitals[numbers]
         enough = np.where(in_capitals, _FOR_UNACCENTED_IN_CAPITALS, _FOR_UNACCENTED)
         lost_accents = is_bare[numbers] & (for_unaccented > enough)
-        lost_case = in_capitals | (in_lower_case[numbers] & (for_lowered > _FOR_LOWERED))
+        lost_case = in_capitals | (
+            in_lower_case[numbers] & (for_lowered > self._enough_for_lowered)
+        )
         changed = lost_accents | lost_case
         if not changed.any():
             return words
@@ -200,16 +206,16 @@ class Respeller:
     def _evidence(self, words: Symbols) -> tuple[F64, F64]:
         """Each word's log likelihood ratio for lost capitals, and for lost accents."""
         known, forms = self._known, lowered(words, False)
-        groups = known.by_lower.index.find(forms)
+        groups = known.by_lower.keys.find(forms)
         totals = known.by_lower.totals[groups]
         for_lowered = np.log((totals + 0.5) / (known.case_counts[groups, LOWER_CASE] + 0.5))
         if not len(self._spelling.alphabet):
             return for_lowered, np.zeros(words.size)
         if known.dotless:  # I may be either letter, and so says nothing
             totals = np.maximum(
-                totals, known.by_lower.totals[known.by_lower.index.find(lowered(words, True))]
+                totals, known.by_lower.totals[known.by_lower.keys.find(lowered(words, True))]
             )
-        groups = known.by_letters.index.find(forms)
+        groups = known.by_letters.keys.find(forms)
         for_unaccented = np.log((known.by_letters.totals[groups] + 0.5) / (totals + 0.5))
         is_new = (groups == MISSING) & (kinds_in(forms) & HAS_SMALL > 0)
         return for_lowered, np.where(is_new, self._evidence_of_new_word, for_unaccented)

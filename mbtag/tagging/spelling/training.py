@@ -64,6 +64,7 @@ def learn_spelling(
             for_accents.append((cases, candidates == right[letters][owners_of(cases.offsets)]))
     return Spelling(
         in_capitals=float(in_capitals.mean()),
+        in_lower_case=float((in_lower_case.sum() + 1) / (len(in_lower_case) + 1)),
         capitals=Ranker.fit(for_capitals, min(2 * sentences.n_tokens, 100_000), _RATE),
         alphabet=alphabet,
         accents=Ranker.fit(for_accents, min(8 * sentences.n_tokens, 200_000), _RATE),

@@ -26,7 +26,7 @@ from mbtag.features.casing import (
 from mbtag.memory.ranking import Cases, Ranker, hashes_of
 from mbtag.tasks.lemmatising.candidates import HASH, Candidates, Memory, Words, propose
 from mbtag.tasks.lemmatising.evidence import describe
-from mbtag.tasks.lemmatising.readings import Edits, IndexedReadings, Readings
+from mbtag.tasks.lemmatising.readings import AT_START, Edits, IndexedReadings, Readings
 from mbtag.tasks.lemmatising.shortlists import WIDTH, Ranked, RankingCache, Shortlists, empty_rows
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ class LemmaList:
         contexts = _contexts(sentences, columns, tokens)
         settings = _settings(sentences)[tokens]
         dotless = has_dotless_i(words.types)
-        corpus, reading_of = Readings.of(words, tags.ids, lemmas, dotless)
+        corpus, reading_of = Readings.of(words, settings & 1 > 0, tags.ids, lemmas, dotless)
         edits, edit_of = Edits.of(corpus, dotless)
         listed = _listed(lexicon, tags.types if columns else None, dotless)
         n_parts = max(len(re.findall("[^\t|]+", text)) for text in contexts.types.tolist())
@@ -80,11 +80,12 @@ class LemmaList:
                 edits=edits._replace(counts=n_edited.astype(np.int32)),
             )
             own = own[np.unique(_paired(reading_of[own], contexts.ids[own]), return_index=True)[1]]
-            asked = _words(words.types.take(words.ids[own]), tags.ids[own], dotless)
+            asked = _words(words.types.take(words.ids[own]), tags.ids[own], settings[own], dotless)
             own = own[_recall(memory, asked)[0][:, 0] == MISSING]
             donors = _with_mistakes(own, words)
-            asked = _words(words.types.take(words.ids[own]), tags.ids[donors], dotless)
-            asked = asked._replace(settings=settings[own])
+            asked = _words(
+                words.types.take(words.ids[own]), tags.ids[donors], settings[own], dotless
+            )
             around = contexts.types.take(contexts.ids[donors])
             for first, found, cases in _described(memory, asked, around, n_parts):
                 owners = owners_of(found.offsets)
@@ -162,12 +163,15 @@ class LemmaList:
         """For words in NFC."""
         words, tags = sentences.words, _tags(sentences, self.columns)
         tag_ids = tags.mapped(self._tag_index.find(tags.types))
-        rows, firsts = _distinct_pairs(words.ids, tag_ids)
-        asked = _words(words.types.take(words.ids[firsts]), tag_ids[firsts], self.dotless)
+        settings = _settings(sentences)
+        rows, firsts = _distinct_pairs(2 * words.ids + (settings & 1), tag_ids)
+        asked = _words(
+            words.types.take(words.ids[firsts]), tag_ids[firsts], settings[firsts], self.dotless
+        )
         remembered, shares = _recall(self._memory, asked)
         tokens = np.flatnonzero((remembered[:, 0] == MISSING)[rows])
         contexts = _contexts(sentences, self.columns, tokens)
-        settings = _settings(sentences)[tokens]
+        settings = settings[tokens]
         new_rows, firsts = _distinct_pairs(rows[tokens], contexts.ids * _N_SETTINGS + settings)
         settings = settings[firsts]
         rows[tokens] = len(remembered) + new_rows
@@ -175,10 +179,13 @@ class LemmaList:
         new_words, new_tags = words.take(tokens), tag_ids[tokens]
 
         def rank(some: I64) -> Ranked:
-            asked = _words(new_words.types.take(new_words.ids[some]), new_tags[some], self.dotless)
-            return self._ranked(
-                asked._replace(settings=settings[some]), around.types.take(around.ids[some])
+            asked = _words(
+                new_words.types.take(new_words.ids[some]),
+                new_tags[some],
+                settings[some],
+                self.dotless,
             )
+            return self._ranked(asked, around.types.take(around.ids[some]))
 
         parts = new_words, tags.take(tokens), around, formatted(settings, str)
         keys = join_columns([("\0", part) for part in parts]).types
@@ -262,7 +269,9 @@ def _listed(lexicon: "Entries | None", tags: Symbols | None, dotless: bool) -> R
     ids = np.full(len(rows), MISSING, np.int32)
     if tags is not None:
         ids = listed_tags.mapped(Index.of(tags).find(listed_tags.types))[rows]
-    return Readings.of(words.take(rows), ids, lemmas.take(rows), dotless)[0]
+    return Readings.of(
+        words.take(rows), np.zeros(len(rows), bool), ids, lemmas.take(rows), dotless
+    )[0]
 
 
 def _memory(corpus: Readings, listed: Readings, edits: Edits) -> Memory:
@@ -279,14 +288,14 @@ def _memory(corpus: Readings, listed: Readings, edits: Edits) -> Memory:
     )
 
 
-def _words(spellings: Symbols, tags: I32, dotless: bool) -> Words:
+def _words(spellings: Symbols, tags: I32, settings: I32, dotless: bool) -> Words:
     forms = lowered(spellings, dotless)
     return Words(
         spellings=spellings,
         forms=forms,
         cases=cases_of(spellings),
         tags=tags,
-        settings=np.zeros_like(tags),
+        settings=settings,
     )
 
 
@@ -339,9 +348,9 @@ def _fill_recalled(
     """Fill the rows of `lemmas` and `shares`. `forms[word]` is its form's id, or MISSING."""
     for i in range(len(forms)):
         if forms[i] != MISSING:
-            total = _UNSEEN
+            total, case = _UNSEEN, words.cases[i] + AT_START * (words.settings[i] & 1)
             for row in range(readings.offsets[forms[i]], readings.offsets[forms[i] + 1]):
-                fits = readings.cases[row] == words.cases[i] and readings.tags[row] == words.tags[i]
+                fits = readings.cases[row] == case and readings.tags[row] == words.tags[i]
                 if fits and readings.counts[row]:
                     _insert(readings.lemmas[row], readings.counts[row], lemmas[i], shares[i])
                     total += readings.counts[row]

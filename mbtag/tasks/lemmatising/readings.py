@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mbtag.base.arrays import I32, I64, U8, are_offsets, are_within, offsets_of
+from mbtag.base.arrays import I32, I64, U8, Flags, are_offsets, are_within, offsets_of
 from mbtag.base.errors import require
 from mbtag.base.symbols import MISSING, Column, Index, Symbols
 from mbtag.features.casing import cases_of, lowered
 from mbtag.tasks.lemmatising.scripts import affixes_of
+
+AT_START = 4
 
 _MOST_EDITS = 24  # that remove the same suffix
 
@@ -19,17 +21,20 @@ class Readings(NamedTuple):
 
     forms: Symbols  # in lower case and in byte order
     offsets: I64
-    cases: U8  # [reading] as in `casing.py`
+    cases: U8  # [reading] as in `casing.py`, plus AT_START for a capital that begins a sentence
     tags: I32  # [reading] MISSING stands for any
     lemmas: I32  # [reading]
     counts: I32  # [reading] one with a count of 0 is held out
     spellings: Symbols  # of the lemmas, in byte order
 
     @staticmethod
-    def of(words: Column, tags: I32, lemmas: Column, dotless: bool) -> tuple["Readings", I64]:
+    def of(
+        words: Column, at_start: Flags, tags: I32, lemmas: Column, dotless: bool
+    ) -> tuple["Readings", I64]:
         """The readings of tokens that all have a lemma, and the reading of each token."""
         forms, lemmas = words.retyped(lowered(words.types, dotless)), lemmas.by_spelling()
         forms, cases = forms.by_spelling(), cases_of(words.types)[words.ids]
+        cases[at_start] += AT_START
         rows = np.stack([lemmas.ids, tags, cases, forms.ids])
         order = np.lexsort(rows)
         is_first = np.ones(len(order), bool)
