@@ -85,7 +85,9 @@ def make_folds(
 ) -> tuple[list[Fold], Vocabulary]:
     """The folds, and a vocabulary of all their values, with the whole corpus's word lists."""
     counts = _Counts(recipe, sentences.words, tags)
-    whole = Vocabulary.empty().including(Symbols.of(GROUPS[1:]))[0]
+    whole = Vocabulary.empty()
+    for name in GROUPS[1:]:  # one by one, since their ids must follow this order
+        whole = whole.including(Symbols.of([name]))[0]
     whole = whole.with_lists(counts.word_lists(np.empty(0, np.int64))).with_lists(word_lists)
     offsets, fold_of, n_gold = division or divide(sentences)
     sentences = sentences._replace(offsets=offsets)
