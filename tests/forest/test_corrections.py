@@ -9,7 +9,7 @@ from mbtag.base import container
 from mbtag.base.errors import ModelError
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, Symbols
-from mbtag.memory.forest import corrections
+from mbtag.memory.forest import corrections, silencing
 from mbtag.tagging.forest.explanation import Replay
 from mbtag.tagging.forest.morphology import agreement_values, shared_parts
 from mbtag.tagging.forest.sentence import SentenceTagger
@@ -111,3 +111,13 @@ def test_votes_for_parts_are_checked_on_loading(tagger):
         content = container.to_bytes(replace(tagger, part_votes=damaged))
         with pytest.raises(ModelError, match="votes for parts"):
             container.from_bytes(ForestTagger, content, None)
+
+
+def test_levels_that_sway_nothing_are_skipped_and_dropped(monkeypatch):
+    monkeypatch.setattr(corrections, "_SMALL_FOREST", 0)
+    monkeypatch.setattr(silencing, "_FEWEST_CASES", 0)
+    tagger = built_in("forest").train(*phrases(600, 0))
+    stage = tagger.stages[1]
+    assert not stage.matcher.has_nodes.all()
+    assert 0 < stage.pass_weights.n_voting[-1] <= stage.matcher.has_nodes.sum()
+    assert errors(tagger, *phrases(300, 1)) < 0.05  # the words alone would get half wrong

@@ -11,6 +11,7 @@ from mbtag.base.symbols import Column, Symbols
 from mbtag.corpus.reading import read_corpus
 from mbtag.corpus.request import Field, Request
 from mbtag.features.vocabulary import WordList
+from mbtag.tagging.forest.explanation import Replay
 from mbtag.tagging.forest.sentence import SentenceTagger
 from mbtag.tagging.forest.training import Training
 from mbtag.tagging.recipes import load_recipe
@@ -60,6 +61,13 @@ def test_a_tiny_corpus_is_remembered(text):
     tagger = trained(text)
     assert tagger.label(sentences).tolist() == tags.tolist()
     assert tags_for(tagger, "unseen") in tags.tolist()
+
+
+def test_words_fall_into_the_groups_of_their_frequencies():
+    lines = [f"the/D n{i % 8}/N v{i}/V" for i in range(40)]
+    tagger, sentence = trained("\n".join(lines)), Sentences.of([["the", "n1", "v1", "new"]])
+    groups = [Replay(tagger, sentence, token).group for token in range(4)]
+    assert groups == ["frequent", "rare", "seen once or twice", "unknown"]
 
 
 def test_missing_tags_are_not_learnt():
@@ -189,7 +197,7 @@ def test_more_accurate_than_the_best_peer(mbtag, shared, tmp_path, treebank, col
     assert report["accuracy"] > best_peer
     if treebank == "en_ewt":
         assert report["calibration_error"] < 0.01
-        assert (tmp_path / "m").stat().st_size < 15e6
+        assert (tmp_path / "m").stat().st_size < 8e6
 
 
 def test_tags_then_chunks_through_a_pipe(mbtag, shared, tmp_path):

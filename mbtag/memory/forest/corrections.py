@@ -176,8 +176,17 @@ class Correction:
             return
         largest = np.maximum.reduceat(np.append(self._votes(number), 0), trie.entries[:-1])
         has_say = self._fit.doubts[span] * largest >= least_say
-        is_wanted = has_say | (trie.totals() >= _ALWAYS_KEPT) | (trie.parents == ROOT)
-        self._nodes.kept[span] = trie.pruned(is_wanted)[1]
+        is_wanted = (has_say | (trie.totals() >= _ALWAYS_KEPT)) & self._has_weight(number)
+        self._nodes.kept[span] = trie.pruned(is_wanted | (trie.parents == ROOT))[1]
+
+    def _has_weight(self, number: int) -> Flags:
+        """For each node of a forest, whether its level's votes count anywhere."""
+        by_level = np.zeros(len(self._nodes.roots), bool)
+        for votes, _ in self._weights:
+            in_pass = votes.reshape(len(votes), -1, N_BUCKETS).any(axis=(0, 2))
+            by_level[: len(in_pass)] |= in_pass
+        own = by_level[self._nodes.roots == self._starts[number]]
+        return own[self._forests[number].node_levels()]
 
 
 def _joined(offsets: Sequence[Array]) -> I32:

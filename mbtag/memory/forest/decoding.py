@@ -38,6 +38,8 @@ class PassWeights(NamedTuple):
     first_weights: F32  # in the first pass, per stored unit of a vote
     later_weights: I64  # in the second and third, packed as said above
     biases: F32x2  # [group x MAX_PASSES + pass, class]
+    voting: I32x2  # [group] first the levels that have any weight in the second or third pass
+    n_voting: I64  # [group] how many those are
     cutoff: float  # a class drops out when its probability falls below this share of the best's
 
     @staticmethod
@@ -54,10 +56,13 @@ class PassWeights(NamedTuple):
             biases[:, later] = fitted[later].biases
         first, second, third = weights.reshape(-1, MAX_PASSES).T
         low, high = np.rint(np.array([second, third]) / _UNIT).astype(np.int64)
+        is_silent = ~(low + high).reshape(n_groups, -1, N_BUCKETS).any(axis=2)
         return PassWeights(
             first_weights=first.copy(),
             later_weights=low + (high << _HALF_BITS),
             biases=biases.reshape(-1, n_classes),
+            voting=np.argsort(is_silent, axis=1, kind="stable").astype(np.int32),
+            n_voting=(~is_silent).sum(axis=1, dtype=np.int64),
             cutoff=cutoff,
         )
 
@@ -222,7 +227,8 @@ def add_votes_into(
     for i in range(len(cases)):
         weights = pass_weights.later_weights[groups[i] * len(nodes) * N_BUCKETS :]
         coming = nodes[:, min(i + 1, len(cases) - 1)]
-        n_wide, n_narrow = _sort_nodes(vote_table, nodes[:, i], coming, wide, narrow)
+        levels = pass_weights.voting[groups[i]][: pass_weights.n_voting[groups[i]]]
+        n_wide, n_narrow = _sort_nodes(vote_table, levels, nodes[:, i], coming, wide, narrow)
         start = candidates.offsets[cases[i]]
         end = start + candidates.running[cases[i]]
         _sum_wide(vote_table, weights, wide[:n_wide], candidates.classes[start:end], totals)
@@ -234,17 +240,18 @@ def add_votes_into(
 
 
 def _sort_nodes(
-    vote_table: VoteTable, nodes: I32, coming: I32, wide: I64, narrow: I64
+    vote_table: VoteTable, levels: I32, nodes: I32, coming: I32, wide: I64, narrow: I64
 ) -> tuple[int, int]:
-    """List the codes of one case's `nodes[level]` as wide or narrow, and count both kinds.
+    """List the codes of one case's `nodes` at `levels` as wide or narrow, and count both kinds.
 
     In each listed code, the bucket becomes the index of the node's weight. The votes are fetched
     into the cache, as are the codes for the `coming` case.
     """
     n_wide = n_narrow = 0
-    for level in range(len(nodes)):
-        prefetch(vote_table.codes, coming[level])
-        code = vote_table.codes[unsigned(nodes[level])] + level * N_BUCKETS
+    for i in range(len(levels)):
+        level = widen(levels[i])
+        prefetch(vote_table.codes, coming[unsigned(level)])
+        code = vote_table.codes[unsigned(nodes[unsigned(level)])] + level * N_BUCKETS
         is_wide, place, width, _ = unpack(code)
         prefetch(vote_table.rows, place if is_wide else 0)
         prefetch(vote_table.votes, place)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mbtag.base.arrays import I32, I32x2
+from mbtag.base.arrays import I32, Flags, I32x2
 from mbtag.base.jit.kernels import kernel
 from mbtag.memory.forest.trees import ABOVE, BASE, FEATURE, TOP, TREE, Forest
 from mbtag.memory.trie import AHEAD, ROOT, Arcs, child, children
@@ -17,10 +17,14 @@ class Matcher(NamedTuple):
 
     arcs: Arcs
     levels: I32x2
+    has_nodes: Flags  # [level] pruning may have left it none
 
     @staticmethod
     def of(forest: Forest) -> "Matcher":
-        return Matcher(Arcs.of(forest.trie), forest.levels)
+        has_nodes = np.zeros(len(forest.levels), bool)
+        if len(has_nodes):
+            has_nodes[forest.node_levels()[forest.trie.parents > ROOT]] = True
+        return Matcher(Arcs.of(forest.trie), forest.levels, has_nodes)
 
     def match(self, cases: I32x2, n_bases: I32) -> I32x2:
         """`nodes[level, case]`, or ROOT for no match. A case asks only its first `n_bases`."""
@@ -35,11 +39,14 @@ def match_into(matcher: Matcher, cases: I32x2, n_bases: I32, nodes: I32x2, scrat
 
     `scratch` has three rows of at least BLOCK + AHEAD items.
     """
-    arcs, levels = matcher
+    arcs, levels, has_nodes = matcher
     parents, keys, homes = scratch[0], scratch[1], scratch[2]
     for start in range(0, cases.shape[1], BLOCK):
         end = min(start + BLOCK, cases.shape[1])
         for level in range(len(levels)):
+            if not has_nodes[level]:
+                nodes[level, start:end] = ROOT
+                continue
             above, values = levels[level, ABOVE], cases[levels[level, FEATURE]][start:end]
             if above == TOP:
                 root = max(child(arcs, ROOT, levels[level, TREE]), ROOT)

@@ -36,6 +36,7 @@ _RANGES = {
     "candidates": (2, 64),
     "span_depth": (1, 1000),
     "epochs": (0, 100),
+    "least_sway": (0, 10),
     "share_parts": (0, 1),
 }
 _PASS_RANGES = {
@@ -70,6 +71,7 @@ class ForestRecipe(Recipe):
     candidates: int = 16  # the most tags that survive the first pass
     span_depth: int = 1  # see `for_spans`
     epochs: int = 0  # rounds of correcting the votes; with none, they come from the counts alone
+    least_sway: float = 0.0  # the points by which a level must move scores, to vote at all
     share_parts: int = 0  # with 1, those rounds also fit votes for the parts of composite tags
 
     def check(self) -> None:
@@ -93,8 +95,8 @@ class ForestRecipe(Recipe):
     def for_spans(self) -> "ForestRecipe":
         """The recipe for chunk tags or further columns, where the word alone says less.
 
-        With a `span_depth` above 1, cutoffs are that many times lower, and one case is enough for
-        a node that tells tags apart.
+        With a `span_depth` above 1, cutoffs and the bars for pruning are that many times lower, and
+        one case is enough for a node that tells tags apart.
         """
         if self.span_depth == 1:
             return self
@@ -102,12 +104,14 @@ class ForestRecipe(Recipe):
             dataclasses.replace(
                 one,
                 cutoff=max(one.cutoff / self.span_depth, 1e-6),
+                least_say=one.least_say / self.span_depth,
                 fewest_cases=1,
                 fewest_if_pure=max(one.fewest_if_pure, min(one.fewest_cases, 2)),
             )
             for one in self.passes
         )
-        return dataclasses.replace(self, passes=passes, span_depth=1)
+        least_sway = self.least_sway / self.span_depth
+        return dataclasses.replace(self, passes=passes, least_sway=least_sway, span_depth=1)
 
     def without(self, names: Collection[str]) -> "ForestRecipe":
         """The recipe less the trees that read any of these features. No pass is left empty."""

@@ -24,6 +24,7 @@ from mbtag.memory.forest.decoding import PassWeights, top_candidates
 from mbtag.memory.forest.fitting import CandidateVotes, Weights, fit
 from mbtag.memory.forest.matching import Matcher
 from mbtag.memory.forest.parts import Parts
+from mbtag.memory.forest.silencing import silenced
 from mbtag.memory.forest.smoothing import MinCounts
 from mbtag.memory.forest.trees import Forest, grow
 from mbtag.memory.forest.vote_table import VoteTable
@@ -42,7 +43,8 @@ _SURE = 0.95  # a token is hard while its own tag is less likely than this
 # Of the tokens whose tag is this likely, corrections see a sample. They must see some, or a common
 # node would learn from its exceptions alone.
 _EASY, _ONE_IN = 0.98, 4
-_CAUTION = 0.9  # corrections are fitted on the corpus itself, which makes the last pass too sure
+# Corrections are fitted on the corpus itself, so the last pass would be too sure of its answers.
+_CAUTION, _CAUTION_WITH_PARTS = 0.9, 0.75
 _FIRST_TAGS = 24  # the tags among which the first pass is fitted, since all would take too long
 _FIRST_SAMPLE = 120_000  # tokens to fit it on
 
@@ -214,13 +216,15 @@ def _corrected(tagger: ForestTagger, trials: Sequence[Trials]) -> ForestTagger:
     recipe, numbers = tagger.recipe, range(len(tagger.forests))
     shares = recipe.share_parts and tagger.scheme == "none"  # B- and I- tags lose by it
     parts = shared_parts(tagger.tags) if shares else Parts.none()
-    correction = Correction(tagger.forests, tagger.weights, parts)
+    weights = silenced(tagger.weights, trials, recipe.least_sway)
+    correction = Correction(tagger.forests, weights, parts)
     correction.fit(trials, recipe.epochs, [one.least_say for one in recipe.passes])
-    last = Weights(*(array * np.float32(_CAUTION) for array in tagger.weights[-1]))
+    caution = np.float32(_CAUTION_WITH_PARTS if parts.size else _CAUTION)
+    last = Weights(*(array * caution for array in weights[-1]))
     return replace(
         tagger,
         forests=tuple(map(correction.forest, numbers)),
-        weights=(*tagger.weights[:-1], last),
+        weights=(*weights[:-1], last),
         parts=parts if parts.size else None,
         part_votes=tuple(map(correction.part_votes, numbers)) if parts.size else (),
     )
