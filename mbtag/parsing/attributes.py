@@ -14,6 +14,7 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Index, Symbols
 from mbtag.features.attributes import form_of
 from mbtag.parsing import table as columns
+from mbtag.parsing.pointer import Pointed
 from mbtag.parsing.table import N_FIXED, counts_to_end, empty_table, next_flagged
 
 # The columns that a parser can read. It makes do without any of them.
@@ -45,6 +46,7 @@ class Words(NamedTuple):
     is_verb: Flags
     is_noun: Flags
     is_mark: Flags
+    pointed: Pointed | None = None
 
     def table(self) -> I32x2:
         table = empty_table(self.offsets, len(ATTRIBUTES))
@@ -55,6 +57,12 @@ class Words(NamedTuple):
         rows[:, columns.NOUN] = next_flagged(self.is_noun, self.offsets)
         rows[:, columns.VERBS] = counts_to_end(self.is_verb, self.offsets)
         rows[:, columns.MARKS] = counts_to_end(self.is_mark, self.offsets)
+        if self.pointed:
+            heads, rows[:, columns.RIVAL], rows[:, columns.SURENESS] = self.pointed
+            lasts = np.full(len(table), MISSING)
+            np.maximum.at(lasts, heads, np.arange(len(heads)))
+            rows[:, columns.POINTED] = heads
+            rows[:, columns.FOLLOWER] = np.where(lasts == MISSING, len(heads), lasts)[:-1]
         return table
 
 

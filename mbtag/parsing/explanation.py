@@ -15,7 +15,8 @@ from mbtag.parsing.decoding import Classifier, decide, finished_table, relation_
 from mbtag.parsing.features import COMPARISON, DISTANCES, MOST_BETWEEN, Layout
 from mbtag.parsing.oracle import Oracle
 from mbtag.parsing.parser import Parser
-from mbtag.parsing.table import MOST_COUNTED, NO_VALUE, SET_SIZE
+from mbtag.parsing.pointer import SURENESS
+from mbtag.parsing.table import FOLLOWER, MOST_COUNTED, NO_VALUE, POINTED, RIVAL, SET_SIZE
 from mbtag.parsing.transitions import SHIFT, State, Step, arc_of
 
 Report = dict[str, Any]  # in JSON's types
@@ -42,6 +43,9 @@ _LINKS = {
     "last": "the last word in the phrase of {}",
     "verb": "the next verb after {}",
     "noun": "the next noun after {}",
+    "pointed": "the encoder's head for {}",
+    "rival": "the encoder's second head for {}",
+    "follower": "the encoder's last dependent of {}",
 }
 
 
@@ -182,6 +186,8 @@ class _Speaker(NamedTuple):
             return f"is {text}" if column == "tag" else f"has {_NAMES[column]} {text}"
         if column == "relation":
             return f"looks like {relations[min(value, len(relations) - 1)]}"
+        if column == "sureness":
+            return f"gets a head from the encoder with sureness {value} of {len(SURENESS) + 1}"
         side = "left" if "left" in column else "right"
         if column.startswith("n_"):
             more = " or more" if value == MOST_COUNTED else ""
@@ -210,6 +216,8 @@ class _Speaker(NamedTuple):
                 if (names := [n for n, own in zip(AGREEING, digits, strict=True) if own == digit])
             ]
             return f"{one} and {other} {', and '.join(parts) or 'have no inflection to compare'}"
+        if pair[0] >= 2 and layout.plan.words[pair[0] - 2, 1] in (POINTED, RIVAL, FOLLOWER):
+            one = self._route(layout, words, pair[0])
         if kind == "order":
             return f"{one} {('comes before', 'is', 'comes after')[value - 1]} {other}"
         bucket = abs(value - len(DISTANCES))

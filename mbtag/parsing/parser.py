@@ -22,6 +22,7 @@ from mbtag.parsing.decoding import (
     run,
 )
 from mbtag.parsing.oracle import Oracle
+from mbtag.parsing.pointer import Pointer
 from mbtag.parsing.transitions import N_MOVES, State, Step
 from mbtag.parsing.trees import with_given
 from mbtag.tagging.protocol import SupervisedTagger
@@ -53,6 +54,7 @@ class Parser:
     values: Values
     mover: Classifier  # of moves
     namer: Classifier  # of relations; its class i is relation i + 1
+    pointer: Pointer | None = None
 
     @cached_property
     def _guessed(self) -> I32:
@@ -75,7 +77,8 @@ class Parser:
 
     def read(self, sentences: Sentences, roles: Mapping[str, Column]) -> Words:
         guesses = self.guesser.label(guesser_input(sentences, roles))
-        return self.values.read(sentences, {**roles, "guess": guesses}, self._guessed[guesses.ids])
+        words = self.values.read(sentences, {**roles, "guess": guesses}, self._guessed[guesses.ids])
+        return words._replace(pointed=self.pointer.point(sentences)) if self.pointer else words
 
     def find_heads(
         self, words: Words, given: Given | None = None, decide: Decide = decide

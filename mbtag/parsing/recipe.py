@@ -18,6 +18,7 @@ class ForestSettings(NamedTuple):
 class ParserRecipe(NamedTuple):
     moves: ForestSettings
     relations: ForestSettings
+    pointer_trees: tuple[str, ...]  # further trees for the moves, if there is an encoder
 
 
 @cache
@@ -32,4 +33,8 @@ def built_in() -> ParserRecipe:
             least_vote=section["least_vote"],
         )
 
-    return ParserRecipe(moves=forest(settings["moves"]), relations=forest(settings["relations"]))
+    return ParserRecipe(
+        moves=forest(settings["moves"]),
+        relations=forest(settings["relations"]),
+        pointer_trees=tuple(settings["pointer"]["trees"]),
+    )

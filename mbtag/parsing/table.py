@@ -22,6 +22,9 @@ LINKS = {
     "last": "the last word of its phrase",
     "verb": "the next verb",
     "noun": "the next noun",
+    "pointed": "the head that an encoder points at",
+    "rival": "the encoder's second choice",
+    "follower": "the last word for which the encoder points at it",
 }
 VALUES = {
     "relation": "the relation that a tagger guessed for it",
@@ -32,11 +35,11 @@ VALUES = {
     "verbs": "the number of verbs from it to the end",
     "marks": "the number of punctuation marks from it to the end",
     "inflection": "its case, number, gender and person",
+    "sureness": "how sure an encoder is of its head",
 }
-(BELOW, NEXT, PREVIOUS, HEAD, LEFT, LEFT2, RIGHT, RIGHT2, FIRST, LAST, VERB, NOUN) = range(
-    len(LINKS)
-)
-(RELATION, N_LEFT, N_RIGHT, LEFT_SET, RIGHT_SET, VERBS, MARKS, INFLECTION) = range(
+(BELOW, NEXT, PREVIOUS, HEAD, LEFT, LEFT2, RIGHT, RIGHT2, FIRST, LAST, VERB, NOUN) = range(12)
+(POINTED, RIVAL, FOLLOWER) = range(12, len(LINKS))
+(RELATION, N_LEFT, N_RIGHT, LEFT_SET, RIGHT_SET, VERBS, MARKS, INFLECTION, SURENESS) = range(
     len(LINKS), len(LINKS) + len(VALUES)
 )
 N_FIXED = len(LINKS) + len(VALUES)  # the attributes of words follow

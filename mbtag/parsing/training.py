@@ -5,6 +5,7 @@ new text does, so the oracle can teach the final forest what to do after a mista
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +34,7 @@ from mbtag.parsing.oracle import Oracle, find_cheapest
 from mbtag.parsing.parser import HEAD_SIDES, Parser, guessed_relations
 from mbtag.parsing.recipe import ForestSettings, ParserRecipe
 from mbtag.parsing.transitions import N_MOVES, State, Step, find_possible
+from mbtag.tagging.encoder.recipe import EncoderSetup
 from mbtag.tagging.recipes import Recipe
 
 _EPOCHS_ON_HALF = 2
@@ -61,6 +63,7 @@ class Examples(NamedTuple):
 def train(
     recipe: ParserRecipe,
     guessing: Recipe,
+    encoder: EncoderSetup | None,
     sentences: Sentences,
     roles: Mapping[str, Column],
     heads: I32,
@@ -76,15 +79,26 @@ def train(
     sides = either(heads > np.arange(len(heads)), *HEAD_SIDES)
     to_guess = distinct(join_columns([("", relations), ("", sides)]).types)
     inputs = guesser_input(sentences, roles)
+    if encoder:  # the pointer needs the vectors of every sentence, so the guesser skips none
+        guessing = replace(encoder, max_loss=0.0).added_to(guessing)
     guesser, ranking = guessing.train_and_hold_out(inputs, to_guess, list(inputs.columns), {})
     guesses = Column(ranking.tags[:, 0].copy(), guesser.tags)
 
     roles = {**roles, "guess": guesses}
     values = Values.of(sentences.words, roles)
     words = values.read(sentences, roles, guessed_relations(guesser.tags, names)[guesses.ids])
-    mover = _fit_moves(recipe.moves, _examples(recipe.moves, words, heads, folds_of(sentences, 2)))
+    moves, pointer = recipe.moves, None
+    if encoder:
+        from mbtag.parsing.pointer_training import train_pointer
+
+        pointer, pointed = train_pointer(encoder, sentences, heads)
+        words = words._replace(pointed=pointed)
+        moves = moves._replace(trees=moves.trees + recipe.pointer_trees)
+    mover = _fit_moves(moves, _examples(moves, words, heads, folds_of(sentences, 2)))
     namer = _fit_relations(recipe.relations, words, heads, of_arcs)
-    return Parser(relations=names, guesser=guesser, values=values, mover=mover, namer=namer)
+    return Parser(
+        relations=names, guesser=guesser, values=values, mover=mover, namer=namer, pointer=pointer
+    )
 
 
 def _examples(settings: ForestSettings, words: Words, gold: I32, half_of: I64) -> Examples:

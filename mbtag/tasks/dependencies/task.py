@@ -97,10 +97,9 @@ def _train(
         message = "expected words with a relation and another word as their head, found too few"
         raise DataError(message, corpus.sources[0])
     guessing = built_in("tasks/relations")
-    guessing = encoder.added_to(guessing) if encoder else guessing
     columns = cast(roles, sentences)
     return training.train(
-        recipe.built_in(), guessing, sentences, columns, heads, relations.normalized()
+        recipe.built_in(), guessing, encoder, sentences, columns, heads, relations.normalized()
     )
 
 
