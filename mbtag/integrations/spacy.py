@@ -284,7 +284,8 @@ def _set_trees(
             word = i if i in own else word
             head, name = own.get(i, (word, "dep" if word != i else "ROOT"))
             rows.append(((head - i) % 2**64, doc.vocab.strings.add(name)))
-        doc.from_array(["HEAD", "DEP"], np.array(rows, np.uint64))
+        array: Any = np.array(rows, np.uint64)
+        doc.from_array(["HEAD", "DEP"], array)
 
 
 def _relation(token: Token, _attribute: str) -> str:

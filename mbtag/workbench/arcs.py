@@ -59,8 +59,8 @@ def as_svg(tree: Tree, marked: Sequence[int] = ()) -> str:
     relations = [visible(word["relation"]) for word in tree]
     # Any relation must fit on an arc between neighbours.
     least, edge, centres = max(map(_width, relations)) + 1, _MARGIN, []
-    for word in words:
-        size = _LETTER * max(_width(word) + 2, least)
+    for form in words:
+        size = _LETTER * max(_width(form) + 2, least)
         centres.append(edge + size // 2)
         edge += size
     floor = _MARGIN + _STOREY * (max(heights) + 1)

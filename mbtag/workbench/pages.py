@@ -47,7 +47,7 @@ def evaluation_page(
             {"column": name, "accuracy": own["accuracy"]} for name, own in report["columns"].items()
         ]
         tables = {"All columns (for a page on another, use --column)": rows}
-        return page._replace(signature=report["signature"], tables=page.tables | tables).html()
+        return page._replace(signature=report["signature"], tables={**page.tables, **tables}).html()
     return _page("Evaluation", evaluation, report, paths).html()
 
 
