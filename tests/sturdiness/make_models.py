@@ -26,6 +26,7 @@ COMMANDS = {
     "letters": "train hyphens.tsv --format letters",
     "lemma": "train few.conllu --no-tokeniser --column lemma",
     "treebank": "train few.conllu --no-tokeniser --column upos,xpos,feats,lemma",
+    "morphology": "train few.conllu --no-tokeniser --column upos+feats",
     "encoder": "train few.conllu --no-tokeniser --encoder encoder",
     "adapted": "train few.conllu --no-tokeniser --base treebank.mbt --column xpos,lemma",
     "parser": "train trees.conllu --no-tokeniser --column upos,head,deprel",
