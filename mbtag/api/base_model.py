@@ -85,10 +85,17 @@ def completed(model: Model, base: Model, is_named: bool) -> Model:
     if alone := [f for i, f in enumerate(model.fields) if parts.partner(f, i == 0) is None]:
         notify(f"the base model is of no help with {_listed(alone)}, so only the corpus is used")
     learnt = {output.field.name: output for output in model.outputs}
-    if is_named or not base.format == model.format == "conllu" or len(base.fields) == 1:
+    if is_named or len(base.fields) == 1:
         return model
-    if not all(map(_has_tags_of_base, model.outputs)):
-        return model  # the base's other labellers could not read these tags
+    shares_tags = all(map(_has_tags_of_base, model.outputs))
+    if not (shares_tags and base.format == model.format == "conllu"):
+        if len(model.fields) < len(base.fields):
+            reason = "copied only between CoNLL-U corpora" if shares_tags else "made for other tags"
+            notify(
+                f"the new model fills only {_listed(model.fields)}, not all of "
+                f"{_listed(base.fields)}: the base's other columns are {reason}"
+            )
+        return model
     outputs = [learnt.get(output.field.name, output) for output in base.outputs]
     if copied := [
         f for output in outputs if output.field.name not in learnt for f in output.fields

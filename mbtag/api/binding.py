@@ -13,7 +13,7 @@ from mbtag.base.symbols import Column, Index, Symbols
 from mbtag.corpus.lists.word_lists import Entries
 from mbtag.models import Model
 from mbtag.tagging.protocol import SupervisedTagger
-from mbtag.tasks.binding import BindingLexicon
+from mbtag.tasks.binding import BindingLexicon, Sum
 
 Versions = tuple[tuple[str, int, int], ...]  # each file with its size and its time of change
 
@@ -30,6 +30,12 @@ def read_binding(
         for output in model.outputs
         if output.task.has_tag_set and output.tag_set is not None
     } or model.tag_sets
+    sums = {
+        field.name: Sum(field.conllu, tag_sets[field.name])
+        for field in model.fields
+        if "+" in field.conllu and field.name in tag_sets
+    }
+    tag_sets = tag_sets | {name: one.with_first_parts() for name, one in sums.items()}
     known = frozenset(tag for tags in tag_sets.values() for tag in tags.tolist())
     entries = _entries(versions_of(paths), known, encoding)
     counts = {name: _count_among(entries.tags, tags) for name, tags in tag_sets.items()}
@@ -46,7 +52,8 @@ def read_binding(
         found, wanted = ("tags", "lemmas") if lemma_column else ("lemmas", "tags")
         message = f"the lexicon lists only {found}, and the model gives only {wanted}; add those"
         raise DataError(message, name_of(*paths))
-    return BindingLexicon(entries, tag_column, lemma_column, model.labeller.knows)  # type: ignore[attr-defined]
+    knows = model.labeller.knows  # type: ignore[attr-defined]
+    return BindingLexicon(entries, tag_column, lemma_column, knows, sums.get(tag_column or ""))
 
 
 def versions_of(paths: Sequence[PathLike]) -> Versions:

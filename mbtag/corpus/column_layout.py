@@ -1,13 +1,14 @@
 """What the first rows of a file of columns tell: its quoting, a header, or a misfit."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from itertools import pairwise
 
 from mbtag.base.notations import UNIVERSAL_TAGS
 from mbtag.corpus.delimited import words_of
 from mbtag.corpus.request import Request
-from mbtag.corpus.sample import are_surely_tags, look_like_tags
+from mbtag.corpus.sample import USUAL_TAGS, are_surely_tags, look_like_tags
 
 Rows = list[list[str]]  # of cells, all as wide
 
@@ -20,6 +21,8 @@ _WORD_ELSEWHERE = re.compile(
     "|szó|słowo|slovo|riječ|beseda|слово|словоформа|дума|λέξη|kelime|sözcük|kata|từ|كلمة|الكلمة|واژه"
     "|מילה|शब्द|单词|單詞|词|詞|词语|単語|단어|คำ|verbum"
 )
+_SPAN_TAG = re.compile(r"O|[BIESLUM](?:[-_].+)?")
+_LIST = re.compile(r"""\[(?:'.*['"]|".*['"])\]""", re.DOTALL)
 _MIN_ROWS = 3
 
 
@@ -57,6 +60,8 @@ def seems_header(rows: Rows, request: Request, word: int = 0) -> bool:
             return True
         if len(cells) < 2:
             continue
+        if _is_stray_tag(name, cells, rows[0]):
+            return True
         repeat = len(cells) >= 20 and 4 * len(set(cells)) <= len(cells)
         shapes = set(map(_shape, cells)) - {"other"}
         if look_like_tags(cells, request.known_tags) or repeat or shapes == {"digits"}:
@@ -65,6 +70,19 @@ def seems_header(rows: Rows, request: Request, word: int = 0) -> bool:
             if is_long and len(name) > 5 and name.isalpha() and are_surely_tags(cells, ()):
                 return True
     return False
+
+
+def _is_stray_tag(name: str, cells: list[str], row: list[str]) -> bool:
+    """Whether a cell of the first row is shaped like a tag, but belongs to no set with the rest."""
+    if name in USUAL_TAGS or _SPAN_TAG.fullmatch(name):
+        return False
+    if all(map(_SPAN_TAG.fullmatch, cells)):
+        return True
+    # The names in a header share their letter case, as a word and its tag seldom do.
+    if len(set(map(_shape, filter(None, row)))) > 1 or not name.isalpha() or len(name) < 4:
+        return False
+    n_single = sum(count == 1 for count in Counter(cells).values())
+    return UNIVERSAL_TAGS.issuperset(cells) or (len(cells) >= 20 and 25 * n_single <= len(cells))
 
 
 def _shape(cell: str) -> str:
@@ -80,6 +98,11 @@ def misfit(rows: Rows, request: Request, first: int = 1) -> str | None:
     columns = list(map(list, zip(*rows, strict=True)))
     if not columns:
         return None
+    if all(map(_LIST.fullmatch, columns[0])):
+        return (
+            f"expected a token on each line, found lists of words in column {first}; save the "
+            "data set as JSON Lines, as its `to_json` does"
+        )
     may_be_id = any(map(str.isdigit, columns[0][-1]))
     for number, cells in enumerate(columns[: 2 if may_be_id else 1], first):
         if 2 * sum(len(words_of(cell)) > 3 for cell in cells) > len(cells):

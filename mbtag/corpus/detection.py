@@ -44,6 +44,11 @@ def open_reader(sample: FileStart, request: Request) -> tuple[str, Reader]:
         name = "columns"  # CoNLL-U Plus
     if name not in FORMATS:
         raise UsageError(f"unknown format {name!r}; the formats are {', '.join(FORMATS)}")
+    if name != "raw" and (flag := request.options.raw_text_flag):
+        raise UsageError(
+            f"{flag} is for raw text, and {sample.source} is read as {name}; leave it out, "
+            "or give --format raw if this is prose"
+        )
     reader = FORMATS[name].reader(sample, request)
     return name, reader.keeping(sample, request) if request.kept else reader
 
@@ -63,6 +68,8 @@ def detect(sample: FileStart, request: Request) -> str:
         return "text"
     if request.options.word_column is not None or request.options.sentence_column is not None:
         return "columns"
+    if request.options.raw_text_flag and not named and not _has_tagged_tokens(sample, request):
+        return "raw"
     if sample.rows and not any("\t" in row for row in sample.rows):
         _refuse_other_separators(sample, request)
     if named or "<utt>" in sample.lines or any(map(is_boundary, filter(None, sample.lines))):
@@ -80,6 +87,16 @@ def detect(sample: FileStart, request: Request) -> str:
     if len(rows) > 1 and is_csv(rows, request):
         return "columns"  # whose reader names CSV
     return "raw" if _is_prose(sample, request) else _columns_or_text(sample, request)
+
+
+def _has_tagged_tokens(sample: FileStart, request: Request) -> bool:
+    """Whether most lines have columns, or the words have tags."""
+    n_tabbed = sum("\t" in row for row in sample.rows)
+    return bool(sample.rows) and (
+        2 * n_tabbed > len(sample.rows)
+        or _has_tag_column(list(map(words_of, sample.rows)), request)
+        or is_tagged(sample, request)
+    )
 
 
 def _refuse_trees(sample: FileStart) -> None:

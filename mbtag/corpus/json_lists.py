@@ -7,7 +7,7 @@ import numpy as np
 from mbtag.base.arrays import I64, U8, I64x2
 from mbtag.base.jit.intrinsics import unsigned
 from mbtag.base.jit.kernels import kernel
-from mbtag.base.symbols import Symbols
+from mbtag.base.symbols import MISSING, Symbols
 from mbtag.corpus.batches import NEWLINE, SPACE, after_mark, is_blank
 
 _QUOTE, _BACKSLASH, _COMMA, _COLON, _N = b'"\\,:n'
@@ -16,7 +16,10 @@ _BAD = -1
 
 
 class Lists(NamedTuple):
-    """A string's range is without its quotes, and that of null is empty."""
+    """A string's range is without its quotes, and that of null is empty.
+
+    Where a record lacks an optional list, its items start at MISSING.
+    """
 
     starts: I64x2  # [key, item]
     ends: I64x2
@@ -25,12 +28,16 @@ class Lists(NamedTuple):
     fault: int  # where the first line begins that is not as expected, or -1
 
 
-def find_lists(data: U8, keys: Symbols) -> Lists:
-    """Every line must be blank, or an object with lists of one length under these keys."""
+def find_lists(data: U8, keys: Symbols, n_required: int) -> Lists:
+    """Every line must be blank, or an object with lists of one length under these keys.
+
+    Only the first `n_required` keys must be there.
+    """
     n_lines = np.count_nonzero(data == NEWLINE) + 1
     starts, ends = np.empty((2, keys.size, np.count_nonzero(data == _COMMA) + n_lines), np.int64)
     offsets, closings = np.zeros((2, n_lines + 1), np.int64)
-    n = _scan(data, keys, starts, ends, offsets, closings, np.empty(keys.size, np.int64))
+    lasts = np.empty(keys.size, np.int64)
+    n = _scan(data, keys, n_required, starts, ends, offsets, closings, lasts)
     fault, n = (~n, 0) if n < 0 else (-1, n)
     return Lists(
         starts=starts[:, : offsets[n]],
@@ -155,7 +162,14 @@ def _read_object(
 
 @kernel
 def _scan(
-    data: U8, keys: Symbols, starts: I64x2, ends: I64x2, offsets: I64, closings: I64, lasts: I64
+    data: U8,
+    keys: Symbols,
+    n_required: int,
+    starts: I64x2,
+    ends: I64x2,
+    offsets: I64,
+    closings: I64,
+    lasts: I64,
 ) -> int:
     """Fill the arrays of `Lists`. Returns the number of records, or ~ the start of a bad line.
 
@@ -172,7 +186,10 @@ def _scan(
             if closing == _BAD or _byte(data, at) != NEWLINE:
                 return ~line
             for key in range(len(lasts)):
-                if lasts[key] == _BAD or lasts[key] != lasts[0]:
+                if lasts[key] == _BAD and key >= n_required:
+                    for item in range(offsets[n_records], lasts[0]):
+                        starts[key, item] = ends[key, item] = MISSING
+                elif lasts[key] == _BAD or lasts[key] != lasts[0]:
                     return ~line
             closings[n_records], offsets[n_records + 1] = closing, lasts[0]
             n_records += 1

@@ -29,6 +29,7 @@ class Reader(ABC):
     longest_sentence: int | None = None
     # What a new file of its sentences must begin with, such as a header.
     preamble = b""
+    postamble = b""  # and what it must end with
 
     @property
     def decisions(self) -> object:
@@ -58,6 +59,10 @@ class Reader(ABC):
     def chunks(self, source: Source, head: bytes) -> Iterator[Chunk] | None:
         """The file in chunks, if it takes more than `sentence_end` to cut it. `head` was read."""
         return None
+
+    def text_size(self, chunk: Chunk) -> int:
+        """About how many of its bytes are text, which takes more memory to tag than markup."""
+        return len(chunk.text)
 
     def structures(self, batch: Batch) -> dict[int, str] | None:
         """For vertical text, the lines of markup before each token, if it has more than <s>."""

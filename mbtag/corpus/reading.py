@@ -204,7 +204,7 @@ def map_jobs(
 
     def run(job: ChunkJob) -> R:
         # A sentence that fills a whole chunk takes the memory that is meant for all threads.
-        is_large = len(job.chunk.text) > CHUNK_SIZE // 2
+        is_large = job.reader.text_size(job.chunk) > CHUNK_SIZE // 2
         with one_at_a_time if is_large else nullcontext():
             return function(job)
 
@@ -222,7 +222,7 @@ def _jobs(paths: Sequence[PathLike], request: Request) -> Iterator[ChunkJob]:
         source = LineSource(path, request.encoding)
         try:
             sample, name, reader = _begin(source, request)
-            if name == "raw" and not request.format:
+            if name == "raw" and not (request.format or request.options.raw_text_flag):
                 notify(f"{source.name} looks like prose, so it is read as --format raw, not text")
             size = request.batch_size // n_threads()
             if (chunks := reader.chunks(source, sample.head)) is None:
@@ -252,7 +252,8 @@ def _begin(source: Source, request: Request) -> tuple[FileStart, str, Reader]:
 
 def _open_early(sample: FileStart, request: Request) -> tuple[str, Reader] | None:
     """None if no sentence has ended. A doubt waits too, since more lines may settle it."""
-    if all(is_markup(row) or (_PRELUDE.match(row) and not request.format) for row in sample.rows):
+    is_told = request.format or request.options.raw_text_flag
+    if all(is_markup(row) or (_PRELUDE.match(row) and not is_told) for row in sample.rows):
         return None
     try:
         name, reader = open_reader(sample, request)

@@ -63,6 +63,13 @@ class ReaderOptions(NamedTuple):
     tag_elements: str | Sequence[str] | None = None  # theirs is, though it is skipped by default
     break_elements: str | Sequence[str] | None = None  # no sentence crosses their tags
 
+    @property
+    def raw_text_flag(self) -> str | None:
+        """An option that was given, and that only raw text can obey."""
+        if self.offsets:
+            return "--offsets"
+        return "--sentence-per-line" if self.sentence_per_line else None
+
 
 READER_OPTIONS = ("format", "encoding", *ReaderOptions._fields)
 
@@ -91,13 +98,7 @@ class Request(NamedTuple):
     @staticmethod
     def of(format: str | None = None, encoding: str | None = None, **options: Any) -> "Request":
         """For the words alone, from the keywords that `READER_OPTIONS` names."""
-        asked = ReaderOptions(**options)
-        if asked.sentence_per_line or asked.offsets:
-            if format not in (None, "raw"):
-                flag = "--offsets" if asked.offsets else "--sentence-per-line"
-                raise UsageError(f"{flag} is for raw text; leave it out, or give --format raw")
-            format = "raw"
-        return Request(format, encoding, options=asked)
+        return Request(format, encoding, options=ReaderOptions(**options))
 
     @property
     def fields(self) -> tuple[Field, ...]:

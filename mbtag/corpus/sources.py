@@ -156,9 +156,27 @@ def decode(data: bytes, source: str, first_line: int = 1) -> str:
             at = error.start
     if data.startswith(b"\x89MBTAG"):
         raise DataError("expected text, found an mbtag model; check the order of the files", source)
-    raise DataError(
-        f"expected UTF-8 text, found the byte 0x{data[at]:02x}; name the file's encoding, "
-        f"as in --encoding {'latin-1' if data[at] else 'utf-16'}",
-        source,
-        first_line + data.count(b"\n", 0, at),
-    )
+    message = f"expected UTF-8 text, found the byte 0x{data[at]:02x}; {_advice(data, at)}"
+    raise DataError(message, source, first_line + data.count(b"\n", 0, at))
+
+
+def _advice(data: bytes, at: int) -> str:
+    """What to do about the byte at `at`, by how the data begins."""
+    if data.startswith(b"PK\3\4"):
+        return "this is a zip, Excel or Word file, so unpack it, or save it as CSV or plain text"
+    if data.startswith((b"%PDF-", b"PAR1", b"\xd0\xcf\x11\xe0")):
+        return "this is a PDF, Parquet or Office file, so save it as CSV, JSON Lines or plain text"
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        encoding = "utf-32"
+    elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding = "utf-16"
+    elif data[at]:
+        encoding = "latin-1"
+    else:
+        # In UTF-16 every blank and line end has a zero beside it, always on the same side.
+        start = data[:4096]
+        even, odd = start[::2].count(0), start[1::2].count(0)
+        if abs(even - odd) < max(start.count(b" ") + start.count(b"\n"), 2):
+            return "remove such bytes, as `tr -d '\\000' < old > new` does"
+        encoding = "utf-16-le" if odd > even else "utf-16-be"
+    return f"name the file's encoding, as in --encoding {encoding}"

@@ -1,17 +1,44 @@
 """A lexicon that binds words to its tags and lemmas while a model tags, with no training."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from mbtag.base.arrays import I32, I64, Flags, offsets_of, owners_of, ranges
-from mbtag.base.cells import join_ranges
+from mbtag.base.cells import column_of_strings, join_ranges
 from mbtag.base.given import overlaid
 from mbtag.base.sentences import Sentences
-from mbtag.base.symbols import MISSING, Column, Index, distinct
+from mbtag.base.symbols import MISSING, Column, Index, Symbols, distinct
+from mbtag.corpus.formats.conllu import parts_of
 from mbtag.corpus.lists.word_lists import Entries
 from mbtag.features.attributes import form_of
 from mbtag.tasks.given import listed_name
+
+
+class Sum(NamedTuple):
+    """A column such as upos+feats. In a lexicon, `NOUN` stands for all its tags that begin so."""
+
+    place: str
+    tags: Symbols
+
+    def first_parts(self, values: Column) -> Column:
+        return next(parts_of(self.place, values))[1]
+
+    def with_first_parts(self) -> Symbols:
+        return Symbols.of(dict.fromkeys([*self.tags.tolist(), *self._by_first_part()]))
+
+    def choices(self, listed: Symbols) -> Symbols:
+        """For each listed tag, those that it stands for, with tabs between."""
+        groups = self._by_first_part()
+        return Symbols.of("\t".join(groups.get(tag, [tag])) for tag in listed.tolist())
+
+    def _by_first_part(self) -> dict[str, list[str]]:
+        groups: dict[str, list[str]] = {}
+        firsts = self.first_parts(column_of_strings(self.tags)).tolist()
+        for first, tag in zip(firsts, self.tags.tolist(), strict=True):
+            groups.setdefault(first, []).append(tag)
+        return groups
 
 
 class BindingLexicon:
@@ -21,6 +48,7 @@ class BindingLexicon:
         tag_column: str | None,
         lemma_column: str | None,
         knows: Callable[[Column], Flags],
+        tag_sum: Sum | None = None,
     ) -> None:
         """The columns are the model's or its features. `knows` tells the words of its corpus."""
         self._tag_column, self._lemma_column, self._knows = tag_column, lemma_column, knows
@@ -30,6 +58,8 @@ class BindingLexicon:
         self._offsets = offsets_of(words.frequencies())  # [word] its readings
         self._tags = Column(tags.ids[order], tags.types)
         self._lemmas = Column(lemmas.ids[order], lemmas.types)
+        self._sum = tag_sum
+        self._choices = tag_sum.choices(tags.types) if tag_sum else tags.types
 
     def listing(self, sentences: Sentences) -> Sentences:
         """The sentences with the tags that each listed word may have."""
@@ -39,7 +69,8 @@ class BindingLexicon:
         rows, owners = self._readings(words)
         has_tag = self._tags.ids[rows] != MISSING
         sizes = np.bincount(owners[has_tag], minlength=len(words))
-        joined = join_ranges(self._tags.take(rows[has_tag]), offsets_of(sizes), "\t")
+        listed = Column(self._tags.ids[rows[has_tag]], self._choices)
+        joined = join_ranges(listed, offsets_of(sizes), "\t")
         ids, choices = distinct(joined.types)
         ids[sizes == 0] = MISSING
         return sentences.with_column(listed_name(self._tag_column), Column(ids[of_token], choices))
@@ -55,8 +86,10 @@ class BindingLexicon:
         fits = self._lemmas.ids[rows] != MISSING
         if self._tag_column is not None:
             tags, listed = sentences.columns[self._tag_column], self._tags.ids[rows]
-            own = tags.mapped(Index.of(self._tags.types).find(tags.types))
-            fits &= (listed == MISSING) | (listed == own[tokens])
+            index, agrees = Index.of(self._tags.types), listed == MISSING
+            for own in [tags, self._sum.first_parts(tags)] if self._sum else [tags]:
+                agrees |= listed == own.mapped(index.find(own.types))[tokens]
+            fits &= agrees
         tokens, lemmas = tokens[fits], self._lemmas.take(rows[fits])
         answered = answers.mapped(Index.of(lemmas.types).find(answers.types))
         chosen = np.full(sentences.n_tokens, MISSING, np.int32)

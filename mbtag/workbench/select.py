@@ -34,6 +34,7 @@ class Selected(NamedTuple):
     format: str
     text: bytes  # the sentence as its file has it, ready to be joined to others
     preamble: bytes  # what that file begins with, such as a header
+    postamble: bytes
 
 
 class _Part(NamedTuple):
@@ -69,6 +70,7 @@ def select_from_files(
         with open_output(output, inputs) as file:
             file.writelines(preambles)
             file.writelines(one.text for one in chosen)
+            file.writelines({one.postamble for one in chosen})
     return [one.row for one in chosen]
 
 
@@ -112,8 +114,9 @@ def select(
             "text": " ".join(words),
         }
         first, last = part.spans[own].tolist()
-        text = part.job.reader.excerpt(part.job.chunk.text, first, last, words)
-        yield Selected(row, part.job.format, text, part.job.reader.preamble)
+        reader = part.job.reader
+        text = reader.excerpt(part.job.chunk.text, first, last, words)
+        yield Selected(row, part.job.format, text, reader.preamble, reader.postamble)
         n_tokens += len(words)
         if rank == top or (tokens is not None and n_tokens >= tokens):
             return

@@ -74,8 +74,8 @@ class Raw(Reader):
         spaced = (text[ends] <= SPACE) | after_hyphen
         tokens = Tokens(forms=forms, words=offsets_of(n_words), spaced=spaced, opens=opens)
         sentences = Sentences(np.append(0, tokens.words[1:][closes]), words, tokens.columns())
-        spans = (edge.repeat(n_words)[np.newaxis] for edge in (firsts, lasts))
-        return Batch(chunk, sentences, *spans)._replace(is_prose=True)
+        starts, ends = (edge.repeat(n_words)[np.newaxis] for edge in (firsts, lasts))
+        return Batch(chunk, sentences, starts, ends, is_prose=True)
 
     def write(self, batch: Batch, additions: Additions) -> U8:
         return as_conllu(batch, additions)

@@ -12,12 +12,14 @@ from typing import NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import F32, I32, U8, I64x2
+from mbtag.base.errors import DataError
 from mbtag.base.files import PathLike
 from mbtag.base.jit.intrinsics import unsigned
 from mbtag.base.jit.kernels import kernel
 from mbtag.base.parallel import parallel_map, slices
 from mbtag.base.splice import join_to_strings
 from mbtag.base.symbols import MISSING, Column, Symbols
+from mbtag.corpus import headings
 from mbtag.corpus.batches import NEWLINE, SPACE, TAB, Chunk, after_mark, stripped
 from mbtag.corpus.chunks import CHUNK_SIZE
 from mbtag.corpus.formulas import guarded, unguarded
@@ -25,6 +27,7 @@ from mbtag.corpus.lists.sheets import SOURCE, TARGET, WEIGHT, as_plain_list
 from mbtag.corpus.sources import Source, decode
 
 _HEADING = re.compile(rb"(?:# [^\n]*\n)*")
+_SAMPLE_SIZE = 1 << 14
 _LARGEST = float(np.finfo(np.float32).max)
 
 
@@ -44,10 +47,34 @@ def read_edges(path: PathLike, encoding: str | None = None) -> Edges:
     text = as_plain_list(plain, source.name, (SOURCE, TARGET, WEIGHT)).encode()
     start = next(_HEADING.finditer(text)).end()
     separator = TAB if text.find(b"\t", start) >= 0 else SPACE
+    _refuse_unknown_header(text, start, chr(separator), source.name)
     parts = parallel_map(lambda chunk: _read(chunk, separator), _chunks(text, start, source.name))
     ends = Column.concatenate([Column.of([]), *(ends for ends, _ in parts)]).normalized()
     weights = np.concatenate([np.empty(0, np.float32), *(weights for _, weights in parts)])
     return Edges(ends.types, ends.ids[::2], ends.ids[1::2], weights)
+
+
+def _refuse_unknown_header(text: bytes, start: int, separator: str, name: str) -> None:
+    """`source` is a word too, so a name counts only if no other line has it."""
+    lines = text[start : start + _SAMPLE_SIZE].decode(errors="ignore").split("\n")
+    rows = [[cell.strip() for cell in line.split(separator) if cell.strip()] for line in lines]
+    filled = list(filter(None, rows))
+    if len(filled) < 2:
+        return
+    first, *others = filled
+    nodes = {node for row in others for node in row[:2]}
+    names = [cell for cell in first if cell not in nodes]
+    n_known = sum(headings.find(names, kind) is not None for kind in (SOURCE, TARGET, WEIGHT))
+    seconds = [row[1] for row in filled if len(row) > 1]
+    is_number = [not math.isnan(_number(cell)) for cell in seconds]
+    is_above_numbers = len(seconds) > 2 and all(is_number[1:]) and not is_number[0]
+    if n_known > 1 or is_above_numbers or {"Source", "Target"}.intersection(names):
+        raise DataError(
+            f"{', '.join(first)[:60]!r} seems to be a header, but lacks source or target; give "
+            "the two columns of nodes those names, or if it is an edge, move it further down",
+            name,
+            1 + text.count(b"\n", 0, start) + rows.index(first),
+        )
 
 
 def _chunks(text: bytes, start: int, name: str) -> Iterator[Chunk]:

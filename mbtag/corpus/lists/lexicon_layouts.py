@@ -4,11 +4,10 @@ import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-_NAMES = {
-    "word": ("form", "word", "wordform", "token"),
-    "tag": ("tag", "tags", "upos", "pos", "postag", "xpos", "msd"),
-    "lemma": ("lemma", "headword"),
-}
+from mbtag.corpus.headings import TAG, WORD, folded
+
+_LEMMA = re.compile(r"lemmas?|headword")
+_TAG = re.compile(f"(?!lemma|feats)(?:{TAG.pattern})|msd")
 _NEITHER = re.compile(r"[\d.,]+|_|\w+=\S+")  # a frequency, a blank, or features
 _ENOUGH = 20  # cells, to judge a column by its likeness to the forms
 
@@ -55,15 +54,27 @@ def tags_in(cell: str, known_tags: Collection[str]) -> list[str]:
     return [cell] if cell in known_tags else re.findall("[^ ,;]+", cell) or [cell]
 
 
+def names_columns(row: Sequence[str], known_tags: Collection[str]) -> bool:
+    """Whether it is a header with known names, for the forms and for their tags or lemmas."""
+    return bool(_places(row, WORD, known_tags)) and names_labels(row, known_tags)
+
+
+def names_labels(row: Sequence[str], known_tags: Collection[str]) -> bool:
+    return any(_places(row, names, known_tags) for names in (_TAG, _LEMMA))
+
+
+def _places(row: Sequence[str], names: re.Pattern[str], known_tags: Collection[str]) -> list[int]:
+    return [
+        i for i, cell in enumerate(row) if names.fullmatch(folded(cell)) and cell not in known_tags
+    ]
+
+
 def _named_in(
     header: Sequence[str], rows: Sequence[Sequence[str]], known_tags: Collection[str]
 ) -> Layout | None:
-    words, tags, lemmas = (
-        [i for i, cell in enumerate(header) if cell.lower() in names and cell not in known_tags]
-        for names in _NAMES.values()
-    )
-    if not words or not (tags or lemmas):
+    if not names_columns(header, known_tags):
         return None
+    words, tags, lemmas = (_places(header, names, known_tags) for names in (WORD, _TAG, _LEMMA))
     place = _best_known(rows, tags, known_tags) if tags else lemmas[0]
     takes_the_rest = not lemmas and place == len(header) - 1
     return Layout(

@@ -12,8 +12,8 @@ from mbtag.corpus.sample import are_quoted
 from mbtag.corpus.table_layout import MAX_TITLE_LINES
 
 COUNT = re.compile(r"counts?|freq(uency)?|n|f")
-SOURCE = re.compile(r"source|from|node[ _]?1|word[ _]?1")
-TARGET = re.compile(r"target|to|node[ _]?2|word[ _]?2")
+SOURCE = re.compile(r"source|src|from|node[ _]?1|word[ _]?1")
+TARGET = re.compile(r"target|tgt|dst|destination|to|node[ _]?2|word[ _]?2")
 WEIGHT = re.compile(r"weight|score|count")
 
 _SAMPLE_SIZE = 1 << 14  # characters

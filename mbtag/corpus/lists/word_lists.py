@@ -14,13 +14,23 @@ from mbtag.base.arrays import I32, I64, offsets_of, owners_of, ranges
 from mbtag.base.errors import DataError
 from mbtag.base.files import PathLike
 from mbtag.base.symbols import MISSING, Column, Index, Symbols, intern
+from mbtag.corpus.column_layout import seems_header
 from mbtag.corpus.delimited import Row, read_rows
-from mbtag.corpus.lists.lexicon_layouts import Layout, find_layout, tags_in
-from mbtag.corpus.sample import are_quoted
+from mbtag.corpus.lists.lexicon_layouts import (
+    Layout,
+    find_layout,
+    names_columns,
+    names_labels,
+    tags_in,
+)
+from mbtag.corpus.request import Request
+from mbtag.corpus.sample import are_quoted, look_like_tags
 from mbtag.corpus.sources import read_text
+from mbtag.corpus.table_layout import MAX_TITLE_LINES
 
 _FIRST_SEPARATOR = re.compile(r'(?:"(?:[^"]|"")+"|.[^ ,;]*)([ ,;])')
 _BLOCK = re.compile(r"(?s).{1,8000000}[^\n]*+\n?")  # whole lines; a block at a time saves memory
+_COMMENT = re.compile(r"^#+ +([^\t\n]*)\t*$", re.MULTILINE)
 _N_SAMPLED = 1000  # rows
 _NO_LEMMA = ("", "-", "_", "<unknown>")
 
@@ -60,6 +70,9 @@ class _Table(NamedTuple):
         for line, width in zip(self.lines[::step].tolist(), widths.tolist(), strict=True):
             yield Row(line=line, cells=list(islice(cells, width)))
 
+    def after(self, n_rows: int) -> "_Table":
+        return self._replace(offsets=self.offsets[n_rows:], lines=self.lines[n_rows:])
+
     def at(self, rows: I32, places: I64 | int) -> I32:
         """The id in a cell of each of some rows, or MISSING where the row is too short."""
         cells = self.offsets[rows] + places
@@ -75,13 +88,16 @@ def read_lexicon(
     `known_tags` tell tags from lemmas. `lexicon_layouts.py` has the layouts.
     """
     parts, layout = [], None
-    for table in _tables(path, encoding):
+    for table in _tables(_without_comments(read_text(path, encoding), known_tags), path):
         if layout is None:
+            table = table.after(_n_titles(table, known_tags))
             sample = [row.cells for row in table.rows(len(table.lines) // _N_SAMPLED + 1)]
             _check_word_is_first(sample, known_tags, path)
             layout = find_layout(sample, known_tags)
             if layout.has_header:
-                table = table._replace(offsets=table.offsets[1:], lines=table.lines[1:])
+                table = table.after(1)
+            else:
+                _refuse_unknown_header(sample, known_tags, path, int(table.lines[0]))
         parts.append(_entries(table, layout, known_tags, path))
     entries = Entries.concatenate(parts)
     if not entries.words.types.size:
@@ -93,6 +109,57 @@ def read_lexicon(
             os.fspath(path),
         )
     return entries
+
+
+def _without_comments(text: str, known_tags: Collection[str]) -> str:
+    """With those lines blank. `# SYM` is an entry, and so is `#` before a tab."""
+
+    def blanked(comment: re.Match[str]) -> str:
+        first = comment[1].split(" ")[0]
+        is_entry = first in known_tags or (not known_tags and look_like_tags([first], ()))
+        return comment[0] if is_entry or comment[1] == "#" else ""
+
+    return _COMMENT.sub(blanked, text) if "#" in text else text
+
+
+def _n_titles(table: _Table, known_tags: Collection[str]) -> int:
+    """How many rows stand above a header. None of them may be an entry."""
+    first = table._replace(
+        offsets=table.offsets[: MAX_TITLE_LINES + 1], lines=table.lines[:MAX_TITLE_LINES]
+    )
+    rows = [list(filter(None, row.cells)) for row in first.rows()]
+    n_titles = next((i for i, row in enumerate(rows) if names_columns(row, known_tags)), 0)
+    are_titles = all(
+        len(row) == 1 or (known_tags and not _has_tag(row, known_tags)) for row in rows[:n_titles]
+    )
+    return n_titles if are_titles else 0
+
+
+def _has_tag(row: list[str], known_tags: Collection[str]) -> bool:
+    return any(tag in known_tags for cell in row[1:] for tag in tags_in(cell, known_tags))
+
+
+def _refuse_unknown_header(
+    rows: list[list[str]], known_tags: Collection[str], path: PathLike, line: int
+) -> None:
+    """A title, or a header whose names mean nothing here, must not become an entry."""
+    (word, *cells), *others = rows
+    if not others or not any(cells) or _has_tag(rows[0], known_tags):
+        return
+    # `tagged` and its lemma `tag` are no header.
+    is_header = names_labels([cell for cell in cells if cell[:3] != word[:3]], known_tags)
+    n_tagged = sum(_has_tag(row, known_tags) for row in others)
+    if n_tagged >= 0.9 * len(others) and look_like_tags(list(known_tags), ()):
+        # A tag that is only mistyped is still shaped like the others, and is counted in a note.
+        is_header |= not any(look_like_tags([cell], ()) for cell in cells)
+    alike = [row for row in rows if len(row) == len(rows[0])]
+    if is_header or seems_header(alike, Request(known_tags=known_tags)):
+        raise DataError(
+            f"{', '.join(rows[0])[:60]!r} seems to be a header or a title; remove it, or call its "
+            "columns form, tag and lemma; if it is an entry, move it further down",
+            os.fspath(path),
+            line,
+        )
 
 
 def _check_word_is_first(
@@ -121,6 +188,7 @@ def _entries(table: _Table, layout: Layout, known_tags: Collection[str], path: P
         if words[row] != MISSING:
             found = f"only {table.cells.types.at(words[row])[:40]!r}"
         message = f"expected a word and its possible tags, found {found}"
+        message += "; complete the line, or if it is a title or a comment, begin it with '# '"
         raise DataError(message, os.fspath(path), int(table.lines[row]))
 
     # Only the distinct cells go through Python. One cell may hold several readings.
@@ -163,7 +231,7 @@ def _without_dummies(lemmas: Column, forms: Column) -> Column:
 def read_brown_clusters(path: PathLike, encoding: str | None = None) -> dict[str, str]:
     """The bit string of each word, from lines of bits, word and perhaps a count."""
     paths: dict[str, str] = {}
-    for line, cells in (row for table in _tables(path, encoding) for row in table.rows()):
+    for line, cells in _rows(path, encoding):
         if len(cells) < 2 or not all(cells[:2]) or any(cells[3:]) or cells[0].strip("01"):
             raise DataError(
                 f"expected a Brown cluster's bits, a word and a count, found {cells[0][:40]!r}; "
@@ -178,7 +246,7 @@ def read_brown_clusters(path: PathLike, encoding: str | None = None) -> dict[str
 def read_equivalences(path: PathLike, encoding: str | None = None) -> list[list[str]]:
     """Two or more spellings on each line that stand for each other, such as `u v` or `ae æ ę`."""
     groups, seen = [], set[str]()
-    for line, cells in (row for table in _tables(path, encoding) for row in table.rows()):
+    for line, cells in _rows(path, encoding):
         if cells[0].startswith("#"):
             continue
         members = list(dict.fromkeys(cell.lower() for cell in cells if cell))
@@ -195,9 +263,12 @@ def read_equivalences(path: PathLike, encoding: str | None = None) -> list[list[
     return groups
 
 
-def _tables(path: PathLike, encoding: str | None) -> Iterator[_Table]:
+def _rows(path: PathLike, encoding: str | None) -> Iterator[Row]:
+    return (row for table in _tables(read_text(path, encoding), path) for row in table.rows())
+
+
+def _tables(text: str, path: PathLike) -> Iterator[_Table]:
     """The lines that have any cells, in NFC. Tabs, commas, semicolons or spaces part the cells."""
-    text = read_text(path, encoding)
     filled = islice(re.finditer(r"[^ \t\n].*", text), _N_SAMPLED)
     first_lines = [match[0].rstrip(" \t") for match in filled]
     if not first_lines:

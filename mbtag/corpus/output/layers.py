@@ -1,6 +1,5 @@
 """Write several layers of annotation together, as columns or as JSON Lines."""
 
-import json
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -76,5 +75,7 @@ def _marked(n_items: int, marked: Array, usual: str, special: str) -> Column:
 
 
 def _json_escape(text: str) -> str:
+    import json
+
     # JSON allows these three, but some readers of lines would break at them.
     return json.dumps(text, ensure_ascii=False)[1:-1].translate(_LINE_ENDS)

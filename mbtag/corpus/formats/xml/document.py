@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mbtag.base.arrays import I64
+from mbtag.base.arrays import I64, Flags
 from mbtag.base.errors import DataError
 from mbtag.base.symbols import gather
 from mbtag.corpus.batches import SPACE
-from mbtag.corpus.formats.xml.elements import TOKEN, Outline, Roles, local_name
+from mbtag.corpus.formats.xml.elements import IN_WORD, TOKEN, Outline, Roles, local_name
 from mbtag.corpus.formats.xml.entities import Entities
 from mbtag.corpus.formats.xml.markup import EMPTY, START, Markup
 from mbtag.corpus.request import Field, ReaderOptions
@@ -108,10 +108,15 @@ def judge(
     n_inside, n_outside = n_letters[in_token].sum(), n_letters[is_outside].sum()
     if is_folia and n_outside and not len(tokens):
         raise DataError("this FoLiA has no <w> elements; tokenise it first, as ucto does", source)
+    if local_name(root) == "d-spin":
+        message = "this is TCF, whose layers mbtag does not read; convert it to CoNLL-U or TEI"
+        raise DataError(message, source)
     bare = tokens[n_letters[tokens] == 0]
     names = (str(options.word_column), "form", "word")
     has_forms = any((markup.find_attribute(bare, name) >= 0).any() for name in names)
     tokenised = is_folia or has_forms or n_inside > n_outside
+    if tokenised and not (is_folia or has_forms):
+        _refuse_fields(outline, is_token, n_letters, source)
     if not tokenised:
         roles = Roles(options, tokenised=False)
         if local_name(root) not in _TEI_ROOTS:
@@ -127,6 +132,27 @@ def judge(
         encoding=encoding,
     )
     return document, has_forms or n_inside + n_outside >= _ENOUGH_TEXT
+
+
+def _refuse_fields(outline: Outline, is_token: Flags, n_letters: I64, source: str) -> None:
+    """The texts in `<tok><orth>owls</orth><base>owl</base></tok>` must not make one word."""
+    markup, owners = outline.markup, outline.run_owners
+    tokens = markup.nearest(is_token)
+    has_text = outline.run_is_read & (n_letters > 0) & (tokens[owners] > 0)
+    holders = np.unique(
+        owners[has_text & (outline.asides[owners] == outline.asides[tokens[owners]])]
+    )
+    fields = holders[~outline.has(TOKEN | IN_WORD)[holders]]
+    with_fields = np.flatnonzero(np.bincount(tokens[fields]) > 1)
+    if 2 * len(with_fields) > len(np.unique(tokens[holders])):
+        names = markup.names.take(fields[np.isin(tokens[fields], with_fields)]).tolist()
+        first, *others = dict.fromkeys(names)
+        if others:
+            raise DataError(
+                f"the tokens have text in several elements; if <{first}> has the word, say "
+                f"--skip-elements {','.join(others[:20])}",
+                source,
+            )
 
 
 def _count_letters(markup: Markup) -> I64:

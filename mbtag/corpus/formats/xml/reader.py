@@ -28,11 +28,19 @@ from mbtag.corpus.protocol import Reader
 from mbtag.corpus.request import Field, Request
 from mbtag.corpus.sample import FileStart
 from mbtag.corpus.sources import Source
+from mbtag.corpus.xml_text import escape
 
 _USUAL_COLUMNS = ("upos", "lemma", "feats")
+_MARKUP_SHARE = 8  # a token with its tags is about this many times as long as its word
 
 
 class Xml(Reader):
+    preamble = (
+        b'<?xml version="1.0" encoding="UTF-8"?>\n'
+        b'<text xmlns="http://www.tei-c.org/ns/1.0"><body><ab>\n'
+    )
+    postamble = b"</ab></body></text>\n"
+
     def __init__(self, sample: FileStart, request: Request) -> None:
         self._sample, self._request = sample, request
         self._has_told = False
@@ -48,6 +56,10 @@ class Xml(Reader):
 
     def chunks(self, source: Source, head: bytes) -> Iterator[Chunk]:
         return iter(Stream(source, head, self._request.options))
+
+    def text_size(self, chunk: Chunk) -> int:
+        is_tokenised = chunk.parsed.document.roles.tokenised
+        return len(chunk.text) // (_MARKUP_SHARE if is_tokenised else 1)
 
     def keeping(self, sample: FileStart, request: Request) -> "Xml":
         return self
@@ -175,8 +187,9 @@ class Xml(Reader):
         )
 
     def excerpt(self, text: bytes, first: int, last: int, words: Sequence[str]) -> bytes:
-        """As tokenised text, since a sentence may begin in one element and end in another."""
-        return (" ".join(words) + "\n").encode()
+        """In new elements, since a sentence may begin in one of the file's and end in another."""
+        tokens = " ".join(f"<w>{escape(word)}</w>" for word in words)
+        return f"<s>{tokens}</s>\n".encode()
 
 
 def _usual_name(names: list[str], values: Column) -> str:
