@@ -11,6 +11,8 @@ from mbtag.base.files import MODEL_MAGIC, PathLike, descriptor_of, name_of
 
 Kind = Literal["text", "model", "report", "recipe", "drawing"]
 
+DRAWING_MARK = "<!-- drawn by mbtag -->"  # it begins the SVG that matplotlib does not write
+
 _TIMBL_MAGIC = b"# Status:"
 _SAMPLE = 1 << 16  # bytes from each end of a file
 
@@ -83,6 +85,7 @@ _IS_OF_KIND: dict[Kind, Callable[[bytes], bool]] = {
     "report": lambda content: b"default-src 'none'; style-src 'unsafe-inline'" in content[:512],
     "recipe": _is_recipe,
     "drawing": lambda content: (
-        content.startswith((b"<?xml", b"\x89PNG", b"%PDF")) and b"matplotlib.org" in content
+        (content.startswith((b"<?xml", b"\x89PNG", b"%PDF")) and b"matplotlib.org" in content)
+        or content.startswith(DRAWING_MARK.encode())
     ),
 }

@@ -26,7 +26,7 @@ from mbtag.parsing.transitions import (
     make_moves,
 )
 
-AT_ONCE = 250  # sentences that move together: their cache misses overlap, and their rows stay near
+AT_ONCE = 1000  # sentences that move together, and so share the cost of each call
 
 
 class Parse(NamedTuple):

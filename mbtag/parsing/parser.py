@@ -30,6 +30,8 @@ from mbtag.tagging.protocol import SupervisedTagger
 HEAD_SIDES = ("|left", "|right")  # a guess is a relation and one of these
 
 _WORDS_AT_ONCE = 1000
+# Of the log odds of a confidence. They were chosen on the development sets of four treebanks.
+_SLOPE, _SHIFT = 0.7, -0.4
 
 Decide = Callable[[Classifier, State, Step, Oracle | None], object]
 
@@ -73,7 +75,7 @@ class Parser:
             chances = self.relation_chances(relation_cases(self.namer.layout, table, tokens))
             relations[tokens] = chances.argmax(axis=1) + 1
             confidence[tokens] *= chances.max(axis=1)
-        return Trees(heads, Column(relations, self.relations), confidence)
+        return Trees(heads, Column(relations, self.relations), _tempered(confidence))
 
     def read(self, sentences: Sentences, roles: Mapping[str, Column]) -> Words:
         guesses = self.guesser.label(guesser_input(sentences, roles))
@@ -109,6 +111,12 @@ class Parser:
     def check(self) -> None:
         require(self.mover.fitted.n_classes == N_MOVES, "moves")
         require(self.namer.fitted.n_classes == self.relations.size - 1, "relations")
+
+
+def _tempered(confidence: F32) -> F32:
+    """A move's probability is too bold for its arc, which an earlier wrong move may have spoilt."""
+    right = confidence**_SLOPE * np.float32(np.exp(_SHIFT))
+    return right / (right + np.maximum(1 - confidence, 0) ** _SLOPE)
 
 
 def guessed_relations(guesses: Symbols, relations: Symbols) -> I32:

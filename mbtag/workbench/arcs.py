@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from mbtag.base.overwriting import DRAWING_MARK
 from mbtag.corpus.xml_text import escape
 from mbtag.workbench.concordance import visible
 
@@ -83,7 +84,8 @@ def as_svg(tree: Tree, marked: Sequence[int] = ()) -> str:
     size_of_all = f'width="{edge + _MARGIN}" height="{floor + 18 + _MARGIN}"'
     font = 'font-family="sans-serif" font-size="14" text-anchor="middle"'
     opening = f'<svg xmlns="http://www.w3.org/2000/svg" {size_of_all} {font}>'
-    return "\n".join([opening, f'<rect {size_of_all} fill="white"/>', *arcs, *labels, "</svg>\n"])
+    background = f'<rect {size_of_all} fill="white"/>'
+    return "\n".join([DRAWING_MARK, opening, background, *arcs, *labels, "</svg>\n"])
 
 
 def _width(text: str) -> int:

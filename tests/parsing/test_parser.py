@@ -158,7 +158,7 @@ def test_tiny_and_partly_annotated_corpora_do(tmp_path):
 def test_batching_changes_nothing(tagger):
     sentences = [line.split() for line in (DATA / "sample.txt").read_text("utf-8").splitlines()]
     alone = [tagger.tag(words, "head") for words in sentences]
-    assert tagger.tag_many(sentences * 120, "head") == alone * 120
+    assert tagger.tag_many(sentences * 240, "head") == alone * 240
 
 
 def test_explain_draws_the_tree_and_its_points_add_up(mbtag, model, tagger, tmp_path):
@@ -167,7 +167,7 @@ def test_explain_draws_the_tree_and_its_points_add_up(mbtag, model, tagger, tmp_
     assert "“owl” is nsubj of “sleeps”" in printed and "─> 2 owl" in printed
     assert set(words) < set(ElementTree.parse(drawing).getroot().itertext())
     for position in range(1, 8):
-        (report,) = library.explain(tagger, words, position=position, column="head")
+        (report,) = library.explain(tagger, words, position=position, draw=drawing)
         assert [str(word["head"]) for word in report["tree"]] == tagger.tag(words, "head")
         for choice in filter(None, [*report["moves"], report["naming"]]):
             if len(choice["options"]) > 1:

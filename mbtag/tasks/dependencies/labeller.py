@@ -15,6 +15,7 @@ from mbtag.base.symbols import MISSING, Column, distinct
 from mbtag.parsing.attributes import ROLES
 from mbtag.parsing.parser import Given, Parser, Trees
 from mbtag.parsing.trees import NO_HEAD, column_of, first_fault, heads_of
+from mbtag.tasks.given import is_given
 from mbtag.tasks.task import JointLabeller
 
 Roles = dict[str, tuple[str, ...]]  # for some of ROLES, the columns that play it together
@@ -35,6 +36,8 @@ class TreeLabeller(JointLabeller):
 
     def choose_all(self, sentences: Sentences) -> tuple[Sequence[Column], F32]:
         heads, relations, confidence = self.parse(sentences)
+        is_kept = np.logical_and.reduce([is_given(sentences, field) for field in self.fields])
+        confidence[is_kept] = 1
         return (column_of(heads, sentences.offsets), relations), confidence
 
     def parse(self, sentences: Sentences) -> Trees:
