@@ -46,7 +46,7 @@ def official(gold, answer):
 
 
 def test_raw_text_becomes_valid_conllu(mbtag, model, tmp_path):
-    text = "The farmer's owl didn't sleep. Oh!\n\nWe see " + "the old barn and " * 40 + "it.\n"
+    text = "My sister didn't sleep. Oh!\n\nWe see " + "the old barn and " * 40 + "it.\n"
     output = tmp_path / "out.conllu"
     mbtag("tag", model, "--format", "raw", "--confidence", "-o", output, input=text)
     validator = Path(sys.executable).with_name("udvalidate")
