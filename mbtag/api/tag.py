@@ -21,6 +21,7 @@ from mbtag.corpus.output.sinks import open_output, write_pieces, writing
 from mbtag.corpus.reading import rewrite
 from mbtag.corpus.request import Field, ReaderOptions, Request
 from mbtag.models import Model, load_model
+from mbtag.tagging.chooser import Chooser
 from mbtag.tagging.protocol import Ranking, SupervisedTagger
 from mbtag.tasks.given import is_given
 from mbtag.tasks.task import JointLabeller
@@ -122,6 +123,10 @@ def tag_files(model: Model, paths: Sequence[PathLike], options: Options) -> Iter
         return rewrite(partial(_with_lemma_extras, model, extras, lexicon), paths, request)
     if isinstance(tagger, JointLabeller):
         return rewrite(partial(_with_joint_extras, model, tagger, extras, lexicon), paths, request)
+    if isinstance(tagger, Chooser) and not isinstance(tagger, SupervisedTagger):
+        if extras.n_best:
+            raise UsageError("this model gives one answer for each token; leave out --n-best")
+        return rewrite(partial(_with_chosen_extras, model, tagger, extras, lexicon), paths, request)
     if not isinstance(tagger, SupervisedTagger):
         raise UsageError(f"a {tagger.kind} model has no confidence, n best or unknown words")
     return rewrite(
@@ -179,6 +184,25 @@ def _with_lemma_extras(
         known = model.labeller.knows(sentences.words)  # type: ignore[attr-defined]
         added["Word"] = either(known, "unknown", "known")
         added["LemmaOrigin"] = either(facts.exists, "invented", "known")
+    return [*labels, *_as_additions(added)]
+
+
+def _with_chosen_extras(
+    model: Model,
+    chooser: Chooser,
+    extras: Extras,
+    lexicon: "BindingLexicon | None",
+    sentences: Sentences,
+) -> Additions:
+    """For a model that begins with a labeller that knows only its best answer's probability."""
+    first, added = model.outputs[0], {}
+    inputs = first.input(lexicon.listing(sentences) if lexicon else sentences)
+    chosen, probabilities = chooser.choose(inputs)
+    labels = model.label(sentences, chosen, lexicon)
+    if extras.confidence:
+        added["Confidence"] = _decimals(np.maximum(probabilities, is_given(sentences, first.field)))
+    if extras.mark_unknown:
+        added["Word"] = either(chooser.knows(sentences.words), "unknown", "known")
     return [*labels, *_as_additions(added)]
 
 

@@ -29,6 +29,7 @@ COMMANDS = {
     "morphology": "train few.conllu --no-tokeniser --column upos+feats",
     "encoder": "train few.conllu --no-tokeniser --encoder encoder",
     "adapted": "train few.conllu --no-tokeniser --base treebank.mbt --column xpos,lemma",
+    "adapted-tags": "train few.conllu --no-tokeniser --base forest.mbt",
     "parser": "train trees.conllu --no-tokeniser --column upos,head,deprel",
     "spelling": "train accents.conllu --no-tokeniser --column upos,feats,lemma "
     "--lexicon forms.tsv --spelling letters.txt",

@@ -26,3 +26,11 @@ def test_there_is_one_of_each_kind():
     stored = b"".join(path.read_bytes() for path in MODELS.glob("*.mbt"))
     for kind in stored_kinds():
         assert b"\xa4kind%c%b" % (0xA0 + len(kind), kind.encode()) in stored  # as msgpack
+
+
+def test_an_adapted_later_column_has_a_confidence(command):
+    arguments = MAKER["applying"]("adapted")
+    plain = command(arguments)[1].split()
+    tokens = [token.rpartition("/") for token in command([*arguments, "--confidence"])[1].split()]
+    assert [labelled for labelled, _, _ in tokens] == plain
+    assert all(0 < float(confidence) <= 1 for _, _, confidence in tokens)
