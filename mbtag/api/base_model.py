@@ -93,7 +93,8 @@ def completed(model: Model, base: Model, is_named: bool) -> Model:
             reason = "copied only between CoNLL-U corpora" if shares_tags else "made for other tags"
             notify(
                 f"the new model fills only {_listed(model.fields)}, not all of "
-                f"{_listed(base.fields)}: the base's other columns are {reason}"
+                f"{_listed(base.fields)}: the base's other columns are {reason}; "
+                "to learn more from the corpus, name them with --column"
             )
         return model
     outputs = [learnt.get(output.field.name, output) for output in base.outputs]

@@ -81,8 +81,9 @@ def _is_stray_tag(name: str, cells: list[str], row: list[str]) -> bool:
     # The names in a header share their letter case, as a word and its tag seldom do.
     if len(set(map(_shape, filter(None, row)))) > 1 or not name.isalpha() or len(name) < 4:
         return False
-    n_single = sum(count == 1 for count in Counter(cells).values())
-    return UNIVERSAL_TAGS.issuperset(cells) or (len(cells) >= 20 and 25 * n_single <= len(cells))
+    # Where other tags occur only once, so may the first token's.
+    is_closed = len(cells) >= 20 and min(Counter(cells).values()) > 1
+    return UNIVERSAL_TAGS.issuperset(cells) or is_closed
 
 
 def _shape(cell: str) -> str:
@@ -114,7 +115,12 @@ def misfit(rows: Rows, request: Request, first: int = 1) -> str | None:
         return None
     has_spare = len(columns) > 1 + len(request.fields)
     if has_spare and are_ids(columns[0]):
-        word = 3 if _counts_up(columns[1]) else 2
+        with_letters = (
+            i
+            for i, cells in enumerate(columns, 1)
+            if i > 1 and any(map(str.isalpha, "".join(cells)))
+        )
+        word = next(with_letters, 2)  # further numbers, such as offsets, may come before it
         fix = f"--word-column {word}"
         if names_sentences(columns[0]):
             fix += " --sentence-column 1"

@@ -76,6 +76,17 @@ def test_a_rare_tag_in_the_first_row_is_no_header(read, first):
     assert read(first + "\n" + "owls\tNN\nfly\tVVFIN\n" * 20)[0][0] == tuple(first.split())
 
 
+def test_offsets_are_not_advised_as_words(read):
+    text = "1-1\t0-4\tOwls\tNN\n1-2\t50-58\tfly\tVB\n\n2-1\t59-63\tMice\tNN\n"
+    with pytest.raises(DataError, match="--word-column 3"):
+        read(text)
+
+
+def test_a_real_lexicon_is_read_whatever_tags_the_corpus_has(shared):
+    for tags in (TAGS, TAGS | {"ADJ", "PROPN", "ADV", "PRON", "DET", "NUM"}, ()):
+        assert read_lexicon(shared / "files" / "latin.lex.gz", tags).words.types.size == 43_767
+
+
 def test_lists_in_cells_are_no_words(read):
     with pytest.raises(DataError, match="JSON Lines"):
         read("id,tokens,ner_tags\n0,['EU' 'rejects'],[3 0]\n1,['Peter'],[1]\n")
@@ -103,7 +114,7 @@ def test_an_unknown_header_in_a_lexicon_is_no_entry(saved, content):
         read_lexicon(saved(content), TAGS)
 
 
-@pytest.mark.parametrize("first", ["zorp NUON", "# SYM"])
+@pytest.mark.parametrize("first", ["zorp NUON", "# SYM", "... X gap", "a X a"])
 def test_an_odd_first_entry_is_no_header(saved, first):
     entries = read_lexicon(saved(f"{first}\nowl NOUN\nfly VERB\n"), TAGS)
     assert entries.words.tolist() == [first.split()[0], "owl", "fly"]

@@ -144,14 +144,15 @@ def _refuse_unknown_header(
 ) -> None:
     """A title, or a header whose names mean nothing here, must not become an entry."""
     (word, *cells), *others = rows
-    if not others or not any(cells) or _has_tag(rows[0], known_tags):
+    if not (others and any(cells) and any(map(str.isalpha, word))) or _has_tag(rows[0], known_tags):
         return
     # `tagged` and its lemma `tag` are no header.
     is_header = names_labels([cell for cell in cells if cell[:3] != word[:3]], known_tags)
     n_tagged = sum(_has_tag(row, known_tags) for row in others)
     if n_tagged >= 0.9 * len(others) and look_like_tags(list(known_tags), ()):
         # A tag that is only mistyped is still shaped like the others, and is counted in a note.
-        is_header |= not any(look_like_tags([cell], ()) for cell in cells)
+        tags = [tag for cell in filter(None, cells) for tag in tags_in(cell, known_tags)]
+        is_header |= not any(look_like_tags([tag], ()) for tag in tags)
     alike = [row for row in rows if len(row) == len(rows[0])]
     if is_header or seems_header(alike, Request(known_tags=known_tags)):
         raise DataError(
