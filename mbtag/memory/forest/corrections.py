@@ -28,7 +28,8 @@ _FOR_ENTRIES = Schedule(rate=0.014, damping=0.5)
 _FOR_PARTS = Schedule(rate=0.013, damping=0.5)
 _LEAST_SCALE = 0.02
 _PART_CASES = 5  # what a node needs, to vote on parts
-_LEAST_PART_VOTE = 0.02
+_PART_TRUST = 0.5  # votes for parts have no counts to hold them back, and fit the corpus too well
+_LEAST_PART_VOTE = 0.01
 _ALWAYS_KEPT = 50  # cases. Such a node may well be the reason why its cases were easy
 _SMALL_FOREST = 10_000  # nodes. To prune it would save nothing that matters
 _NO_ENTRY = 0
@@ -153,7 +154,7 @@ class Correction:
 
     def part_votes(self, number: int) -> PartVotes:
         span, entries = self._span(number), self._nodes.part_entries
-        votes = self._fit.part_votes[entries[span.start] : entries[span.stop], VOTE]
+        votes = self._fit.part_votes[entries[span.start] : entries[span.stop], VOTE] * _PART_TRUST
         return self._blanks[number].fitted(votes, _LEAST_PART_VOTE, self._nodes.kept[span])
 
     def _span(self, number: int) -> slice:
