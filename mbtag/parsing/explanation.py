@@ -182,7 +182,10 @@ class _Speaker(NamedTuple):
         if column in ATTRIBUTES:
             text = self.parser.values.attributes[list(ATTRIBUTES).index(column)].at(value - 1)
             if column == "guess":
-                return "looks like {} of a word to the {}".format(*text.rpartition("|")[::2])
+                relation, _, side = text.rpartition("|")
+                if relation == relations[1]:
+                    return "looks like the root"
+                return f"looks like {relation} of a word to the {side}"
             return f"is {text}" if column == "tag" else f"has {_NAMES[column]} {text}"
         if column == "relation":
             return f"looks like {relations[min(value, len(relations) - 1)]}"

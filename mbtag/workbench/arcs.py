@@ -18,13 +18,13 @@ _LETTER, _STOREY, _MARGIN = 8, 26, 16  # pixels
 
 
 def storeys(tree: Tree) -> list[int]:
-    """For each word, the height of its arc: above the shorter ones it overlaps, or 0 for a root."""
-    heights, highest = [0] * len(tree), [0] * len(tree)  # the latter over the gap after each word
+    """For each word, the height of its arc: above the shorter ones it touches, or 0 for a root."""
+    heights, highest = [0] * len(tree), [0] * len(tree)  # the latter over each word
     arcs = [(i, word["head"] - 1) for i, word in enumerate(tree) if word["head"]]
     for i, head in sorted(arcs, key=lambda arc: abs(arc[0] - arc[1])):
         start, end = sorted((i, head))
-        heights[i] = max(highest[start:end]) + 1
-        highest[start:end] = [heights[i]] * (end - start)
+        heights[i] = max(highest[start : end + 1]) + 1
+        highest[start : end + 1] = [heights[i]] * (end + 1 - start)
     return heights
 
 

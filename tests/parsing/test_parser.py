@@ -11,6 +11,7 @@ import pytest
 from udtools import udeval
 
 import mbtag as library
+from mbtag.workbench.arcs import as_lines
 
 DATA = Path(__file__).parents[2] / "data"
 TREES = DATA / "trees.conllu"
@@ -174,6 +175,14 @@ def test_explain_draws_the_tree_and_its_points_add_up(mbtag, model, tagger, tmp_
                 best, rival = (option["probability"] for option in choice["options"][:2])
                 points = sum(pattern["points"] for pattern in choice["patterns"])
                 assert 2.718282**points == pytest.approx(best / rival, rel=1e-3)
+
+
+def test_arcs_that_meet_at_a_word_stay_apart():
+    tree = [
+        {"word": word, "head": head, "relation": "r", "confidence": 1.0}
+        for word, head in (("a", 2), ("b", 3), ("c", 0))
+    ]
+    assert [line[:5] for line in as_lines(tree)] == ["  ┌─>", "┌─┴─>", "└─── "]
 
 
 def test_audit_finds_a_planted_arc(mbtag, tmp_path):
