@@ -32,6 +32,7 @@ __all__ = [
     "explain",
     "export_thesaurus",
     "load",
+    "rename",
     "similar",
     "train",
 ]
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
     from mbtag.api.convert import convert
     from mbtag.api.discover import discover, discover_all
     from mbtag.api.evaluate import evaluate
+    from mbtag.api.rename import rename
     from mbtag.api.similar import export_thesaurus, similar
     from mbtag.api.tagger import Tagger, load
     from mbtag.api.train import train
@@ -58,6 +60,7 @@ else:
         "explain": "workbench.public",
         "export_thesaurus": "api.similar",
         "load": "api.tagger",
+        "rename": "api.rename",
         "similar": "api.similar",
         "train": "api.train",
     }

@@ -69,7 +69,8 @@ def discover(
 
             splitter = LanguageSplitter(paths, request, Path(settings.pop("split")))
         batches = splitter.batches() if splitter else _batches(paths, sentences, request)
-        raw = RawText.read(batches, earlier)
+        # A thesaurus serves by its vectors. Its labels are slow to find, and nothing reads them.
+        raw = RawText.read(batches, [model for model in earlier if model.kind != "thesaurus"])
         labeller = discoverer.run(raw, seed, earlier, settings)
         if splitter:
             splitter.write(labeller)

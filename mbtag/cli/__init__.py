@@ -23,7 +23,7 @@ SECTIONS = {
     "Start here": ("train", "tag", "eval"),
     "Models and corpora": ("inspect", "convert", "download"),
     "Improve a corpus or a tagger": ("explain", "audit", "select", "cv", "tune", "compare"),
-    "Learn from raw text": ("discover", "annotate", "similar", "graph"),
+    "Learn from raw text": ("discover", "annotate", "similar", "rename", "graph"),
     "Tables, and scripts for MBT and TiMBL": ("classify", "mbtg", "mbt", "timbl"),
 }
 

@@ -21,8 +21,14 @@ from mbtag.cli.shared.printing import print_json, print_report, table
 )
 @options.count_option("--depth", "Show N levels of the tree.", 3, maximum=50)
 @options.count_option(
-    "--top", "Show N branches of each node, or N neighbours in a graph. By default 3 and 30."
+    "--top",
+    "Show N branches of each node, examples of each sense or neighbours in a graph. "
+    "By default 3, 3 and 30.",
 )
+@click.option(
+    "--text", "texts", metavar="FILE", multiple=True, help="Show lines of this text for each sense."
+)
+@options.input_options
 @options.draw_option
 @options.json_option
 def command(model: str, as_json: bool, **settings: Any) -> None:
@@ -36,6 +42,7 @@ def command(model: str, as_json: bool, **settings: Any) -> None:
     mbtag inspect en.mbt --recipe > recipe.toml
     mbtag inspect en.mbt --tree "lower-1 capital" --draw tree.svg
     mbtag inspect graph.tsv --word bank --draw bank.svg
+    mbtag inspect senses.mbt --word bank --text text.txt --draw bank.svg
     """
     from mbtag.workbench.concordance import visible
     from mbtag.workbench.inspect import inspect

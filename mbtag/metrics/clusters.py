@@ -32,6 +32,7 @@ def score_clusters(gold: Column, found: Column) -> dict[str, Any]:
         "many_to_one": float(table.max(axis=1).sum() / n_items),
         "one_to_one": _best_matching(table) / n_items,
         "v_measure": 2 * shared / (of_found + of_gold) if of_found + of_gold else 1.0,
+        "adjusted_rand": adjusted_rand(table),
         "perplexity": float(np.exp(max(of_gold - shared, 0.0))),
     }
 
@@ -39,6 +40,17 @@ def score_clusters(gold: Column, found: Column) -> dict[str, Any]:
 def contingency(gold: Column, found: Column) -> Sparse:
     """`counts[cluster + 1, gold label]`. Row 0 is for the unclustered."""
     return count_pairs(found.ids + 1, gold.ids, (found.types.size + 1, gold.types.size))
+
+
+def adjusted_rand(table: Sparse) -> float:
+    """Agreement on which pairs belong together: 1 at best, and 0 by chance or for one cluster."""
+    both, in_found, in_gold, in_all = (
+        float(np.sum(counts * (counts - 1.0)))
+        for counts in (table.data, table.sum(axis=1), table.sum(axis=0), table.sum())
+    )
+    expected = in_found * in_gold / max(in_all, 1)
+    best = (in_found + in_gold) / 2
+    return (both - expected) / (best - expected) if best > expected else 1.0
 
 
 def _entropy(counts: Array) -> float:

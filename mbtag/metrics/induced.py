@@ -14,7 +14,7 @@ from mbtag.corpus.batches import without
 from mbtag.corpus.reading import Corpus
 from mbtag.discovery.brackets.punctuation import WORD, marks_of
 from mbtag.metrics.boundaries import score_boundaries
-from mbtag.metrics.clusters import score_clusters
+from mbtag.metrics.clusters import adjusted_rand, contingency, score_clusters
 from mbtag.metrics.counts import precision_recall
 
 _BRACKETS = re.compile(r"(?:\([^()*]*)*\*\)*")  # such as `(S(NP*` and `*))`
@@ -39,15 +39,25 @@ def _of_senses(corpus: Corpus, gold: Column, found: Column) -> dict[str, Any]:
     tokens = tokens[np.argsort(words[tokens], kind="stable")]
     groups = np.split(tokens, np.flatnonzero(np.diff(words[tokens])) + 1)
     mapped = majority = 0.0
+    indices, n_found, n_gold = [], 0, 0
     for group in groups:
         senses = gold.take(group)
         mapped += len(group) * mapped_accuracy(senses, found.take(group))
         majority += int(senses.frequencies().max())
+        table = contingency(senses, found.take(group))
+        n_found += int(np.count_nonzero(table.sum(axis=1)))
+        n_own = int(np.count_nonzero(table.sum(axis=0)))
+        n_gold += n_own
+        if n_own > 1:  # the many words with one sense would each add a perfect score
+            indices.append(adjusted_rand(table))
     return {
         "tokens": len(tokens),
         "words": len(groups),
         "mapped_accuracy": mapped / len(tokens),
         "majority_accuracy": majority / len(tokens),
+        "adjusted_rand": float(np.mean(indices)) if indices else None,
+        "senses_per_word": n_found / len(groups),
+        "gold_senses_per_word": n_gold / len(groups),
     }
 
 

@@ -1,6 +1,6 @@
 """Show what is in a model: its sizes, its recipe, the top of a tree, or one word."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,14 +9,19 @@ import numpy as np
 from mbtag.base.errors import UsageError
 from mbtag.base.overwriting import check_output
 from mbtag.base.sentences import Labeller
+from mbtag.corpus.reading import read_corpus
+from mbtag.corpus.request import Request
+from mbtag.discovery.senses.model import Senses
 from mbtag.models import is_model, load_model, load_stored
 from mbtag.tagging.explanation import in_words
 from mbtag.tagging.protocol import SupervisedTagger
+from mbtag.workbench import word_senses
 from mbtag.workbench.concordance import visible
 from mbtag.workbench.drawing import MAX_NODES, Canvas
 from mbtag.workbench.outputs import write_file
 
 _TAGS_SHOWN = 3
+_TEXT_NEEDS_SENSES = "--text gives examples for a --word, in a model from `mbtag discover senses`"
 
 
 class Inspection(NamedTuple):
@@ -33,12 +38,16 @@ def inspect(
     depth: int,
     top: int | None,
     draw: str | None,
+    texts: Sequence[str] = (),
+    **reading: Any,
 ) -> Inspection:
     """What `mbtag inspect` does. With `word`, the file may also be an edge list."""
     if draw and word is None and tree is None:
         tree = ""
     if [word is not None, tree is not None, recipe].count(True) > 1:
         raise UsageError("give only one of --word, --tree and --recipe")
+    if texts and (word is None or not is_model(path)):
+        raise UsageError(_TEXT_NEEDS_SENSES)
     if recipe:
         stored = getattr(load_model(path).outputs[0].tagger, "recipe", None)
         if stored is None:
@@ -61,18 +70,29 @@ def inspect(
         if canvas:
             write_file(canvas.path, canvas.graph(found))
         return Inspection(found.as_json())
+    model = load_model(path)
+    if isinstance(model.labeller, Senses):
+        report, canvas = model.describe_word(word), _canvas(draw, path, *texts)
+        if texts:
+            corpus = read_corpus(texts, Request.of(**reading))
+            report["examples"] = word_senses.examples(model.labeller, word, corpus, top or 3)
+        if canvas:
+            write_file(canvas.path, canvas.graph(word_senses.neighbourhood(model.labeller, word)))
+        return Inspection(report)
+    if texts:
+        raise UsageError(_TEXT_NEEDS_SENSES)
     if draw:
         raise UsageError(
             "a word's neighbours are drawn from an edge list; make one with "
             "`mbtag graph build TEXT -o graph.tsv` and inspect that"
         )
-    return Inspection(load_model(path).describe_word(word))
+    return Inspection(model.describe_word(word))
 
 
-def _canvas(draw: str | None, source: str) -> Canvas | None:
+def _canvas(draw: str | None, *sources: str) -> Canvas | None:
     if not draw:
         return None
-    check_output(draw, [source], "drawing")
+    check_output(draw, sources, "drawing")
     return Canvas(draw)
 
 

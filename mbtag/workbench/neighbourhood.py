@@ -9,7 +9,7 @@ from mbtag.graphs.graph import Graph
 from mbtag.graphs.whispers import chinese_whispers
 from mbtag.workbench.drawing import MAX_NODES
 
-_LINKS_PER_WORD = 3  # more would hide the clusters
+LINKS_PER_WORD = 3  # more would hide the clusters
 
 
 class Neighbourhood(NamedTuple):
@@ -28,9 +28,8 @@ class Neighbourhood(NamedTuple):
         if not nodes or not graph.degrees()[nodes[0]]:
             raise DataError(f"the graph links {word!r} to nothing; try a commoner word")
         near, weights = (array[:size] for array in graph.neighbours(nodes[0]))
-        among = graph.among(near).strongest(_LINKS_PER_WORD).undirected()
-        arcs = zip(*(a.tolist() for a in (among.sources(), *among[1:])), strict=True)
-        edges = [arc for arc in arcs if arc[0] < arc[1]]
+        among = graph.among(near).strongest(LINKS_PER_WORD).undirected()
+        edges = edges_of(among)
         clusters = chinese_whispers(among).tolist()
         return Neighbourhood(word, words.take(near).tolist(), weights.tolist(), clusters, edges)
 
@@ -44,6 +43,11 @@ class Neighbourhood(NamedTuple):
                 for one, other, weight in self.edges
             ],
         }
+
+
+def edges_of(graph: Graph) -> list[tuple[int, int, float]]:
+    arcs = zip(*(array.tolist() for array in (graph.sources(), *graph[1:])), strict=True)
+    return [arc for arc in arcs if arc[0] < arc[1]]
 
 
 def neighbourhood(path: str, word: str, size: int) -> Neighbourhood:

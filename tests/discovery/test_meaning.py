@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import random
+import re
 import unicodedata
 from itertools import pairwise
 
@@ -20,15 +21,16 @@ from mbtag.discovery.meaning.families import heads_of
 from mbtag.discovery.text import RawText
 from mbtag.graphs.embedding import k_means, positive_pmi, reduced
 from mbtag.graphs.similarity import unit_rows
+from mbtag.models import Model
 
 TOPICS = {topic: [f"{topic}{i}" for i in range(100)] for topic in ("river", "money", "café")}
 
 
 def sentence(chance, topic):
-    words = [
-        w for _ in range(4) for w in (chance.choice(["a", "of"]), chance.choice(TOPICS[topic]))
-    ]
-    if topic != "café" and chance.random() < 0.15:
+    has_bank = topic != "café" and chance.random() < 0.15
+    nouns = TOPICS[topic][:25] if has_bank else TOPICS[topic]
+    words = [w for _ in range(4) for w in (chance.choice(["a", "of"]), chance.choice(nouns))]
+    if has_bank:
         words[chance.choice([1, 3, 5, 7])] = "bank"
     return [*words, "."]
 
@@ -52,19 +54,58 @@ def labels(model, sentences):
 
 def labels_of_bank(model, topic):
     chance = random.Random(1)
-    sentences = [[*sentence(chance, topic)[:5], "bank"] for _ in range(40)]
+    sentences = [[*sentence(chance, topic)[:-1], "of", "bank"] for _ in range(40)]
     return {found[-1] for found in labels(model, sentences)}
 
 
 def test_no_sense_mixes_two_topics(models):
     river, money = (labels_of_bank(models["senses"], topic) for topic in ("river", "money"))
     assert river.isdisjoint(money)
-    assert river | money <= {str(number) for number in range(1, 11)}
+    assert river | money == {"1", "2"}
+
+
+def test_words_of_one_topic_have_one_sense(models):
+    assert models["senses"].describe()["words_with_several_senses"] == 1
+
+
+def test_each_sense_is_shown_by_its_own_topic(mbtag, models, lines, tmp_path):
+    text, model, drawing = tmp_path / "text.txt", tmp_path / "model", tmp_path / "bank.svg"
+    text.write_text("".join(" ".join(line) + "\n" for line in lines), encoding="utf-8")
+    Model.of(models["senses"]).save(model)
+    result = mbtag("inspect", model, "--word", "bank", "--text", text, "--draw", drawing, "--json")
+    report = json.loads(result.stdout)
+    for sense in report["senses"]:
+        examples = [row for row in report["examples"] if row["sense"] == sense["sense"]]
+        shown = [sense["similar"], sense["neighbours"], *(row["context"] for row in examples)]
+        assert len(examples) == 3 and all(shown)
+        assert len(set(re.findall("river|money|café", " ".join(shown)))) == 1
+        assert "bank" in lines[examples[0]["line"] - 1]
+        assert sense["neighbours"].split()[0] in drawing.read_text(encoding="utf-8")
+
+
+def test_classes_are_listed_in_full_and_renamed(mbtag, models, tmp_path):
+    model, names = tmp_path / "model", tmp_path / "names.csv"
+    Model.of(models["classes"]).save(model)
+    members = json.loads(mbtag("inspect", model, "--json").stdout)["members"]
+    assert sum(map(len, members.values())) == 301
+    assert all(set(name.split("+")) < set(words) for name, words in members.items())
+    money = next(name for name in members if "money" in name)
+    names.write_text(f"\ufeffclass,name\r\n{money},town\r\nCafé7,town\r\n", encoding="utf-8")
+    mbtag("rename", model, names, "-o", model)
+    assert mbtag("tag", model, input="money1\ncafé1\n").stdout.count("town") == 2
+    for content, message in (
+        ("heron\tbirds", "neither a class nor a member"),
+        ("river1\tfresh water", "without spaces"),
+        ("river1\twater\nriver2\tland", "already named 'water'"),
+    ):
+        names.write_text(content)
+        assert message in mbtag("rename", model, names, "-o", model, status=1).stderr
 
 
 def test_a_class_is_a_topic(models):
     found = [{labels(models["classes"], [[w]])[0][0] for w in words} for words in TOPICS.values()]
-    assert sorted(map(sorted, found)) == [["S1"], ["S2"], ["S3"]]
+    for topic, (name,) in zip(TOPICS, found, strict=True):
+        assert name.count(topic) == 3
 
 
 def test_context_chooses_between_the_classes_of_a_word(models):
@@ -149,6 +190,14 @@ def test_only_endings_that_keep_the_meaning_make_families():
     words = [stem + ending for ending in ("", "s", "ix") for stem in stems]
     vectors = np.eye(16, dtype=np.float32)[[*range(8), *range(16)]]
     heads = heads_of(Symbols.of(words), vectors, np.ones(24, bool))
+    assert heads.tolist() == [*range(8), *range(8), *range(16, 24)]
+
+
+def test_families_are_not_chained():
+    words = [letter + "olt" + ending for ending in ("", "s", "ed") for letter in "bcdfghjk"]
+    # Each form is like the next, but the last is nothing like the first.
+    steps = np.array([[1, 0], [1, 1], [0, 1]])
+    heads = heads_of(Symbols.of(words), unit_rows(np.kron(steps, np.eye(8))), np.ones(24, bool))
     assert heads.tolist() == [*range(8), *range(8), *range(16, 24)]
 
 

@@ -42,6 +42,8 @@ COMMANDS = {
     "thesaurus": "discover thesaurus text.txt --using pos.mbt",
     "senses": "discover senses repeated.txt --words words.txt --senses 2",
     "classes": "discover classes repeated.txt --words words.txt --classes 3 --using pos.mbt",
+    "senses-graph": "discover senses repeated.txt --words words.txt",
+    "classes-named": "discover classes repeated.txt --words words.txt --classes 3",
     "phrases": "discover phrases repeated.txt --longest 3 --min-count 20",
     "compounds": "discover compounds --counts counts.tsv --threshold 0",
     "morphs": "discover morphs text.txt",

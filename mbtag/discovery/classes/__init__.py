@@ -7,25 +7,22 @@ from mbtag.discovery.classes.model import MAX_CLASSES, SemanticClasses
 from mbtag.discovery.discoverer import WORDS, Discoverer, Option
 
 if TYPE_CHECKING:
-    from mbtag.discovery.pos.tagger import PosTagger
     from mbtag.discovery.text import RawText
+    from mbtag.discovery.thesaurus.model import Thesaurus
 
 
 def discover(
     text: "RawText",
     *,
     seed: int = 0,
-    pos: "PosTagger | None" = None,
+    thesaurus: "Thesaurus | None" = None,
     classes: int | None = None,
     words: Collection[str] | None = None,
 ) -> SemanticClasses:
-    """Cluster `words`, or else all content words. Parts of speech are induced unless given."""
+    """Cluster `words`, or else all content words. A thesaurus is learnt unless given."""
     from mbtag.discovery.classes.induction import induce
-    from mbtag.discovery.pos import discover as discover_pos
 
-    if "pos" not in text.whole.columns:
-        text = text.labelled(pos or discover_pos(text, seed=seed))
-    return SemanticClasses(induce(text, seed, classes, words))
+    return induce(text, seed, classes, words, thesaurus)
 
 
 LABELLER = SemanticClasses
@@ -33,7 +30,8 @@ DISCOVERER = Discoverer(
     discover=discover,
     help="""Induce semantic classes, such as metals or months.
 
-    Parts of speech are induced first, unless --using names a pos model.
+    A thesaurus is learnt first, unless --using names one. Each class is named by its central
+    members, and `mbtag rename` changes that.
 
     \b
     mbtag discover classes text.txt -o classes.mbt
@@ -50,5 +48,5 @@ DISCOVERER = Discoverer(
             maximum=MAX_CLASSES,
         ),
     ),
-    builds_on=("pos",),
+    builds_on=("thesaurus",),
 )

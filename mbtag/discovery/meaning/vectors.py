@@ -1,4 +1,4 @@
-"""Each word's co-occurrences, reduced to dense vectors of two kinds: its topic and its role."""
+"""The words that get vectors, and each one's topic: its co-occurrences as a dense vector."""
 
 from collections.abc import Collection, Sequence
 from functools import partial
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mbtag.base.arrays import F32, I32, Array, F32x2, Flags, offsets_of
+from mbtag.base.arrays import F32, F64, I32, Array, F32x2, Flags, offsets_of
 from mbtag.base.errors import DataError
 from mbtag.base.progress import notify
 from mbtag.base.sentences import Sentences
@@ -23,8 +23,9 @@ _MAX_WORDS = 30_000
 _MAX_COMMON = 100  # words that say nothing of the topic
 _SHORT = 3  # letters in a function word, at most
 _BY_DISTANCE = (60, 30, 20, 15, 12)  # 1 / distance, in whole numbers so that sums are exact
-_HALF_WEIGHT = 2e-4  # a word with this share of the text counts half in a context (Arora 2017)
+_COMMON = 2e-4  # from about this share of the text, a word counts less in a context (Arora 2017)
 _WINDOW = 25
+_DECAY = 0.25  # the power of the distance by which a weight falls
 
 
 class VectorWords(NamedTuple):
@@ -56,6 +57,11 @@ class VectorWords(NamedTuple):
         np.minimum.at(places, found[written], written)
         return Symbols.concatenate([original.words, words]).take(places)
 
+    def capital_shares(self, original: RawText) -> F64:
+        """For each word, the share of its tokens that are not in lower case."""
+        found = Index.of(original.words).find(self.text.words)
+        return 1 - np.append(original.frequencies, 0)[found] / self.text.frequencies
+
     def topics(self, n_dimensions: int, seed: int) -> F32x2:
         """Unit vectors from the five content words on either side."""
         counts = add_up(partial(_count_topics, n_common=self.n_common), self.text)
@@ -64,18 +70,6 @@ class VectorWords(NamedTuple):
         pmi = positive_pmi(counts + counts.T + around)
         return self.centred(reduced(pmi, n_dimensions, seed, 0.5))
 
-    def roles(self, n_dimensions: int, seed: int, power: float, *more: Sparse) -> F32x2:
-        """Unit vectors from the left and the right neighbours, and any further counts by word.
-
-        The last two rows stand for an unknown word and for no word.
-        """
-        from scipy.sparse import hstack
-
-        following = add_up(_count_roles, self.text)
-        blocks = [following, following.T.tocsr(), *more]
-        pmi = hstack([positive_pmi(counts) for counts in blocks], format="csr")
-        return self.centred(reduced(pmi, n_dimensions, seed, power))
-
     def centred(self, vectors: F32x2) -> F32x2:
         """Unit vectors without the direction that all words share. A zero vector stays one."""
         vectors, weights = unit_rows(vectors), np.sqrt(self.text.frequencies, dtype=np.float32)
@@ -83,13 +77,14 @@ class VectorWords(NamedTuple):
         return unit_rows(vectors - mean * vectors.any(axis=1, keepdims=True))
 
     def space(self, topics: F32x2, roles: F32x2, role_weights: Sequence[float]) -> ContextSpace:
+        """`roles` are vectors from a word's neighbours. An unknown word and no word have none."""
         shares = self.text.frequencies / self.text.whole.n_tokens
-        weights = (_HALF_WEIGHT / (_HALF_WEIGHT + shares))[:, np.newaxis]
+        weights = (_COMMON / (_COMMON + shares))[:, np.newaxis] ** 2
         weights[: self.n_common] = 0
         return ContextSpace(
             in_bytes(unit_rows(topics) * weights / max(weights.max(), 1e-9)),
-            in_bytes(unit_rows(roles)),
-            _by_place(np.arange(1, _WINDOW + 1) ** -0.5),
+            in_bytes(np.pad(unit_rows(roles), ((0, 2), (0, 0)))),
+            _by_place(np.arange(1, _WINDOW + 1) ** -_DECAY),
             np.array(role_weights, np.float32),
         )
 
@@ -148,12 +143,3 @@ def _count_around(batch: Sentences, words: Array, n_common: int) -> Sparse:
         for distance, weight in enumerate(_BY_DISTANCE, 1)
         for i in (-distance, distance)
     )
-
-
-def _count_roles(batch: Sentences) -> Sparse:
-    unknown = batch.words.types.size
-    ids = np.where(batch.words.ids == MISSING, np.int32(unknown), batch.words.ids)
-    firsts = np.append(ids, np.full(batch.n_sentences, unknown + 1, np.int32))
-    following = shifted(ids, batch.offsets, 1, unknown + 1)
-    seconds = np.append(following, ids[batch.offsets[:-1]])
-    return count_pairs(firsts, seconds, (unknown + 2, unknown + 2))

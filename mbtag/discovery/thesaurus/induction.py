@@ -38,7 +38,7 @@ def induce(
     keys = forms if bases is None else form_of(bases.types, "lower").take(bases.ids)
     entries = Index.of(lexicon.text.words).find(keys)
     known = np.flatnonzero(entries != MISSING)
-    words, counts = lexicon.spellings(text), count_contexts(lexicon)
+    words, counts = lexicon.spellings(text), _count_contexts(lexicon)
     strongest = [significant(kind).strongest(_N_CONTEXTS).matrix(words.size) for kind in counts]
     return Thesaurus(
         forms=forms.take(known),
@@ -47,12 +47,20 @@ def induce(
         frequencies=lexicon.text.frequencies,
         content=lexicon.content,
         word_classes=_classes_of(words, pos or word_classes.discover(_sample(text), seed=seed)),
-        vectors=in_bytes(vectors_of(lexicon, counts, seed)),
+        vectors=in_bytes(_vectors(lexicon, counts, seed)),
         contexts=Graph.of(hstack(strongest, format="csr")),
     )
 
 
-def count_contexts(lexicon: VectorWords) -> list[Sparse]:
+def vectors_for(lexicon: VectorWords, thesaurus: Thesaurus | None, seed: int) -> F32x2:
+    """The words' unit vectors in a thesaurus, zero if it lacks them, or else as it would learn."""
+    if thesaurus is None:
+        return _vectors(lexicon, _count_contexts(lexicon), seed)
+    found = thesaurus.find(distinct(lexicon.text.words))
+    return np.where(found[:, np.newaxis] == MISSING, np.float32(0), thesaurus.unit_vectors[found])
+
+
+def _count_contexts(lexicon: VectorWords) -> list[Sparse]:
     """`counts[word, other word]` for each of the model's `CONTEXTS`."""
     next_to, next_but_one = (
         add_up(partial(count_neighbours, offset=offset), lexicon.text) for offset in (1, 2)
@@ -61,7 +69,7 @@ def count_contexts(lexicon: VectorWords) -> list[Sparse]:
     return [next_to.T.tocsr(), next_to, next_but_one.T.tocsr(), next_but_one, near + near.T]
 
 
-def vectors_of(lexicon: VectorWords, counts: list[Sparse], seed: int) -> F32x2:
+def _vectors(lexicon: VectorWords, counts: list[Sparse], seed: int) -> F32x2:
     from scipy.sparse import hstack
 
     frames = add_up(_count_frames, lexicon.text)
