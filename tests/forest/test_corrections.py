@@ -46,6 +46,7 @@ def tagger():
         ("NOUN VERB ADJ", ""),
         ("NN NNS PRP$ -LRB- -RRB- , :", ""),
         ("N+Case=Nom|T=A,B N+Case=Acc A+Case=Nom|T=A,B", "Case=Nom N T=A,B"),
+        ("nn at in jj nn-tl jj-tl in-tl", ""),
         ("N(soort,ev) N(soort,mv) V(ev)", "N ev soort"),
         ("n-s--a n-p--g v3s---", "1:n 3:s"),
     ],

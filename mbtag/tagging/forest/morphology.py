@@ -17,6 +17,7 @@ _FEATURES = {
 _SEPARATOR = re.compile(r"[-|()+:.,;_ ]")
 _FEATURE_SEPARATOR = re.compile(r"[|+;]")  # where values may hold the others: `PronType=Int,Rel`
 _MIN_POSITIONS = 5
+_COMMON = 20
 _MAX_PARTS = 1000
 
 
@@ -33,8 +34,13 @@ def split_tags(tags: Symbols) -> list[list[str]]:
 
 
 def shared_parts(tags: Symbols) -> Parts:
-    """The parts that several tags have. Most plain tag sets have none."""
+    """The parts that several tags have. The tags come commonest first.
+
+    There are none if most common tags are plain, as in Brown, where they would only cost time.
+    """
     split = [sorted(set(parts)) for parts in split_tags(tags)]
+    if 2 * sum(len(parts) > 1 for parts in split[:_COMMON]) < len(split[:_COMMON]):
+        return Parts.none()
     counts = Counter(part for parts in split for part in parts)
     shared = {part for part, count in counts.most_common(_MAX_PARTS) if count > 1}
     split = [[part for part in parts if part in shared] for parts in split]
