@@ -112,7 +112,7 @@ def accuracy() -> None:
         scores["mbtag"] = evaluate(task.file("mbt"), task.source("test"))
         rows.append({"corpus": task.corpus, "column": task.column, **scores})
     print(tabulate(rows, "keys", floatfmt=".2f"))
-    for peer, aim in (("mbt", 0.5), ("crf", 0.8)):
+    for peer, aim in (("mbt", 0.48), ("crf", 0.77)):
         tagging = [row for row in rows if peer in row and "mbt" in row]
         ratio = statistics.mean((100 - row["mbtag"]) / (100 - row[peer]) for row in tagging)
         print(f"errors against {peer} on {len(tagging)} tagging rows: {ratio:.3f} (aim: {aim})")
@@ -142,7 +142,7 @@ def tagging_speed() -> list[list[str]]:
         [f"{name} tags raw_en", f"{rate:,.0f} tokens/s", f"{rate / rates['mbt']:.1f} x mbt", ""]
         for name, rate in rates.items()
     ]
-    rows[-1][-1] = ">= 100"
+    rows[-1][-1] = ">= 150"
     rows.append(["its memory", f"{costs[EWT].megabytes:.0f} MB", "", "< 250 MB"])
     for task in (BROWN, TURKISH):
         seconds = costs[task].seconds
@@ -158,7 +158,7 @@ def tagging_speed() -> list[list[str]]:
     peer_start = measure([*commands["mbt"][:-1], "one.utt"], 15, cwd=BUILD).seconds
     rows.append(["one sentence by mbt", f"{peer_start:.3f} s", "", ""])
     rows.append(["first train and tag", f"{first_run():.0f} s", "", "< 30 s"])
-    return [*rows, ["EWT model", f"{EWT.file('mbt').stat().st_size / 1e6:.1f} MB", "", "< 15 MB"]]
+    return [*rows, ["EWT model", f"{EWT.file('mbt').stat().st_size / 1e6:.1f} MB", "", "< 8 MB"]]
 
 
 def first_run() -> float:
