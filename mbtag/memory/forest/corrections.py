@@ -184,8 +184,7 @@ class Correction:
         """For each node of a forest, whether its level's votes count anywhere."""
         by_level = np.zeros(len(self._nodes.roots), bool)
         for votes, _ in self._weights:
-            in_pass = votes.reshape(len(votes), -1, N_BUCKETS).any(axis=(0, 2))
-            by_level[: len(in_pass)] |= in_pass
+            by_level[np.nonzero(votes)[1] // N_BUCKETS] = True
         own = by_level[self._nodes.roots == self._starts[number]]
         return own[self._forests[number].node_levels()]
 
