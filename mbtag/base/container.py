@@ -29,7 +29,7 @@ from mbtag.base.version import __version__
 T = TypeVar("T")
 
 MAGIC = MODEL_MAGIC
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 1 had no narrowed arrays and fewer fields, and is read by the same code
 
 _PREAMBLE = struct.Struct("<8sIIQ")  # magic, format version, header size, file size
 _CHECKSUM = struct.Struct("<I")  # CRC-32 of all that precedes it
