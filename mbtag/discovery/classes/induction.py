@@ -13,7 +13,7 @@ from mbtag.discovery.meaning.contexts import ContextSpace, Disambiguator, LabelC
 from mbtag.discovery.meaning.vectors import VectorWords, numbered
 from mbtag.discovery.pos.evidence import membership
 from mbtag.discovery.text import RawText
-from mbtag.discovery.thesaurus.induction import vectors_for
+from mbtag.discovery.thesaurus.induction import vectors_and_topics
 from mbtag.discovery.thesaurus.model import Thesaurus
 from mbtag.graphs.embedding import k_means, spectral
 from mbtag.graphs.similarity import cosine_graph, unit_rows
@@ -23,6 +23,7 @@ _TOPICS, _ROLES = 64, 16  # dimensions, for telling a word's classes apart in co
 _NEIGHBOUR_WEIGHTS = (0.4, 0, 0.4)
 _MAX_NODES = 16_000  # the graph takes quadratic time; rarer words join the nearest class
 _N_NEAREST = 7
+_LARGE = 200  # words in a class
 _MAX_SPECTRAL = 100  # dimensions; beyond, the words' own vectors do as well
 _N_CANDIDATES = 3
 _MARGIN = 0.2  # a further class is a candidate if its cosine is no more than this below the first
@@ -40,7 +41,7 @@ def induce(
     thesaurus: Thesaurus | None,
 ) -> SemanticClasses:
     lexicon = VectorWords.of(text, named)
-    vectors = vectors_for(lexicon, thesaurus, seed)
+    vectors, topics = vectors_and_topics(lexicon, thesaurus, seed)
     roles = vectors[:, :_ROLES]
     wanted = lexicon.wanted & vectors.any(axis=1)
     wanted = wanted if wanted.any() else lexicon.wanted
@@ -50,7 +51,7 @@ def induce(
     offsets, rows, priors = _candidates(vectors, centres, clusters)
     families = numbered(np.arange(len(wanted), dtype=np.int32), wanted)
 
-    space = lexicon.space(lexicon.topics(_TOPICS, seed), roles, _NEIGHBOUR_WEIGHTS)
+    space = lexicon.space(topics[:, :_TOPICS], roles, _NEIGHBOUR_WEIGHTS)
     main_classes = rows[offsets[:-1]]
     by_word = np.append(main_classes, np.int32(MISSING))[families]
     prototypes = _prototypes(space, lexicon.text.whole, by_word, len(centres))
@@ -83,7 +84,7 @@ def _names(words: list[str], classes: I32, centrality: F32, n_classes: int) -> S
 def _clusters(vectors: F32x2, n_classes: int | None, seed: int) -> I32:
     graph = cosine_graph(vectors, _N_NEAREST)
     if n_classes is None:
-        clusters = chinese_whispers(graph, seed)
+        clusters = _divided(vectors, chinese_whispers(graph, seed), seed)
         if clusters.max() < MAX_CLASSES:
             return clusters
         n_classes = MAX_CLASSES
@@ -93,6 +94,15 @@ def _clusters(vectors: F32x2, n_classes: int | None, seed: int) -> I32:
         vectors = spectral(graph, n_classes, seed)
     tries = int(np.clip(1e8 // (vectors.size * n_classes), 1, 100))
     return by_size(k_means(vectors, n_classes, np.random.default_rng(seed), 20, tries)[0])
+
+
+def _divided(vectors: F32x2, clusters: I32, seed: int) -> I32:
+    """Cluster each large cluster again, without what its words share, which is mostly grammar."""
+    for large in np.flatnonzero(np.bincount(clusters) > _LARGE):
+        words = np.flatnonzero(clusters == large)
+        graph = cosine_graph(vectors[words] - vectors[words].mean(axis=0), _N_NEAREST)
+        clusters[words] = clusters.max() + 1 + chinese_whispers(graph, seed)
+    return by_size(clusters)
 
 
 def _candidates(vectors: F32x2, centres: F32x2, clusters: I32) -> tuple[Array, I32, F32]:

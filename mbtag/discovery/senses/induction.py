@@ -14,12 +14,12 @@ from mbtag.discovery.meaning.vectors import VectorWords, numbered
 from mbtag.discovery.senses.clustering import Evidence, senses_of
 from mbtag.discovery.senses.model import Senses
 from mbtag.discovery.text import RawText
-from mbtag.discovery.thesaurus.induction import vectors_for
+from mbtag.discovery.thesaurus.induction import vectors_and_topics
 from mbtag.discovery.thesaurus.model import Thesaurus
 from mbtag.graphs.graph import Graph
 from mbtag.graphs.similarity import unit_rows
 
-_TOPICS, _ROLES = 96, 32  # dimensions
+_ROLES = 32  # dimensions
 _ROLE_WEIGHTS = (0.05, 0.15, 0, 0.15, 0.05)  # by place; the topic has 1
 _MAX_TOKENS = 1500  # of one word; more are sampled
 _N_CUES = 12
@@ -37,8 +37,8 @@ def induce(
     base_forms: Mapping[str, str] | None,
 ) -> Senses:
     lexicon = VectorWords.of(text, named)
-    words, topics = lexicon.text.words, lexicon.topics(_TOPICS, seed)
-    vectors = vectors_for(lexicon, thesaurus, seed)
+    words = lexicon.text.words
+    vectors, topics = vectors_and_topics(lexicon, thesaurus, seed)
     space = lexicon.space(topics, vectors[:, :_ROLES], _ROLE_WEIGHTS)
     if base_forms is None:
         heads = heads_of(words, topics, lexicon.content, lexicon.capital_shares(text))

@@ -19,10 +19,15 @@ from mbtag.graphs.cooccurrence import significant
 from mbtag.graphs.counting import add_up, count_neighbours, count_pairs, shifted
 from mbtag.graphs.embedding import positive_pmi, reduced
 from mbtag.graphs.graph import Graph, Sparse
+from mbtag.graphs.similarity import unit_rows
 
 _DIMENSIONS = 160
 _POWER = 0.75  # of the singular values; at 1, grammar outweighs meaning
-_FRAME_WORDS = 150
+_N_TOPICS = 96  # further dimensions
+# Without these two weights, a German noun is nearest to any other nouns of its gender.
+_TOPIC_WEIGHT = 0.7
+_COMMON_WEIGHT = 0.6  # of a context that is made of common words
+_N_COMMON = 150
 _N_CONTEXTS = 100  # of each kind, kept for a word
 _TOKENS_FOR_CLASSES = 300_000  # they only sort neighbours, so a sample will do
 
@@ -47,17 +52,22 @@ def induce(
         frequencies=lexicon.text.frequencies,
         content=lexicon.content,
         word_classes=_classes_of(words, pos or word_classes.discover(_sample(text), seed=seed)),
-        vectors=in_bytes(_vectors(lexicon, counts, seed)),
+        vectors=in_bytes(_vectors(lexicon, counts, lexicon.topics(_N_TOPICS, seed), seed)),
         contexts=Graph.of(hstack(strongest, format="csr")),
     )
 
 
-def vectors_for(lexicon: VectorWords, thesaurus: Thesaurus | None, seed: int) -> F32x2:
-    """The words' unit vectors in a thesaurus, zero if it lacks them, or else as it would learn."""
+def vectors_and_topics(
+    lexicon: VectorWords, thesaurus: Thesaurus | None, seed: int
+) -> tuple[F32x2, F32x2]:
+    """The words' vectors in a thesaurus, zero if it lacks them, or else as it would learn them."""
+    topics = lexicon.topics(_N_TOPICS, seed)
     if thesaurus is None:
-        return _vectors(lexicon, _count_contexts(lexicon), seed)
+        return _vectors(lexicon, _count_contexts(lexicon), topics, seed), topics
     found = thesaurus.find(distinct(lexicon.text.words))
-    return np.where(found[:, np.newaxis] == MISSING, np.float32(0), thesaurus.unit_vectors[found])
+    vectors = thesaurus.unit_vectors[found]
+    vectors[found == MISSING] = 0
+    return vectors, topics
 
 
 def _count_contexts(lexicon: VectorWords) -> list[Sparse]:
@@ -69,12 +79,15 @@ def _count_contexts(lexicon: VectorWords) -> list[Sparse]:
     return [next_to.T.tocsr(), next_to, next_but_one.T.tocsr(), next_but_one, near + near.T]
 
 
-def _vectors(lexicon: VectorWords, counts: list[Sparse], seed: int) -> F32x2:
+def _vectors(lexicon: VectorWords, counts: list[Sparse], topics: F32x2, seed: int) -> F32x2:
     from scipy.sparse import hstack
 
-    frames = add_up(_count_frames, lexicon.text)
-    pmi = hstack([positive_pmi(kind) for kind in (*counts, frames)], format="csr")
-    return lexicon.centred(reduced(pmi, _DIMENSIONS, seed, _POWER))
+    *by_place, near = map(positive_pmi, counts)
+    for pmi in by_place:
+        pmi.data[pmi.indices < _N_COMMON] *= _COMMON_WEIGHT
+    frames = positive_pmi(add_up(_count_frames, lexicon.text)) * np.float32(_COMMON_WEIGHT)
+    roles = reduced(hstack([*by_place, near, frames], format="csr"), _DIMENSIONS, seed, _POWER)
+    return unit_rows(np.hstack([lexicon.centred(roles), _TOPIC_WEIGHT * topics]))
 
 
 def _count_near(batch: Sentences, n_common: int) -> Sparse:
@@ -86,8 +99,8 @@ def _count_near(batch: Sentences, n_common: int) -> Sparse:
 
 def _count_frames(batch: Sentences) -> Sparse:
     """A frame is the pair of words on both sides. All but the commonest count as one word."""
-    ids, other, boundary = batch.words.ids, _FRAME_WORDS, _FRAME_WORDS + 1
-    common = np.where((ids != MISSING) & (ids < _FRAME_WORDS), ids, np.int32(other))
+    ids, other, boundary = batch.words.ids, _N_COMMON, _N_COMMON + 1
+    common = np.where((ids != MISSING) & (ids < _N_COMMON), ids, np.int32(other))
     left, right = (shifted(common, batch.offsets, offset, boundary) for offset in (-1, 1))
     shape = batch.words.types.size, (boundary + 1) ** 2
     return count_pairs(ids, left * (boundary + 1) + right, shape)
