@@ -222,7 +222,7 @@ def _with_joint_extras(
         added["Word"] = either(known, "unknown", "known")
     if len(added) < sum(map(bool, extras)):
         lacking = "n best" if extras.n_best else "confidence or unknown words"
-        raise UsageError(f"a model of {labeller.kind} has no {lacking}")
+        raise UsageError(f"a model of {model.labeller.kind} has no {lacking}")
     return [*labels, *_as_additions(added)]
 
 

@@ -121,7 +121,7 @@ def _adapted(task: Task, data: TrainingData, own: Labeller, base: Base) -> Label
         )
         unseen = Opinion.of(task.learn(part).labeller, held)
         of_base, stacked = opinion.take(tokens), stacked_on(part, others)
-        of_stacked = stacked and Opinion.of(stacked, with_answers(held, of_base))
+        of_stacked = Opinion.of(stacked, with_answers(held, of_base)) if stacked else None
         evidence = counts_of(others).evidence(held.words, unseen, of_base, of_stacked)
         held_out.append((evidence, gold.ids[tokens]))
     adapted = (AdaptedTagger if is_tagger else AdaptedChooser)(

@@ -3,6 +3,8 @@
 import json
 import os
 import random
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -20,6 +22,21 @@ def test_it_beats_the_forest_and_knows_how_sure_it_is(tagger, english):
     found, plain = evaluate(tagger, test), evaluate(train(gold), test)
     assert 1 - found["accuracy"] < 0.8 * (1 - plain["accuracy"])
     assert found["calibration_error"] < 0.04
+
+
+def test_float32_serves_processors_without_bfloat16(english, name):
+    # In a process of its own, since a loaded network is kept.
+    script = (
+        "import json, sys, torch, mbtag\n"
+        "torch.cpu.get_capabilities = dict\n"
+        "gold, test = ([list(map(tuple, one)) for one in part] for part in json.load(sys.stdin))\n"
+        "print(mbtag.evaluate(mbtag.train(gold, encoder=sys.argv[1]), test)['accuracy'])"
+    )
+    output = subprocess.check_output(
+        [sys.executable, "-c", script, name], input=json.dumps(english), text=True
+    )
+    plain = evaluate(train(english[0]), english[1])
+    assert 1 - float(output) < 0.8 * (1 - plain["accuracy"])
 
 
 def test_skipping_saves_work_and_costs_about_what_was_allowed(tagger, english, encoded):

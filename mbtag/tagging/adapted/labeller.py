@@ -39,7 +39,7 @@ class Adapted:
     def _ranking(self, sentences: Sentences, n_best: int) -> tuple[Ranking, Symbols]:
         own = Opinion.of(self.own, sentences)
         base = self.base.opinion(sentences, self.counts.shares_labels)
-        stacked = self.stacked and Opinion.of(self.stacked, with_answers(sentences, base))
+        stacked = Opinion.of(self.stacked, with_answers(sentences, base)) if self.stacked else None
         evidence = self.counts.evidence(sentences.words, own, base, stacked)
         shares, labels = probabilities_of(evidence, self.weights), evidence.labels
         table = Ranking(
