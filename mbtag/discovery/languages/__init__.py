@@ -5,15 +5,15 @@ classifier of sentences by their words and letter n-grams (`identifier`).
 """
 
 from mbtag.discovery.discoverer import Discoverer, Option
-from mbtag.discovery.languages.identifier import LanguageIdentifier
+from mbtag.discovery.languages.identifier import MAX_LANGUAGES, LanguageIdentifier
 from mbtag.discovery.text import RawText
 
 
-def discover(text: RawText, *, seed: int = 0) -> LanguageIdentifier:
-    """Find the languages of a text, however many there are."""
+def discover(text: RawText, *, seed: int = 0, languages: int | None = None) -> LanguageIdentifier:
+    """Find the languages of a text, however many there are, unless their number is given."""
     from mbtag.discovery.languages.separation import separate
 
-    return separate(text, seed)
+    return separate(text, seed, languages)
 
 
 def _summary(model: LanguageIdentifier) -> str:
@@ -33,6 +33,12 @@ DISCOVERER = Discoverer(
     """,
     summary=_summary,
     options=(
+        Option(
+            name="languages",
+            type="integer",
+            help="How many languages there are, if you know. This separates close ones.",
+            maximum=MAX_LANGUAGES,
+        ),
         Option(
             name="split",
             type="folder",

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import F32, I32, Array, F32x2, F64x2, I32x2, offsets_of, owners_of
+from mbtag.base.errors import DataError
 from mbtag.base.parallel import parallel_map
 from mbtag.base.progress import progress
 from mbtag.base.symbols import MISSING
@@ -32,6 +33,7 @@ _SEARCHES = 6
 _N_COMMON = 40
 _AVERAGINGS = 40
 _ROUNDS = 8
+_STABLE = 0.002  # the share of sentences that may still move
 _GRACE = 3  # rounds in which small and similar clusters are spared
 _FOLDS = 4
 _N_MARKERS = 30  # the commonest words, which stand for a language
@@ -55,7 +57,7 @@ class _Verdict(NamedTuple):
         return self.medians.diagonal().copy()
 
 
-def separate(text: RawText, seed: int) -> LanguageIdentifier:
+def separate(text: RawText, seed: int, n_languages: int | None = None) -> LanguageIdentifier:
     sample = SentenceSample.of(text, np.random.default_rng(seed))
     everything = np.arange(sample.sentences.n_sentences)
     nothing = np.full(len(everything), MISSING, np.int32)
@@ -68,7 +70,54 @@ def separate(text: RawText, seed: int) -> LanguageIdentifier:
         if len(trial.usual) <= len(verdict.usual):
             break
         verdict = trial
+    while n_languages and len(verdict.usual) < n_languages:
+        verdict = _with_one_more(sample, verdict, seed)
+    while n_languages and len(verdict.usual) > n_languages:
+        verdict = _with_one_fewer(sample, verdict)
     return _finished(sample, verdict)
+
+
+def _with_one_more(sample: SentenceSample, verdict: _Verdict, seed: int) -> _Verdict:
+    """Try several cuts of each language, and keep the one that explains the text best."""
+    languages, n_found = verdict.languages, len(verdict.usual)
+    halves, trials = _halved(sample, languages), []
+    for language in range(n_found):
+        own = np.flatnonzero(languages == language)
+        seeds = _seeds(sample, own[:_SEED_SENTENCES], seed)
+        strange = own[np.argsort(verdict.fits[own], kind="stable")[: len(own) // 10]]
+        for leaving in (own[halves[own] != language], own[np.flatnonzero(seeds == 1)], strange):
+            cut = languages.copy()
+            cut[leaving] = n_found
+            if len(leaving) >= _MIN_SEED and (trial := _reclassified(sample, cut)):
+                trials.append(trial)
+    if not trials:
+        raise DataError(
+            f"the text cannot be divided into more languages than {n_found}; "
+            f"give more text, or use --languages {n_found}"
+        )
+    return max(trials, key=lambda trial: trial.fits @ sample.weights)
+
+
+def _with_one_fewer(sample: SentenceSample, verdict: _Verdict) -> _Verdict:
+    """Merge the two languages that lie closest."""
+    distances = verdict.distances + np.diag(np.full(len(verdict.usual), np.inf))
+    kept, gone = sorted(divmod(int(distances.argmin()), len(distances)))
+    languages = np.where(verdict.languages == gone, np.int32(kept), verdict.languages)
+    languages[languages > gone] -= 1
+    return _judged(sample, languages)._replace(languages=languages)
+
+
+def _reclassified(sample: SentenceSample, languages: I32) -> _Verdict | None:
+    """Reclassify, without merging, until little changes. None if a language dies out."""
+    n_languages = languages.max() + 1
+    for _ in range(2 * _ROUNDS):
+        verdict = _judged(sample, languages)
+        if np.bincount(verdict.languages + 1, minlength=n_languages + 1)[1:].min() < _MIN_SENTENCES:
+            return None
+        if np.mean(verdict.languages != languages) < _STABLE:
+            break
+        languages = verdict.languages
+    return verdict
 
 
 def _seeded(sample: SentenceSample, languages: I32, sentences: Array, seed: int) -> I32:
@@ -120,7 +169,7 @@ def _settled(sample: SentenceSample, languages: I32) -> _Verdict:
         # A mixed cluster is like each of its parts, so they must have time to drain it.
         homes = _homes(sample, verdict) if round >= _GRACE else np.arange(len(verdict.usual))
         is_merging = (homes != np.arange(len(homes))).any()
-        is_stable = np.mean(verdict.languages != languages) < 0.002 or round >= _ROUNDS
+        is_stable = np.mean(verdict.languages != languages) < _STABLE or round >= _ROUNDS
         is_large = np.bincount(languages + 1)[1:].min() >= _MIN_SENTENCES or len(homes) == 1
         if round >= _GRACE and is_stable and is_large and not is_merging:
             break
