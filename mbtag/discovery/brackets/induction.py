@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mbtag.base.arrays import F64, I32, F64x2, I32x2
+from mbtag.base.arrays import F64, I32, Array, F64x2, I32x2
 from mbtag.base.progress import progress
 from mbtag.discovery import pos
 from mbtag.discovery.brackets.chunker import (
@@ -27,6 +27,8 @@ _SAMPLED_TOKENS = 400_000  # the chunker has few parameters
 _ROUNDS = 60
 _SMOOTHING = 0.1
 _PERSISTENCE = 0.4  # the power of the initial preferences that stays in the model
+_N_LEANING = 20  # the commonest words, which show the side of function words
+_SHUNNED = 0.25  # a word shuns a place if it is there this much as often as by chance
 _SHOWN_PAIRS = 50
 
 
@@ -41,6 +43,9 @@ def induce(text: RawText, seed: int, tagger: pos.PosTagger | None) -> Brackets:
     stream = stream_of(units.of(sample.whole)[0], sample.whole.offsets)
     commonness = np.log(lowered.frequencies)[lowered.whole.words.ids]
     rightward = _branches_right(stream, stream_of(commonness, sample.whole.offsets))
+    commonest = np.flatnonzero(are_words)[:_N_LEANING] + 1
+    words = stream_of(lowered.whole.words.ids + 1, sample.whole.offsets)
+    rightward = rightward and not _leans_left(stream, words, commonest)
     preferences = _preferences(stream, units.size)
     steps = (ALLOWED / ALLOWED.sum(axis=1, keepdims=True)).ravel() * preferences
     for _ in progress(range(_ROUNDS), "chunking"):
@@ -57,6 +62,22 @@ def _branches_right(stream: I32, commonness: F64) -> bool:
     """
     changes = np.diff((stream != STOP).astype(np.int8))
     return bool(commonness[1:][changes > 0].sum() >= commonness[:-1][changes < 0].sum())
+
+
+def _leans_left(stream: I32, words: I32, commonest: Array) -> bool:
+    """Whether more of the commonest words shun the start of a stretch than shun its end.
+
+    Postpositions and enclitics need a word before them. They show a left-branching language whose
+    stretches end in rare words all the same, such as the inflected verbs of Turkish.
+    """
+    changes = np.diff((stream != STOP).astype(np.int8))
+    size = commonest.max(initial=0) + 1
+    firsts, lasts, everywhere = (
+        np.bincount(some, minlength=size)[commonest]
+        for some in (words[1:][changes > 0], words[:-1][changes < 0], words)
+    )
+    few = _SHUNNED * everywhere * (changes > 0).sum() / max((stream != STOP).sum(), 1)
+    return bool((firsts < few).sum() > (lasts < few).sum())
 
 
 def _preferences(stream: I32, n_units: int) -> F64x2:
