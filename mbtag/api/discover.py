@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from mbtag.api.arguments import as_list, explaining_options
 from mbtag.api.tagger import Tagger, load
 from mbtag.base.dask import on_cluster
@@ -14,6 +16,7 @@ from mbtag.base.files import PathLike
 from mbtag.base.overwriting import check_output
 from mbtag.base.progress import notify
 from mbtag.base.sentences import Labeller, Sentences
+from mbtag.base.symbols import Column, Symbols
 from mbtag.corpus.headings import WORD
 from mbtag.corpus.in_memory import Sentence, Text, in_batches, paths_or_sentences, sentences_of
 from mbtag.corpus.lists.counts import WordCounts, count_list_among, read_counts
@@ -23,7 +26,7 @@ from mbtag.corpus.request import Request, pop_reader_options
 from mbtag.corpus.sources import read_text
 from mbtag.discovery import PROCEDURES, discoverer_of
 from mbtag.discovery.discoverer import COUNTS, Discoverer, Option
-from mbtag.discovery.text import RawText
+from mbtag.discovery.text import FILE, RawText
 from mbtag.models import Model
 
 __all__ = ["PROCEDURES", "Discoverer", "Option", "discover", "discover_all", "discoverer_of"]
@@ -69,6 +72,8 @@ def discover(
 
             splitter = LanguageSplitter(paths, request, Path(settings.pop("split")))
         batches = splitter.batches() if splitter else _batches(paths, sentences, request)
+        if settings.get("nodes") == "files":
+            batches = _batches_by_file(paths, request)
         # A thesaurus serves by its vectors. Its labels are slow to find, and nothing reads them.
         raw = RawText.read(batches, [model for model in earlier if model.kind != "thesaurus"])
         labeller = discoverer.run(raw, seed, earlier, settings)
@@ -100,12 +105,16 @@ def discover_all(
         check_output(path, paths, "model")
     # All are learnt before any is written, so that a failure leaves no mix of old and new models.
     labellers: list[Labeller] = []
+    models = {}
     with on_cluster(scheduler):
         for kind in PROCEDURES:
             labellers.append(discoverer_of(kind).run(raw, seed, labellers, {}))
+            models[kind] = _model(labellers[-1], raw)
             notify(f"learnt {kind} ({len(labellers)} of {len(PROCEDURES)})")
-    for labeller in labellers:
-        _model(labeller, raw).save(outputs[labeller.kind])
+            if kind == "languages":
+                raw = _of_largest_language(raw, labellers[-1])
+    for kind, model in models.items():
+        model.save(outputs[kind])
     return outputs
 
 
@@ -126,6 +135,29 @@ def _batches(
     paths: Sequence[PathLike], sentences: Iterable[Sentence], request: Request
 ) -> Iterable[Sentences]:
     return read_batches(paths, request) if paths else map(sentences_of, in_batches(sentences))
+
+
+def _batches_by_file(paths: Sequence[PathLike], request: Request) -> Iterable[Sentences]:
+    if len(paths) < 2:
+        raise UsageError("--nodes files needs several files; name one for each document")
+    for number, path in enumerate(paths):
+        for batch in read_batches([path], request):
+            source = Column(np.zeros(batch.n_tokens, np.int32), Symbols.of([str(number)]))
+            yield batch.with_column(FILE, source)
+
+
+def _of_largest_language(text: RawText, languages: Labeller) -> RawText:
+    """The text without the sentences of its other languages. Undecided sentences stay."""
+    found = np.concatenate([languages.label(batch).ids for batch in text])
+    firsts = text.whole.offsets[:-1].clip(max=len(found) - 1)
+    is_foreign = found[firsts] > 0
+    if not is_foreign.any():
+        return text
+    notify(
+        f"{is_foreign.mean():.1%} of the sentences are in other languages, and the other kinds "
+        "learn without them; `discover languages --split` writes a file for each language"
+    )
+    return RawText.read([text.whole.take(np.flatnonzero(~is_foreign))])
 
 
 def _model(labeller: Labeller, text: RawText) -> Model:

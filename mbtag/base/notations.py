@@ -12,6 +12,7 @@ Notation = Literal[
     "tags",  # of the token, from the tag set of a corpus
     "classes",  # of the token, under names of the model's own
     "senses",  # the same, but each word has its own
+    "bases",  # a form that stands for all forms of the word
     "cuts",  # the word in pieces: `re+work+ing`
     "sentences",  # the sentence's class, on each of its tokens
     "chunks",  # `B-NP`, `I-NP`, `O`

@@ -23,6 +23,7 @@ class Procedure(NamedTuple):
 PROCEDURES = {
     "languages": Procedure(layer="language", notation="sentences"),
     "pos": Procedure(layer="pos", notation="classes"),
+    "paradigms": Procedure(layer="base", notation="bases"),
     "thesaurus": Procedure(layer="similar", notation="classes"),
     "senses": Procedure(layer="sense", notation="senses"),
     "classes": Procedure(layer="class", notation="classes"),
@@ -30,6 +31,7 @@ PROCEDURES = {
     "compounds": Procedure(layer="compound", notation="cuts"),
     "morphs": Procedure(layer="morphs", notation="cuts"),
     "brackets": Procedure(layer="bracket", notation="brackets"),
+    "topics": Procedure(layer="topic", notation="sentences"),
 }
 
 

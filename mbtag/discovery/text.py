@@ -12,6 +12,8 @@ from mbtag.base.progress import progress
 from mbtag.base.sentences import Labeller, Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols, distinct
 
+FILE = "file"  # the column that tells the files apart, where that is asked for
+
 _BATCH_TOKENS = 1 << 19
 
 

@@ -13,6 +13,7 @@ from mbtag.base.symbols import MISSING, Column
 from mbtag.corpus.batches import without
 from mbtag.corpus.reading import Corpus
 from mbtag.discovery.brackets.punctuation import WORD, marks_of
+from mbtag.metrics.base_forms import score_base_forms
 from mbtag.metrics.boundaries import score_boundaries
 from mbtag.metrics.clusters import adjusted_rand, contingency, score_clusters
 from mbtag.metrics.counts import precision_recall
@@ -137,6 +138,7 @@ def _distinct(starts: Array, ends: Array) -> I64:
 
 _SCORERS: dict[Notation, Callable[[Corpus, Column, Column], dict[str, Any]]] = {
     "senses": _of_senses,
+    "bases": score_base_forms,
     "cuts": _of_cuts,
     "brackets": _of_brackets,
 }

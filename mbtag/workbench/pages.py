@@ -31,7 +31,7 @@ def evaluation_page(
     evaluation: Evaluation, report: dict[str, Any], paths: Sequence[PathLike]
 ) -> str:
     """`report` is the evaluation's. Induced classes stand for their commonest gold tags."""
-    if evaluation.notation in ("senses", "cuts", "brackets"):
+    if evaluation.notation in ("senses", "bases", "cuts", "brackets"):
         raise UsageError(
             f"a page shows tags or classes, not {evaluation.notation}; leave out --report"
         )

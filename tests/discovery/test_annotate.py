@@ -18,7 +18,19 @@ from mbtag.models import load_model
 
 DATA = Path(__file__).parents[2] / "data"
 SAMPLE = DATA / "sample.txt"
-NAMES = ["language", "pos", "similar", "sense", "class", "mwu", "compound", "morphs", "bracket"]
+NAMES = [
+    "language",
+    "pos",
+    "base",
+    "similar",
+    "sense",
+    "class",
+    "mwu",
+    "compound",
+    "morphs",
+    "bracket",
+    "topic",
+]
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +54,7 @@ def test_each_layer_is_what_its_model_gives(mbtag, folder):
     lines = mbtag("annotate", folder, SAMPLE, "--to", "jsonl").stdout.splitlines()
     objects = list(map(json.loads, lines))
     assert [found["words"] for found in objects] == batch.split(expected["word"])
-    for name in NAMES[1:]:
+    for name in NAMES[1:-1]:
         assert [label or "_" for found in objects for label in found[name]] == expected[name]
 
     root = ElementTree.fromstring(mbtag("annotate", folder, SAMPLE, "--to", "xml").stdout)

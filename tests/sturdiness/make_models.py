@@ -46,6 +46,8 @@ COMMANDS = {
     "classes-named": "discover classes repeated.txt --words words.txt --classes 3",
     "phrases": "discover phrases repeated.txt --longest 3 --min-count 20",
     "compounds": "discover compounds --counts counts.tsv --threshold 0",
+    "paradigms": "discover paradigms text.txt",
+    "topics": "discover topics text.txt",
     "morphs": "discover morphs text.txt",
     "brackets": "discover brackets text.txt --using pos.mbt",
 }

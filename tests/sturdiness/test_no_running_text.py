@@ -30,6 +30,8 @@ COMMANDS = {
     "classes": "discover classes repeated.txt --classes 3",
     "phrases": "discover phrases repeated.txt --longest 3 --min-count 2",
     "compounds": "discover compounds repeated.txt",
+    "paradigms": "discover paradigms text.txt",
+    "topics": "discover topics repeated.txt",
     "morphs": "discover morphs text.txt",
     "brackets": "discover brackets text.txt",
 }

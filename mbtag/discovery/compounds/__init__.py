@@ -1,6 +1,6 @@
 """Compounds: split by corpus evidence, with learnt linking elements, and paraphrased from text."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,8 +12,10 @@ from mbtag.base.symbols import Column, distinct
 from mbtag.discovery.compounds.paraphrases import Paraphrases, find_paraphrases
 from mbtag.discovery.compounds.splitter import Splitter, learn
 from mbtag.discovery.discoverer import COUNTS, Discoverer, Option
-from mbtag.discovery.spelling import Counted, Runs, check_threshold, count_runs, with_cuts
+from mbtag.discovery.spelling import Counted, Cuts, Runs, check_threshold, count_runs, with_cuts
 from mbtag.discovery.text import RawText
+from mbtag.discovery.thesaurus.model import Thesaurus
+from mbtag.discovery.vetoes import thesaurus_for, vetoed
 
 _SHOWN = 50
 _LONGEST_WITHOUT_REPEATS = 1000  # words; running text repeats one much sooner
@@ -87,9 +89,14 @@ class Compounds:
 
 
 def discover(
-    text: Counted, *, seed: int = 0, counts: Counted | None = None, threshold: float | None = None
+    text: Counted,
+    *,
+    seed: int = 0,
+    counts: Counted | None = None,
+    threshold: float | None = None,
+    thesaurus: Thesaurus | None = None,
 ) -> Compounds:
-    """Learn from a text or a list, plus any `counts`. Nothing is random, so `seed` is unused.
+    """Learn from a text or a list, plus any `counts`.
 
     Paraphrases are found only if `text` is running text.
     """
@@ -101,9 +108,18 @@ def discover(
             "give running text, or a list of word<TAB>count with --counts"
         )
     splitter = learn(*count_runs(text, counts), threshold)
-    if isinstance(text, RawText):
-        return Compounds(splitter, find_paraphrases(splitter, text))
-    return Compounds(splitter, Paraphrases.none())
+    paraphrases = (
+        find_paraphrases(splitter, text) if isinstance(text, RawText) else Paraphrases.none()
+    )
+    if (thesaurus := thesaurus_for(text, seed, thesaurus)) is not None:
+        runs = Runs.of(splitter.words)
+        splits = splitter.chosen(runs)
+        false = vetoed(thesaurus, runs, Cuts(splits.runs, splits.at))
+        false &= vetoed(thesaurus, runs, Cuts(splits.runs, splits.at - splits.link_lengths))
+        # A paraphrase confirms a split, however unlike its parts the compound is used.
+        whole = np.setdiff1d(splits.runs[false], paraphrases.compounds).astype(np.int32)
+        splitter = replace(splitter, vetoed=whole)
+    return Compounds(splitter, paraphrases)
 
 
 def _summary(model: Compounds) -> str:
@@ -124,6 +140,7 @@ DISCOVERER = Discoverer(
     mbtag inspect compounds.mbt --word viewpoint
     """,
     summary=_summary,
+    builds_on=("thesaurus",),
     options=(
         COUNTS,
         Option(

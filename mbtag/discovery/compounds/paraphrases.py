@@ -12,13 +12,14 @@ from mbtag.base.symbols import Symbols
 from mbtag.discovery.compounds.splitter import Splitter
 from mbtag.discovery.spelling import N_FUNCTION_WORDS, Runs, function_word_floor
 from mbtag.discovery.text import RawText
+from mbtag.graphs.cooccurrence import ONE_PERCENT, log_likelihood
 from mbtag.graphs.counting import shifted
 
 _LONGEST_GAP = 3
 
 
 class Paraphrases(NamedTuple):
-    """The commonest paraphrase of each compound that has one, commonest first."""
+    """The commonest significant paraphrase of each compound that has one, commonest first."""
 
     compounds: I32  # ids of the splitter's words
     wordings: Symbols
@@ -49,16 +50,24 @@ def find_paraphrases(splitter: Splitter, text: RawText) -> Paraphrases:
     is_word = np.array([any(map(str.isalpha, word)) for word in words[:N_FUNCTION_WORDS]])
     wanted = np.array(sorted(compound_of), np.int64)
     found: Counter[tuple[int, str]] = Counter()
+    ends: dict[str, list[int]] = {}
     for batch in text:
         for gap in range(1, _LONGEST_GAP + 1):
             rows = _frames(batch, gap, is_word)
             pairs = _pairs(parts[rows[:, 0]], parts[rows[:, -1]])
             hits = np.isin(pairs, wanted)
             for pair, row in zip(pairs[hits].tolist(), rows[hits].tolist(), strict=True):
-                found[compound_of[pair], " ".join(words[word] for word in row)] += 1
+                wording = " ".join(words[word] for word in row)
+                found[compound_of[pair], wording] += 1
+                ends[wording] = [row[0], row[-1]]
     best: dict[int, tuple[str, int]] = {}
     for (compound, wording), count in sorted(found.items(), key=lambda item: (-item[1], item[0])):
-        best.setdefault(compound, (wording, count))
+        n_first, n_last = text.frequencies[ends[wording]]
+        if (
+            count > 1
+            and log_likelihood(np.array(count), n_first, n_last, text.whole.n_tokens) >= ONE_PERCENT
+        ):
+            best.setdefault(compound, (wording, count))
     return Paraphrases(
         np.array(list(best), np.int32),
         Symbols.of(wording for wording, _ in best.values()),

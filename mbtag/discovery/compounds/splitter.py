@@ -5,7 +5,7 @@ its record: how many of the words that start or end like it can be split there.
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -70,6 +70,7 @@ class Splitter:
     links: tuple[str, ...]
     shortest: int  # letters in a part
     threshold: float
+    vetoed: I32 = field(default_factory=lambda: np.empty(0, np.int32))  # words that stay whole
 
     @cached_property
     def index(self) -> Index:
@@ -100,7 +101,8 @@ class Splitter:
 
     def chosen(self, runs: Runs) -> Splits:
         """The best split into two words of each run that has a good one."""
-        return self._best(runs, self.candidates(runs))
+        splits = self._best(runs, self.candidates(runs))
+        return splits.take(~np.isin(self.word_ids(runs.take(splits.runs)), self.vetoed))
 
     def candidates(self, runs: Runs) -> Splits:
         """Every split into two words, with or without a link."""
