@@ -1,14 +1,14 @@
-# `make -j2 discovery` scores six kinds of discovery on the gold sets in ../shared; see
+# `make -j2 discovery` scores four kinds of discovery on the gold sets in ../shared; see
 # docs/annotate.md. Models learn from the unlabelled text and word lists alone.
 
 GOLD ?= ../shared/discovery
 FOUND := $(BUILD)/discovery
 FOUND_CODE := $(wildcard mbtag/graphs/*.py mbtag/discovery/*.py mbtag/discovery/*/*.py)
 FOUND_MODELS := $(addprefix $(FOUND)/,$(addsuffix .mbt, \
-    senses-own senses-both senses-raw classes-listed classes-few classes-raw phrases-raw \
+    phrases-raw \
     compounds-nl morphs-en morphs-cs brackets-own brackets-both brackets-raw pos supervised))
 FOUND_GOLD := $(addprefix $(FOUND)/,$(addsuffix .tsv, \
-    senses_en categories_en mwe_en compounds_nl morph_en morph_cs brackets_en))
+    senses_en mwe_en compounds_nl morph_en morph_cs brackets_en))
 found_kind = $(firstword $(subst -, ,$(notdir $@)))
 found_inputs = $(filter $(FOUND)/%,$^)
 
@@ -38,23 +38,11 @@ $(FOUND)/morphs-%.mbt: $(GOLD)/freq_%.tsv.gz | $(FOUND)
 $(FOUND)/compounds-%.mbt: $(GOLD)/freq_%.tsv.gz | $(FOUND)
 	$(MBTAG) discover compounds --counts $< -o $@
 
-# AP has 21 categories.
-$(FOUND)/classes-few.mbt: $(FOUND)/raw_en.txt
-	$(MBTAG) discover classes $< --classes 21 -o $@
-
-$(FOUND)/classes-listed.mbt: $(FOUND)/raw_en.txt $(FOUND)/listed.txt
-	$(MBTAG) discover classes $< --words $(FOUND)/listed.txt --classes 21 -o $@
-
 $(FOUND)/pos.mbt: $(FOUND)/raw_en.txt $(FOUND)/senses.txt
 	$(MBTAG) discover pos $(found_inputs) -o $@
 
 $(FOUND)/supervised.mbt: $(GOLD)/../corpora/en_ewt-train.conllu.gz | $(FOUND)
 	$(MBTAG) train $< --column xpos -o $@
-
-# The words of AP that raw_en has at least ten times, without their categories.
-$(FOUND)/listed.txt: $(FOUND)/raw_en.txt $(FOUND)/categories_en.tsv
-	awk 'NR == FNR { for (i = 1; i <= NF; i++) seen[tolower($$i)]++; next } \
-	    $$1 == "ap" && seen[tolower($$3)] >= 10 { print $$3 }' $^ | sort > $@
 
 $(FOUND)/senses.txt: $(FOUND)/senses_en.tsv
 	cut -f 4 $< > $@

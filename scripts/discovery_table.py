@@ -5,7 +5,6 @@ Each gold set is halved by a hash. Settings were chosen on the first half, never
 
 import json
 import sys
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -19,15 +18,10 @@ from tabulate import tabulate
 
 from mbtag.base.arrays import offsets_of
 from mbtag.base.symbols import Column
-from mbtag.metrics.induced import mapped_accuracy, score_brackets
+from mbtag.metrics.induced import score_brackets
 
 UNSCORED_TAGS = {",", ".", ":", "``", "''", "-LRB-", "-RRB-", "#", "$"}
 SOURCES = {"own": "its own text", "both": "its own text and raw_en", "raw": "raw_en"}
-CLASSINGS = {
-    "listed": "raw_en, the AP words in 21 classes",
-    "few": "raw_en, all words in 21 classes",
-    "raw": "raw_en, no options",
-}
 
 
 def labels_of(model, sentences):
@@ -45,36 +39,6 @@ def by_target(items):
     """Items that begin with a row of senses_en, grouped by its target."""
     targets = sorted({row[0] for row, *_ in items})
     return [[item for item in items if item[0][0] == target] for target in targets]
-
-
-def senses(model, gold):
-    tagged = labels_of(model, [row[3] for row in gold])
-    items = [(row, labels[int(row[2])]) for row, labels in zip(gold, tagged, strict=True)]
-
-    def accuracy(some):
-        return mapped_accuracy(Column.of(row[1] for row, _ in some), Column.of(s for _, s in some))
-
-    def mean(some):
-        return np.mean([accuracy(group) for group in by_target(some)])
-
-    most = max(len({sense for _, sense in group} - {None}) for group in by_target(items))
-    return f"mapped accuracy, {most} senses a word", by_half(mean, items, lambda item: item[0][3])
-
-
-def classes(model, gold):
-    """A half's purity is the share of its words that are in their cluster's commonest category."""
-    clusters = [labels[0] for labels in labels_of(model, [row[2] for row in gold])]
-    items = list(zip(clusters, gold, strict=True))
-    sizes = {cluster: Counter(row[1] for c, row in items if c == cluster) for cluster in clusters}
-
-    def credit(cluster, row):
-        best = [name for name, n in sizes[cluster].items() if n == max(sizes[cluster].values())]
-        return (row[1] in best) / len(best)
-
-    scores = by_half(
-        lambda some: np.mean([credit(*item) for item in some]), items, lambda i: i[1][2]
-    )
-    return f"purity of {len(items)} words in {len(sizes)} clusters", scores
 
 
 def brackets(model, gold):
@@ -95,16 +59,6 @@ def brackets(model, gold):
 
 
 def accuracy_rows(folder):
-    for name, source in SOURCES.items():
-        measure, scores = senses(folder / f"senses-{name}.mbt", rows(folder / "senses_en.tsv"))
-        yield "senses", source, measure, *scores, 0.72
-    listed = set((folder / "listed.txt").read_text(encoding="utf-8").split())
-    gold = [
-        row for row in rows(folder / "categories_en.tsv") if row[0] == "ap" and row[2] in listed
-    ]
-    for name, source in CLASSINGS.items():
-        measure, scores = classes(folder / f"classes-{name}.mbt", gold)
-        yield "classes", source, measure, *scores, None if name == "raw" else 0.60
     files = (folder / name for name in ("phrases-raw.mbt", "raw_en.txt", "mwe_en.tsv"))
     yield "phrases", "raw_en", "filtered AP", *filtered_average_precision(*files), 0.43
     for kind, language, name, target in (

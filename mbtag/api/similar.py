@@ -1,5 +1,6 @@
 """What `mbtag similar` does: look a word up in a thesaurus, or export all of it."""
 
+import os
 import re
 from collections.abc import Iterator
 from typing import Any, Literal
@@ -28,7 +29,8 @@ def export_thesaurus(
     if to not in ("edges", "word2vec"):
         raise UsageError(f"a thesaurus is exported to edges or word2vec, found {to!r}")
     thesaurus = _thesaurus(model, top)
-    with open_output(output, [] if isinstance(model, Tagger) else [model]) as file:
+    inputs = [] if isinstance(model, Tagger) else [os.fspath(model)]
+    with open_output(None if output is None else os.fspath(output), inputs) as file:
         if to == "edges":
             for piece in WordGraph.of(thesaurus.words, thesaurus.graph(top)).lines():
                 file.write(piece.data)

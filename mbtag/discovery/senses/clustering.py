@@ -65,7 +65,7 @@ def senses_of(evidence: Evidence, head: int, tokens: I64, most: int, seed: int) 
     general = _GENERAL_WEIGHT * evidence.topics[neighbours]
     graph = cosine_graph(np.hstack([general, distinctive]), _N_LINKS)
     clusters = chinese_whispers(graph.undirected(), seed, undirected=True)
-    n_clusters = np.count_nonzero(np.bincount(clusters) >= _MIN_NEIGHBOURS)
+    n_clusters = int((np.bincount(clusters) >= _MIN_NEIGHBOURS).sum())
     if n_clusters < 2:
         return one
     prototypes = _merged(_members(clusters, n_clusters) @ with_word, contexts, n_topics, most)

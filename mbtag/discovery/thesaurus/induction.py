@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from mbtag.base.arrays import I32, F32x2, offsets_of
+from mbtag.base.parallel import parallel_map
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Index, Symbols, distinct
 from mbtag.discovery import pos as word_classes
@@ -44,7 +45,7 @@ def induce(
     entries = Index.of(lexicon.text.words).find(keys)
     known = np.flatnonzero(entries != MISSING)
     words, counts = lexicon.spellings(text), _count_contexts(lexicon)
-    strongest = [significant(kind).strongest(_N_CONTEXTS).matrix(words.size) for kind in counts]
+    strongest = parallel_map(_strongest, counts)
     return Thesaurus(
         forms=forms.take(known),
         entries=entries[known],
@@ -79,10 +80,14 @@ def _count_contexts(lexicon: VectorWords) -> list[Sparse]:
     return [next_to.T.tocsr(), next_to, next_but_one.T.tocsr(), next_but_one, near + near.T]
 
 
+def _strongest(counts: Sparse) -> Sparse:
+    return significant(counts).strongest(_N_CONTEXTS).matrix(counts.shape[1])
+
+
 def _vectors(lexicon: VectorWords, counts: list[Sparse], topics: F32x2, seed: int) -> F32x2:
     from scipy.sparse import hstack
 
-    *by_place, near = map(positive_pmi, counts)
+    *by_place, near = parallel_map(positive_pmi, counts)
     for pmi in by_place:
         pmi.data[pmi.indices < _N_COMMON] *= _COMMON_WEIGHT
     frames = positive_pmi(add_up(_count_frames, lexicon.text)) * np.float32(_COMMON_WEIGHT)
