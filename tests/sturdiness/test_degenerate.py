@@ -42,6 +42,10 @@ CERTAIN = [
     ),
     *(f"discover {kind} c.tsv -o {kind}" for kind in PROCEDURES),
     f"annotate {' '.join(PROCEDURES)} c.tsv --to xml",
+    "similar thesaurus --to edges",
+    "similar thesaurus --to word2vec",
+    f"similar thesaurus {word(0)}",
+    "rename classes names.tsv -o named",
     "convert c.tsv --to conllu",
     "graph build c.tsv -o edges",
     "graph cluster edges",
@@ -68,6 +72,9 @@ def test_no_command_is_left_out():
 @pytest.mark.parametrize("name", CORPORA)
 def test_every_command_copes(command, name):
     Path("c.tsv").write_text(CORPORA[name])
+    # The last word is not among the commonest, which count as function words and have no class.
+    last_word = max(CORPORA[name].split()[::2], default="")
+    Path("names.tsv").write_text(f"{last_word}\tlast\n")
     wordings = {tuple(sentence.split()[::2]) for sentence in CORPORA[name].split("\n\n")}
     for line in CERTAIN + NEED_SEVERAL_SENTENCES:
         status, _, message = command(line)
