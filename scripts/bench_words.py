@@ -24,6 +24,7 @@ from mbtag.metrics.boundaries import score_boundaries
 CUTTERS = (
     ("morphs", "freq_en", "morph_en", 0.68),
     ("morphs", "freq_cs", "morph_cs", 0.66),
+    ("morphs", "freq_hu", "morph_hu", 0.70),
     ("compounds", "freq_nl", "compounds_nl", 0.76),
 )
 HALVES = ((0,), (1,), (0, 1))
@@ -36,7 +37,7 @@ def half(text):
 
 
 def boundary_f(model, gold):
-    answers = [row[1].split() for row in rows(gold)]
+    answers = [row[1].replace("+", " ").split() for row in rows(gold)]
     words = "".join("".join(answer) + "\n" for answer in answers)
     tagged = output_of("tag", model, "--format", "columns", text=words)
     pairs = list(zip(answers, (word.split("+") for word in tagged.split()[1::2]), strict=True))

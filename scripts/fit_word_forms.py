@@ -97,7 +97,7 @@ def fit_paradigms(data):
     for name, (found, lemmas) in texts.items():
         without = fit([one for key, one in sources.items() if key[:2] != name[:2]], **FOR_PARADIGMS)
         for weights, title in (network, "with"), (without, "without"):
-            for threshold in (0.35, paradigms.THRESHOLD):
+            for threshold in (paradigms.THRESHOLD, 0.65):
                 heads = found.heads(weights, threshold)[lemmas >= 0]
                 scores = pairwise_scores(lemmas[lemmas >= 0], heads)
                 figures = (f"{key} {value:.2f}" for key, value in scores.items())

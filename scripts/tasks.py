@@ -9,6 +9,7 @@ import numpy as np
 from mbtag.base.progress import progress
 from mbtag.corpus.reading import read_tagged
 from mbtag.corpus.request import Field, Request
+from mbtag.discovery import PROCEDURES
 from mbtag.metrics.scores import predict, score
 from mbtag.models import load_model
 from mbtag.tagging.recipes import load_recipe
@@ -41,16 +42,40 @@ def curve(train, test, induced, supervised, tagger, output):
             labeller = load_model(path).labeller
             corpora = [one.with_column(name, predict(labeller, one).tags) for one in corpora]
     train, test = corpora
-    order, recipe = np.random.default_rng(0).permutation(train.n_sentences), load_recipe("forest")
+    order = np.random.default_rng(0).permutation(train.n_sentences)
     print("sentences", "measure", *CONDITIONS, sep="\t", file=output)
     for size in progress([*(size for size in SIZES if size < len(order)), len(order)], "sizes"):
-        part, figures = train.take(np.sort(order[:size])), []
-        for columns in CONDITIONS.values():
-            learnt = recipe.train(part, part.columns["tag"], columns)
-            report = score(test.columns["tag"], predict(learnt, test), test.offsets)
-            measure = "span_f1" if "span_f1" in report else "accuracy"
-            figures.append(f"{100 * report[measure]:.2f}")
-        print(size, measure, *figures, sep="\t", file=output)
+        part = train.take(np.sort(order[:size]))
+        results = [learn_and_score(part, test, columns) for columns in CONDITIONS.values()]
+        print(size, results[0][0], *(figure for _, figure in results), sep="\t", file=output)
+
+
+@main.command()
+@click.argument("train")
+@click.argument("test")
+@click.option("--models", required=True, type=Path, help="A folder from `discover all`.")
+@click.option("--sentences", default=1000, help="How many sentences of TRAIN to learn from.")
+@click.option("-o", "--output", type=click.File("w", atomic=True), default="-")
+def kinds(train, test, models, sentences, output):
+    """Learn the last column with each kind of discovered label as a feature, and with all."""
+    request = Request(labels=(Field.named(None),))
+    train, test = (read_tagged([path], request).sentences for path in (train, test))
+    train = train.take(np.sort(np.random.default_rng(0).permutation(train.n_sentences)[:sentences]))
+    for kind in PROCEDURES:
+        labeller = load_model(models / f"{kind}.mbt").labeller
+        train, test = (one.with_column(kind, labeller.label(one)) for one in (train, test))
+    conditions = {"none": [], **{kind: [kind] for kind in PROCEDURES}, "all": list(PROCEDURES)}
+    print("features", "measure", "score", sep="\t", file=output)
+    for name, columns in progress(conditions.items(), "kinds"):
+        print(name, *learn_and_score(train, test, columns), sep="\t", file=output)
+
+
+def learn_and_score(train, test, columns):
+    """The name of the measure, and the score in per cent."""
+    learnt = load_recipe("forest").train(train, train.columns["tag"], columns)
+    report = score(test.columns["tag"], predict(learnt, test), test.offsets)
+    measure = "span_f1" if "span_f1" in report else "accuracy"
+    return measure, f"{100 * report[measure]:.2f}"
 
 
 @main.command()

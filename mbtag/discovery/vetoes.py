@@ -14,7 +14,7 @@ from mbtag.discovery.thesaurus.model import Thesaurus
 _MIN_TOKENS = 200_000  # a smaller text says too little of what is similar
 _MIN_COUNT = 20  # of a word, for the same reason
 _SIMILAR = 0.0  # the cosine of unrelated words; a higher bar vetoes many true cuts
-_N_COMMON = 500  # such a word is cut only where a part of it is a word in common use
+_N_COMMON = 1000  # such a word is cut only where a part of it is a word in common use
 _CLEARLY_SIMILAR = 0.15  # and has this cosine with it
 _RAREST_PART = 0.1  # of a common word's frequency
 

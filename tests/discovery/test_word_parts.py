@@ -194,8 +194,8 @@ def test_commands_learn_alike_from_a_list_and_from_text(mbtag, tmp_path, kind, c
 @pytest.mark.parametrize(
     ("kind", "language", "gold", "target"),
     [
-        (morphs, "en", "morph", 0.68),
-        (morphs, "cs", "morph", 0.66),
+        (morphs, "en", "morph", 0.78),
+        (morphs, "cs", "morph", 0.74),
         (compounds, "nl", "compounds", 0.76),
     ],
 )

@@ -13,7 +13,7 @@ LONGEST_ENDING = 9
 
 _MAX_FORMS = 60  # of one stem; pairs are quadratic in them
 _TRUSTED = 0.8
-_UNLIKE = 0.3  # of the usual cosine in the most productive alternation
+_UNLIKE = 0.0  # the cosine of unrelated words
 _PRIOR_STEMS = 5
 _PAIRS_AT_ONCE = 1 << 15
 
