@@ -56,6 +56,6 @@ class Typography:
         text = words.data.tobytes().decode()
         if not any(mark in text for mark in self._usual):
             return words
-        doubtful = words.holding(self._last_bytes[words.data])
+        doubtful = words.holding(self._last_bytes.take(words.data))
         doubtful = doubtful[~knows(words.take(doubtful))]
         return words.changed(doubtful, lambda word: word.translate(self._table) or word)

@@ -17,7 +17,7 @@ from mbtag.base.jit.kernels import kernel
 from mbtag.memory.forest.candidates import MAX_PASSES, Candidates
 from mbtag.memory.forest.fitting import Weights
 from mbtag.memory.forest.smoothing import VOTE_UNIT
-from mbtag.memory.forest.vote_table import N_BUCKETS, VoteTable, unpack
+from mbtag.memory.forest.vote_table import N_BUCKETS, NEXT_ENTRY, VoteTable, unpack
 from mbtag.memory.trie import ROOT, Trie
 
 # A vote's weights in the second and third passes are whole numbers of _UNITs, packed in the low and
@@ -279,14 +279,19 @@ def _sum_wide(vote_table: VoteTable, weights: I64, codes: I64, classes: I32, tot
 
 
 def _add_narrow(vote_table: VoteTable, weights: I64, codes: I64, totals: I64) -> None:
-    """Add the weighted votes of some narrow nodes to `totals[class]`.
+    """Add the weighted votes of some narrow nodes to `totals[class]`. It uses up `codes`.
 
-    Classes that are no candidates get votes too, but nothing reads their totals.
+    Each round takes one entry from every node that has any left, since the end of a loop over one
+    node's entries would often be mispredicted. Classes that are no candidates get votes too, but
+    nothing reads their totals.
     """
-    votes, classes = vote_table.votes, vote_table.trie.classes
-    for j in range(len(codes)):
-        _, entry, width, weight_index = unpack(codes[j])
-        weight, end = weights[unsigned(weight_index)], entry + width
-        while entry < end:
+    votes, classes, n_left = vote_table.votes, vote_table.trie.classes, len(codes)
+    while n_left:
+        n_codes, n_left = n_left, 0
+        for j in range(n_codes):
+            code = codes[unsigned(j)]
+            _, entry, width, weight_index = unpack(code)
+            weight = weights[unsigned(weight_index)]
             totals[unsigned(classes[unsigned(entry)])] += weight * widen(votes[unsigned(entry)])
-            entry += 1
+            codes[unsigned(n_left)] = code + NEXT_ENTRY
+            n_left += width > 1

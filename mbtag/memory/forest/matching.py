@@ -37,12 +37,13 @@ class Matcher(NamedTuple):
 def match_into(matcher: Matcher, cases: I32x2, n_bases: I32, nodes: I32x2, scratch: I32x2) -> None:
     """Fill in `nodes[level, case]` for `cases[feature, case]`, as `Matcher.match` says.
 
-    `scratch` has three rows of at least BLOCK + AHEAD items.
+    There are as many cases as `n_bases` has items. `scratch` has three rows of at least
+    BLOCK + AHEAD items.
     """
     arcs, levels, has_nodes = matcher
     parents, keys, homes = scratch[0], scratch[1], scratch[2]
-    for start in range(0, cases.shape[1], BLOCK):
-        end = min(start + BLOCK, cases.shape[1])
+    for start in range(0, len(n_bases), BLOCK):
+        end = min(start + BLOCK, len(n_bases))
         for level in range(len(levels)):
             if not has_nodes[level]:
                 nodes[level, start:end] = ROOT

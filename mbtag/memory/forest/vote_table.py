@@ -26,6 +26,7 @@ _WIDE_BIT = -1 << 63
 _PLACE_SHIFT, _PLACE_MASK = 32, (1 << 31) - 1
 _WIDTH_SHIFT, _WIDTH_MASK = 20, (1 << 12) - 1
 _BUCKET_MASK = (1 << 20) - 1
+NEXT_ENTRY = (1 << _PLACE_SHIFT) - (1 << _WIDTH_SHIFT)  # added to a narrow code, drops one entry
 
 
 class VoteTable(NamedTuple):

@@ -68,8 +68,9 @@ class ProfileCache:
             return self._profile(words, n_best)
         parts = []
         for some in slices(words.size, _WORDS_AT_ONCE):
-            part = self._profile(words.take(some), n_best)
-            parts.append(part.take(np.arange(some.stop - some.start, dtype=np.int32)))  # compact
+            table, candidates = self._profile(words.take(some), n_best)
+            compact = candidates.take(np.arange(some.stop - some.start, dtype=np.int32))
+            parts.append(Profiles(table, compact))
         return Profiles.concatenate(parts)
 
     def _keep(self, n_best: int, words: Symbols, profiles: Profiles) -> None:

@@ -32,7 +32,8 @@ from mbtag.memory.forest.parts import add_part_votes
 from mbtag.memory.trie import Trie
 from mbtag.tagging.forest.layout import N_BASES
 from mbtag.tagging.forest.passes import finish_pass
-from mbtag.tagging.forest.tagger import ForestTagger, Stage
+from mbtag.tagging.forest.stage import Stage
+from mbtag.tagging.forest.tagger import ForestTagger
 from mbtag.tagging.reminders import Table, promote, recall_into
 
 _MAX_TOKENS = 100  # in a longer sentence the calls no longer matter
@@ -215,9 +216,9 @@ def _tag(model: _Model, stages: _Stages, words: _Words, work: _Work) -> int:
     for number in range(model.n_passes):
         features, matcher, vote_table, pass_weights, parts, part_votes = stages[number]
         n = _list_cases(model, work, n_tokens, number == 0)
-        tokens, cases, nodes = work.tokens[:n], work.cases[:, :n], work.nodes[: len(matcher.levels)]
+        tokens, cases, nodes = work.tokens[:n], work.cases, work.nodes[: len(matcher.levels)]
         fill_cases(window, features, work.positions[:n], cases)
-        match_into(matcher, cases, work.n_bases, nodes, work.match_scratch)
+        match_into(matcher, cases, work.n_bases[:n], nodes, work.match_scratch)
         if number == 0:
             top_candidates_into(
                 vote_table,

@@ -3,22 +3,21 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 
 from mbtag.base.arrays import F32, I32, I64, Flags, I32x2, are_within, offsets_of
 from mbtag.base.errors import require
-from mbtag.base.parallel import slices
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols
 from mbtag.features.vocabulary import PADDING, Vocabulary
-from mbtag.features.window import Window, Windowing
+from mbtag.features.window import Windowing
 from mbtag.memory.forest.candidates import Candidates
-from mbtag.memory.forest.decoding import PassWeights, add_votes, top_candidates
+from mbtag.memory.forest.decoding import PassWeights, top_candidates
 from mbtag.memory.forest.fitting import Weights
 from mbtag.memory.forest.matching import Matcher
-from mbtag.memory.forest.parts import Parts, PartVotes, add_part_votes
+from mbtag.memory.forest.parts import Parts, PartVotes
 from mbtag.memory.forest.trees import Forest
 from mbtag.memory.forest.vote_table import N_BUCKETS, VoteTable
 from mbtag.tagging.allowed import Allowed, without_forbidden
@@ -30,52 +29,19 @@ from mbtag.tagging.forest.layout import (
     GROUPS,
     FeatureLayout,
     groups_in,
-    n_bases,
     words_in,
 )
 from mbtag.tagging.forest.passes import TokenBatch, run_passes
 from mbtag.tagging.forest.profiles import ProfileCache, Profiles
 from mbtag.tagging.forest.recipe import ForestRecipe
+from mbtag.tagging.forest.stage import Stage
 from mbtag.tagging.lexicon import Lexicon
 from mbtag.tagging.protocol import Fit, Ranking
 from mbtag.tagging.reminders import Reminders, promote
 from mbtag.tagging.spelling.respeller import Respeller, Spelling
 from mbtag.tagging.typography import Typography
 
-# Cases matched at a time, so that their nodes stay in cache for the vote. With a power of two, all
-# levels of a case would compete for the same few cache lines.
-_STEP = 2000
 _GRAMMAR_WIDTH = 4  # the candidates among which a valid sequence of chunk tags is sought
-
-
-class Stage(NamedTuple):
-    """A pass, ready to run."""
-
-    features: I32  # as numbered in the window
-    matcher: Matcher
-    vote_table: VoteTable
-    pass_weights: PassWeights
-    parts: Parts
-    part_votes: PartVotes
-
-    def match(self, window: Window, tokens: I64 | None, groups: I32) -> I32x2:
-        """`nodes[level, i]` for `tokens[i]`, which is in `groups[i]`; None is all tokens."""
-        return self.matcher.match(window.cases(self.features.tolist(), tokens), n_bases(groups))
-
-    def vote(self, batch: TokenBatch) -> None:
-        """Add this pass's votes to the scores of the batch's open tokens."""
-        for part in slices(len(batch.tokens), _STEP):
-            tokens = batch.tokens[part]
-            groups = batch.groups[tokens]
-            nodes = self.match(batch.window, tokens, groups)
-            self.add_votes(nodes, tokens, groups, batch.candidates)
-
-    def add_votes(self, nodes: I32x2, cases: I64, groups: I32, candidates: Candidates) -> None:
-        """Add the votes of `nodes[level, i]`, for tags and for parts, to those of `cases[i]`."""
-        add_votes(self.vote_table, self.pass_weights, nodes, cases, groups, candidates)
-        if self.parts.size:
-            totals = np.empty(self.parts.size, np.float32)
-            add_part_votes(self.part_votes, self.parts, nodes, cases, totals, candidates)
 
 
 @dataclass(frozen=True)

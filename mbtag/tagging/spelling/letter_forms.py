@@ -26,6 +26,7 @@ class LetterForms:
     def __init__(self, known: KnownWords, equivalences: Sequence[Sequence[str]]) -> None:
         self._known, self._text = known, known.words.data.tobytes().decode()
         self._replacements: dict[str, str] = {}  # of the characters that have turned up
+        self._foreign: dict[str, bool] = {}  # likewise
         self._usual: dict[str, str] = {}  # for the other members of each equivalence
         for members in equivalences:
             usual = max(map(str.lower, members), key=self._text.count)
@@ -82,14 +83,19 @@ class LetterForms:
 
     @cached_property
     def _groups(self) -> Groups:
-        return Groups.of(map_text(self._known.words, _replacer(self._usual)), self._known.counts)
+        words = self._known.words
+        keys = map_text(words, _replacer(self._usual)) if self._usual else words
+        return Groups.of(keys, self._known.counts)
 
     @cached_property
     def _alphabet(self) -> frozenset[str]:
         return frozenset(_wide_characters(self._known.words))
 
     def _is_foreign(self, sign: str) -> bool:
-        return base_letter(sign) != sign and self._alphabet.isdisjoint(sign + sign.lower()[0])
+        if sign not in self._foreign:
+            has_accent = base_letter(sign) != sign
+            self._foreign[sign] = has_accent and self._alphabet.isdisjoint(sign + sign.lower()[0])
+        return self._foreign[sign]
 
     def _is_stray(self, old: str, new: str) -> bool:
         return self._text.count(old) <= _STRAY * self._text.count(new)
@@ -122,12 +128,12 @@ def _wide_characters(words: Symbols) -> set[str]:
 
 def _holding(words: Symbols, pieces: Iterable[str]) -> I64:
     """The words that may have one of the pieces, going by its last two bytes."""
-    marked = np.zeros(len(words.data), bool)
-    for ending in {piece.encode()[-2:] for piece in pieces}:
-        found = words.data == ending[-1]
-        if len(ending) == 2:
-            found[1:] &= words.data[:-1] == ending[0]
-        marked |= found
+    is_ending = np.zeros((256, 256), bool)  # [last byte, the one before]
+    for piece in map(str.encode, pieces):
+        is_ending[piece[-1], piece[-2] if len(piece) > 1 else slice(None)] = True
+    marked = is_ending.any(axis=1).take(words.data)
+    places = np.flatnonzero(marked)
+    marked[places] = is_ending[words.data[places], words.data[places - 1]]
     return words.holding(marked)
 
 
@@ -136,5 +142,8 @@ def _any_of(pieces: Iterable[str]) -> re.Pattern[str]:
 
 
 def _replacer(changes: dict[str, str]) -> Callable[[str], str]:
+    if all(len(old) == 1 for old in changes):  # which spares each batch the making of a pattern
+        table = str.maketrans(changes)
+        return lambda text: text.translate(table)
     pattern = _any_of(changes)
     return lambda text: pattern.sub(lambda found: changes[found[0]], text)
