@@ -6,10 +6,14 @@ import numpy as np
 import pytest
 
 from mbtag.base import container
+from mbtag.base.arrays import offsets_of
 from mbtag.base.errors import ModelError
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, Symbols
 from mbtag.memory.forest import corrections, silencing
+from mbtag.memory.forest.fitting import CandidateVotes
+from mbtag.memory.forest.places import PlaceTable
+from mbtag.tagging.forest import folds, training
 from mbtag.tagging.forest.explanation import Replay
 from mbtag.tagging.forest.morphology import agreement_values, shared_parts
 from mbtag.tagging.forest.sentence import SentenceTagger
@@ -122,3 +126,28 @@ def test_levels_that_sway_nothing_are_skipped_and_dropped(monkeypatch):
     assert not stage.matcher.has_nodes.all()
     assert 0 < stage.pass_weights.n_voting[-1] <= stage.matcher.has_nodes.sum()
     assert errors(tagger, *phrases(300, 1)) < 0.05  # the words alone would get half wrong
+
+
+def test_places_are_those_of_a_plain_search():
+    random = np.random.RandomState(0)
+    by_node = [sorted(random.permutation(12)[:width]) for width in range(13)]
+    entries = offsets_of(list(map(len, by_node))).astype(np.int32)
+    table = PlaceTable.of(entries, np.concatenate(by_node).astype(np.uint16), 12)
+    roots, nodes = np.array([0, 6], np.int32), random.randint(7, size=(50, 2)).astype(np.int32)
+    labels = np.array([random.permutation(12)[:3] for _ in nodes], np.int32)
+    votes = np.zeros((labels.size, 2), np.uint8)
+    evidence = CandidateVotes(np.arange(51) * 3, labels.ravel(), votes, votes[:50])
+    expected = [
+        [by_node[node].index(label) + 1 if label in by_node[node] else 0 for node in roots + own]
+        for own, candidates in zip(nodes, labels, strict=True)
+        for label in candidates
+    ]
+    assert table.places(roots, nodes, evidence).tolist() == expected
+
+
+def test_the_short_schedule_of_a_large_corpus_learns_too(tagger, monkeypatch):
+    for module in (folds, training):
+        monkeypatch.setattr(module, "LARGE_CORPUS", 1000)
+    quick = built_in("forest").train(*phrases(600, 0))
+    assert not np.array_equal(quick.weights[-1].votes, tagger.weights[-1].votes)
+    assert errors(quick, *phrases(300, 1)) < 0.01

@@ -12,12 +12,13 @@ from typing import NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import F32, I32, I64, U16, Array, F32x2, Flags, I32x2, U16x2, offsets_of
-from mbtag.base.jit.intrinsics import loose_sum, prefetch, unsigned, widen
+from mbtag.base.jit.intrinsics import loose_sum, prefetch, unsigned
 from mbtag.base.jit.kernels import kernel
 from mbtag.base.parallel import parallel_map
 from mbtag.memory.forest.fitted_votes import NEGLIGIBLE_ERROR, VOTE, Schedule, shuffled, update
 from mbtag.memory.forest.fitting import CandidateVotes, Weights, softmax
 from mbtag.memory.forest.parts import Parts, PartVotes, total_of
+from mbtag.memory.forest.places import PlaceTable
 from mbtag.memory.forest.smoothing import VOTE_UNIT
 from mbtag.memory.forest.trees import Forest
 from mbtag.memory.forest.vote_table import N_BUCKETS
@@ -135,7 +136,7 @@ class Correction:
             errors=np.empty(widest, np.float32),
             by_part=np.empty(self._parts.size, np.float32),
         )
-        places = parallel_map(self._places, trials)
+        places = self._places(trials)
         for epoch in range(epochs):
             for step, i in enumerate(shuffled(len(trials), epoch), epoch * len(trials)):
                 # The steps shrink to nothing, or the last trials would sway the common nodes.
@@ -166,10 +167,10 @@ class Correction:
         scaled = self._fit.corrections[own, VOTE] - self._fit.lowest[own]
         return scaled / self._entry_scales[number]
 
-    def _places(self, trials: Trials) -> U16x2:
-        places = np.empty(trials.evidence.votes.shape, np.uint16)
-        _find_places(self._nodes, trials, places)
-        return places
+    def _places(self, trials: Sequence[Trials]) -> list[U16x2]:
+        nodes, n_classes = self._nodes, self._weights[0].biases.shape[1]
+        table = PlaceTable.of(nodes.entries, nodes.classes, n_classes)
+        return parallel_map(lambda one: table.places(nodes.roots, one.nodes, one.evidence), trials)
 
     def _prune(self, number: int, least_say: float) -> None:
         trie, span = self._forests[number].trie, self._span(number)
@@ -191,25 +192,6 @@ class Correction:
 
 def _joined(offsets: Sequence[Array]) -> I32:
     return offsets_of(np.concatenate([np.diff(one) for one in offsets])).astype(np.int32)
-
-
-@kernel
-def _find_places(nodes: _Nodes, trials: Trials, places: U16x2) -> None:
-    """Set `places[candidate, level]` to the place of its entry in the node, from 1; 0 for none."""
-    offsets, classes, n_cases = trials.evidence.offsets, trials.evidence.classes, len(trials.groups)
-    for level in range(places.shape[1]):
-        for case in range(n_cases):
-            node = nodes.roots[level] + trials.nodes[case, level]
-            start = widen(nodes.entries[unsigned(node)])
-            width = nodes.entries[unsigned(node + 1)] - start
-            for row in range(offsets[case], offsets[case + 1]):
-                entry, n = start, width
-                while n > 1:  # a binary search with no branch on what it finds
-                    half = n >> 1
-                    entry += half if nodes.classes[unsigned(entry + half)] <= classes[row] else 0
-                    n -= half
-                is_found = width > 0 and nodes.classes[unsigned(entry)] == classes[row]
-                places[row, level] = entry - start + 1 if is_found else 0
 
 
 @kernel

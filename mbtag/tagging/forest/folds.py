@@ -23,6 +23,8 @@ from mbtag.tagging.forest.recipe import ForestRecipe
 from mbtag.tagging.lexicon import Lexicon
 
 N_FOLDS = 12
+# From this many tokens on, half the folds and half the epochs cost very little accuracy.
+LARGE_CORPUS = 750_000
 
 
 class Fold(NamedTuple):
@@ -89,7 +91,8 @@ def make_folds(
     for name in GROUPS[1:]:  # one by one, since their ids must follow this order
         whole = whole.including(Symbols.of([name]))[0]
     whole = whole.with_lists(counts.word_lists(np.empty(0, np.int64))).with_lists(word_lists)
-    offsets, fold_of, n_gold = division or divide(sentences)
+    n_folds = N_FOLDS // 2 if sentences.n_tokens >= LARGE_CORPUS else N_FOLDS
+    offsets, fold_of, n_gold = division or divide(sentences, n_folds)
     sentences = sentences._replace(offsets=offsets)
 
     def describe(fold: int) -> tuple[Sentences, I64, dict[str, WordList], Symbols]:
@@ -121,9 +124,9 @@ def make_folds(
     return parallel_map(lay_out, parts), whole
 
 
-def divide(sentences: Sentences) -> Division:
+def divide(sentences: Sentences, n_folds: int = N_FOLDS) -> Division:
     sentences = _divisible(sentences)
-    return Division(sentences.offsets, folds_of(sentences, N_FOLDS), sentences.n_tokens)
+    return Division(sentences.offsets, folds_of(sentences, n_folds), sentences.n_tokens)
 
 
 def _divisible(sentences: Sentences) -> Sentences:

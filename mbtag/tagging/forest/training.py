@@ -29,7 +29,7 @@ from mbtag.memory.forest.smoothing import MinCounts
 from mbtag.memory.forest.trees import Forest, grow
 from mbtag.memory.forest.vote_table import VoteTable
 from mbtag.tagging.bio import scheme_of
-from mbtag.tagging.forest.folds import Division, Fold, make_folds
+from mbtag.tagging.forest.folds import LARGE_CORPUS, Division, Fold, make_folds
 from mbtag.tagging.forest.layout import GROUPS, FeatureLayout, groups_in, n_bases
 from mbtag.tagging.forest.morphology import agreement_values, shared_parts
 from mbtag.tagging.forest.passes import run_passes
@@ -137,7 +137,9 @@ class Training:
             weights=tuple(self._weights),
         )
         if recipe.epochs:
-            self.tagger = _corrected(self.tagger, self._trials)
+            is_large = sentences.n_tokens >= LARGE_CORPUS
+            epochs = max(recipe.epochs // 2, 1) if is_large else recipe.epochs
+            self.tagger = _corrected(self.tagger, self._trials, epochs)
 
     def held_out(self, n_best: int) -> Ranking:
         """Each token's likeliest tags by the counts of the other folds, as ids in `tagger.tags`."""
@@ -211,14 +213,14 @@ class Training:
         return fit(evidence, numbers, np.concatenate(groups), np.concatenate(answers), self._priors)
 
 
-def _corrected(tagger: ForestTagger, trials: Sequence[Trials]) -> ForestTagger:
+def _corrected(tagger: ForestTagger, trials: Sequence[Trials], epochs: int) -> ForestTagger:
     """The tagger with fitted votes in place of those from its counts."""
     recipe, numbers = tagger.recipe, range(len(tagger.forests))
     shares = recipe.share_parts and tagger.scheme == "none"  # B- and I- tags lose by it
     parts = shared_parts(tagger.tags) if shares else Parts.none()
     weights = silenced(tagger.weights, trials, recipe.least_sway)
     correction = Correction(tagger.forests, weights, parts)
-    correction.fit(trials, recipe.epochs, [one.least_say for one in recipe.passes])
+    correction.fit(trials, epochs, [one.least_say for one in recipe.passes])
     caution = np.float32(_CAUTION_WITH_PARTS if parts.size else _CAUTION)
     last = Weights(*(array * caution for array in weights[-1]))
     return replace(
