@@ -121,10 +121,10 @@ class Correction:
             for_parts=_FOR_PARTS,
         )
 
-    def fit(self, trials: Sequence[Trials], epochs: int, least_says: Sequence[float]) -> None:
+    def fit(self, trials: Sequence[Trials], epochs: int, min_node_effects: Sequence[float]) -> None:
         """Nodes are dropped after the first epoch, so that the others can make up for them.
 
-        A node's say is its doubts times its largest vote, and `least_says` has a bar by forest.
+        A node's effect is its doubts times its largest vote. `min_node_effects` is by forest.
         """
         widest = max(int(np.diff(one.evidence.offsets).max(initial=0)) for one in trials)
         n_levels = len(self._nodes.roots)
@@ -139,14 +139,14 @@ class Correction:
         places = self._places(trials)
         for epoch in range(epochs):
             for step, i in enumerate(shuffled(len(trials), epoch), epoch * len(trials)):
-                # The steps shrink to nothing, or the last trials would sway the common nodes.
+                # The steps shrink to nothing, or the last trials would dominate the common nodes.
                 fit = self._fit.at_pace(2 - 2 * step / (epochs * len(trials)))
                 one, order = trials[i], shuffled(len(trials[i].groups), epoch)
                 weights = self._weights[one.number]
                 _run(self._nodes, self._parts, one, places[i], weights, order, scratch, fit)
             if epoch == 0:
-                for number, least_say in enumerate(least_says):
-                    self._prune(number, least_say)
+                for number, min_node_effect in enumerate(min_node_effects):
+                    self._prune(number, min_node_effect)
 
     def forest(self, number: int) -> Forest:
         forest, kept = self._forests[number], self._nodes.kept[self._span(number)]
@@ -172,13 +172,13 @@ class Correction:
         table = PlaceTable.of(nodes.entries, nodes.classes, n_classes)
         return parallel_map(lambda one: table.places(nodes.roots, one.nodes, one.evidence), trials)
 
-    def _prune(self, number: int, least_say: float) -> None:
+    def _prune(self, number: int, min_node_effect: float) -> None:
         trie, span = self._forests[number].trie, self._span(number)
         if trie.n_nodes < _SMALL_FOREST:
             return
         largest = np.maximum.reduceat(np.append(self._votes(number), 0), trie.entries[:-1])
-        has_say = self._fit.doubts[span] * largest >= least_say
-        is_wanted = (has_say | (trie.totals() >= _ALWAYS_KEPT)) & self._has_weight(number)
+        has_effect = self._fit.doubts[span] * largest >= min_node_effect
+        is_wanted = (has_effect | (trie.totals() >= _ALWAYS_KEPT)) & self._has_weight(number)
         self._nodes.kept[span] = trie.pruned(is_wanted | (trie.parents == ROOT))[1]
 
     def _has_weight(self, number: int) -> Flags:

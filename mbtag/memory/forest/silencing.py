@@ -15,16 +15,16 @@ _FEWEST_CASES = 500  # with fewer in a group, too many levels would seem idle by
 
 
 def silenced(weights: Sequence[Weights], trials: Sequence[Trials], least: float) -> list[Weights]:
-    """Each pass's weights, less those of the levels whose sway is under `least` in every pass.
+    """Each pass's weights, less those of the levels whose effect is under `least` in every pass.
 
-    A level's sway on a group of cases is the root mean square of the points by which it parts
+    A level's effect on a group of cases is the root mean square of the points by which it parts
     their first two candidates.
     """
-    sways = np.zeros((len(weights[-1].votes), weights[-1].votes.shape[1] // N_BUCKETS))
+    effects = np.zeros((len(weights[-1].votes), weights[-1].votes.shape[1] // N_BUCKETS))
     for number, own in enumerate(weights):
         found = _sways(own, [one for one in trials if one.number == number])
-        sways[:, : found.shape[1]] = np.maximum(sways[:, : found.shape[1]], found)
-    is_kept = (sways >= least).repeat(N_BUCKETS, axis=1)
+        effects[:, : found.shape[1]] = np.maximum(effects[:, : found.shape[1]], found)
+    is_kept = (effects >= least).repeat(N_BUCKETS, axis=1)
     return [
         own._replace(votes=np.where(is_kept[:, : own.votes.shape[1]], own.votes, np.float32(0)))
         for own in weights

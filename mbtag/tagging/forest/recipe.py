@@ -36,14 +36,14 @@ _RANGES = {
     "candidates": (2, 64),
     "span_depth": (1, 1000),
     "epochs": (0, 100),
-    "least_sway": (0, 10),
+    "min_level_effect": (0, 10),
     "share_parts": (0, 1),
 }
 _PASS_RANGES = {
     "cutoff": (1e-6, 1),
     "fewest_cases": (1, 1000),
     "fewest_if_pure": (1, 1000),
-    "least_say": (0, 1000),
+    "min_node_effect": (0, 1000),
 }
 
 
@@ -56,7 +56,7 @@ class Pass:
     cutoff: float = 0.01  # after the pass, drop tags less likely than this share of the best
     fewest_cases: int = 1  # what a node below a tree's first level needs, to be kept
     fewest_if_pure: int = 1  # and what it needs if all cases at its parent have one tag
-    least_say: float = 0.0  # what a small node must have mattered in training, to be kept
+    min_node_effect: float = 0.0  # what a small node must have mattered in training, to be kept
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class ForestRecipe(Recipe):
     candidates: int = 16  # the most tags that survive the first pass
     span_depth: int = 1  # see `for_spans`
     epochs: int = 0  # rounds of correcting the votes; with none, they come from the counts alone
-    least_sway: float = 0.0  # the points by which a level must move scores, to vote at all
+    min_level_effect: float = 0.0  # the points by which a level must move scores, to vote at all
     share_parts: int = 0  # with 1, those rounds also fit votes for the parts of composite tags
 
     def check(self) -> None:
@@ -104,14 +104,16 @@ class ForestRecipe(Recipe):
             dataclasses.replace(
                 one,
                 cutoff=max(one.cutoff / self.span_depth, 1e-6),
-                least_say=one.least_say / self.span_depth,
+                min_node_effect=one.min_node_effect / self.span_depth,
                 fewest_cases=1,
                 fewest_if_pure=max(one.fewest_if_pure, min(one.fewest_cases, 2)),
             )
             for one in self.passes
         )
-        least_sway = self.least_sway / self.span_depth
-        return dataclasses.replace(self, passes=passes, least_sway=least_sway, span_depth=1)
+        min_level_effect = self.min_level_effect / self.span_depth
+        return dataclasses.replace(
+            self, passes=passes, min_level_effect=min_level_effect, span_depth=1
+        )
 
     def without(self, names: Collection[str]) -> "ForestRecipe":
         """The recipe less the trees that read any of these features. No pass is left empty."""

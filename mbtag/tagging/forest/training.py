@@ -218,9 +218,9 @@ def _corrected(tagger: ForestTagger, trials: Sequence[Trials], epochs: int) -> F
     recipe, numbers = tagger.recipe, range(len(tagger.forests))
     shares = recipe.share_parts and tagger.scheme == "none"  # B- and I- tags lose by it
     parts = shared_parts(tagger.tags) if shares else Parts.none()
-    weights = silenced(tagger.weights, trials, recipe.least_sway)
+    weights = silenced(tagger.weights, trials, recipe.min_level_effect)
     correction = Correction(tagger.forests, weights, parts)
-    correction.fit(trials, epochs, [one.least_say for one in recipe.passes])
+    correction.fit(trials, epochs, [one.min_node_effect for one in recipe.passes])
     caution = np.float32(_CAUTION_WITH_PARTS if parts.size else _CAUTION)
     last = Weights(*(array * caution for array in weights[-1]))
     return replace(
