@@ -11,6 +11,7 @@ from mbtag.base.jit.kernels import kernel
 from mbtag.base.symbols import Column, Symbols, copy_bytes
 
 _SLACK = 8  # copies move eight bytes at a time, and so may run over
+_BLANK = np.frombuffer(b"_", np.uint8)
 
 
 class Edit(NamedTuple):
@@ -57,10 +58,13 @@ def _spelled(parts: Sequence[tuple[str, Column]]) -> tuple[I32x2, Symbols]:
     """All parts over one list of strings, with their prefixes. Id i stands for string i + 1."""
     lists = []
     for prefix, column in parts:
-        data, offsets = Symbols.concatenate([Symbols.of("_"), column.types])
-        code = np.frombuffer(prefix.encode(), np.uint8)
-        data = np.insert(data, offsets[:-1].repeat(len(code)), np.tile(code, len(offsets) - 1))
-        lists.append(Symbols(data, offsets + len(code) * np.arange(len(offsets))))
+        data = np.concatenate([_BLANK, column.types.data])
+        offsets = np.append(0, column.types.offsets + len(_BLANK))
+        if prefix:
+            code = np.frombuffer(prefix.encode(), np.uint8)
+            data = np.insert(data, offsets[:-1].repeat(len(code)), np.tile(code, len(offsets) - 1))
+            offsets += len(code) * np.arange(len(offsets))
+        lists.append(Symbols(data, offsets))
     firsts = offsets_of([strings.size for strings in lists]).tolist()
     ids = [
         column.ids + first if first else column.ids

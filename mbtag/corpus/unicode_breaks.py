@@ -1,6 +1,5 @@
 """Words and sentences by what is true of all writing, for when no tokeniser was learnt."""
 
-import unicodedata
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import chain
@@ -9,13 +8,11 @@ import numpy as np
 
 from mbtag.base.arrays import I64, U8
 from mbtag.base.progress import notify
-from mbtag.corpus.prose.characters import ADDRESS, CAPITAL, SMALL, STOP, SYLLABLE
+from mbtag.corpus.prose.characters import ADDRESS, CAPITAL, SMALL, STOP, SYLLABLE, lack_vowels
 from mbtag.corpus.prose.habits import CASE, NAME, SEEN, UNKNOWN, WordHabits
 from mbtag.corpus.prose.rules import Prose, apply_rules
 from mbtag.corpus.prose.units import JOIN, TOKEN_END, Units, units_of
 from mbtag.corpus.spacing import Division, Tokeniser
-
-_VOWELS = frozenset("aeiouyæøœıəαεηιουωаеиоуыэюяієъ")
 
 
 @dataclass(frozen=True)
@@ -76,13 +73,5 @@ def _guessed_cases(units: Units) -> U8:
     stopped = stopped[
         np.isin(units.roles[stopped], (SMALL, CAPITAL)) & (units.lengths[stopped] < 5)
     ]
-    words = units.words.take(stopped)
-    is_odd = np.array([_lacks_vowel(word) for word in words.types.tolist()], bool)[words.ids]
-    cases[stopped[is_odd]] = UNKNOWN
+    cases[stopped[lack_vowels(units.words.take(stopped))]] = UNKNOWN
     return cases
-
-
-def _lacks_vowel(word: str) -> bool:
-    """For the Latin, Greek and Cyrillic alphabets."""
-    letters = unicodedata.normalize("NFD", word)
-    return max(letters) < "\u0530" and _VOWELS.isdisjoint(letters)

@@ -109,12 +109,13 @@ class Windowing:
             positions=np.empty(sentences.n_tokens, np.int32),
         )
         lay_out(window, sentences.offsets, words.ids, self.reach)
+        positions = window.positions.astype(np.intp) if self.columns else None  # cast just once
         for row, name in enumerate(self.columns, len(self._rows) - len(self.columns)):
             if name not in sentences.columns:
                 raise DataError(f"the model also reads column {name}, which the input lacks")
             column = sentences.columns[name].normalized()
             values = np.append(self.vocabulary.index.find(column.types), np.int32(NOTHING))
-            window.padded[row, window.positions] = values[column.ids]
+            window.padded[row][positions] = values.take(column.ids)
         return window
 
     def window_on_types(self, table: I32x2) -> Window:

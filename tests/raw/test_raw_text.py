@@ -262,6 +262,11 @@ def untaught(tagger):
         ("See «a.org/b», or zoé@b.fr.", "See « a.org/b » , or zoé@b.fr ."),
         ("owls \u202ahunt\u202c \u200b mice", "owls hunt mice"),
         ("We pay 1250,50 or 3.5 in 3D.", "We pay 1250,50 or 3.5 in 3D ."),
+        ("We pay 3,5 or 12,75.", "We pay 3,5 or 12,75 ."),
+        ("We met Sgt. Finch. The owl hunts.", "We met Sgt. Finch . | The owl hunts ."),
+        ("We hunt the 3. owl at night.", "We hunt the 3. owl at night ."),
+        ("We hunt.(2) They sleep.", "We hunt . ( 2 ) | They sleep ."),
+        ('" We sleep . "', '" We sleep . "'),
         ("We go 🇫🇷🇩🇪👩‍🌾", "We go 🇫🇷 🇩🇪 👩‍🌾"),
         ("We ‘hunt’ and go ‘at night.’", "We ‘ hunt ’ and go ‘ at night . ’"),
         ("The owl—the cook…", "The owl — the cook …"),
@@ -292,6 +297,15 @@ def test_the_corpus_overrules_the_rules(tmp_path):
     assert (
         split(tagger, "We pay 7,50 for plan B. Bo goes.")
         == "We pay 7 , 50 for plan B . | Bo goes ."
+    )
+
+
+def test_a_clitic_is_cut_from_any_word_though_its_hosts_take_others_too():
+    pairs = [("you", ending) for ending in ("'re", "'ll", "'ve", "'d")] + [("we", "'re")]
+    lines = [f"{name} says {host} {ending} here ." for host, ending in pairs for name in NAMES]
+    tagger = train([[(word, "X") for word in line.split()] for line in lines], recipe="igtree")
+    assert split(tagger, "Ann says YOU'RE here, Owls're here.", sentence_per_line=True) == (
+        "Ann says YOU 'RE here , Owls 're here ."
     )
 
 

@@ -438,8 +438,10 @@ def _comments(tokens: Tokens, offsets: I64, ids: Column, chunk: Chunk) -> Column
         [
             ("", either(begins_file, "", newdoc)),
             ("", either(tokens.opens[edges[:-1]], "", "# newpar\n")),
-            ("# sent_id = ", ids),
-            ("\n# text = ", column_of_strings(texts)),
+            ("", constant("# sent_id = ", texts.size)),  # a prefix would be put into every type
+            ("", ids),
+            ("", constant("\n# text = ", texts.size)),
+            ("", column_of_strings(texts)),
             ("\n", constant("", texts.size)),
         ]
     )

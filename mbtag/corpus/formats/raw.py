@@ -32,7 +32,7 @@ _LOOK_BACK = 1024  # bytes in which a blank line is sought, before those that ar
 
 class Raw(Reader):
     breaks = b".\n", b".\r\n", b"\n", b". ", b" "
-    load = 4
+    load = 2
 
     def __init__(self, tokeniser: Tokeniser, by_line: bool = False, offsets: bool = False) -> None:
         self.tokeniser, self.by_line, self.counts_characters = tokeniser, by_line, offsets

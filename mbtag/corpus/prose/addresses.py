@@ -11,6 +11,7 @@ from mbtag.base.arrays import U8, Flags
 _PATH = rb"(?:[!#-;=?-\[\]-_a-z|~\x80-\xbf\xc3-\xe1\xe4-\xee]|\xe3(?!\x80)|\xe2\x80\x93|\xc2\xad)"
 _NOT_LAST = b".,;:!?'*|~(["
 _BRACKETS = {ord(")"): ord("("), ord("]"): ord("[")}
+_BRACKET = re.compile(rb"[()\[\]]")
 _NAME = rb"(?:[\w-]|[\xc3-\xdf][\x80-\xbf]|\xc2\xad)"  # of a host or a user, in an alphabet
 
 # Each pattern begins with a fixed string, which `re` finds quickly. What stands before that string
@@ -54,7 +55,7 @@ def _addresses(text: bytes) -> Iterator[tuple[int, int]]:
 def _length(address: bytes) -> int:
     """Without the punctuation that follows it, or a bracket that it did not open."""
     depths = dict.fromkeys(_BRACKETS.values(), 0)
-    for bracket in re.finditer(rb"[()\[\]]", address):
+    for bracket in _BRACKET.finditer(address):
         byte = bracket[0][0]
         opening = _BRACKETS.get(byte, byte)
         depths[opening] += 1 if byte == opening else -1

@@ -4,7 +4,8 @@ import unicodedata
 
 import numpy as np
 
-from mbtag.base.arrays import I32, I64, U8
+from mbtag.base.arrays import I32, I64, U8, Flags
+from mbtag.base.symbols import Column
 
 # 0 is for no character, and for one that has not been looked up yet.
 (
@@ -23,6 +24,7 @@ INVISIBLE = (
     "\u2060\u2061\u2062\u2063\u2064\u2066\u2067\u2068\u2069\ufeff"
 )
 
+_VOWELS = frozenset("aeiouyæøœıəαεηιουωаеиоуыэюяієъ")
 _LISTED = {
     **dict.fromkeys("." + ELLIPSIS, STOP),
     **dict.fromkeys("‽។៕။།॥᠃", TERMINAL),  # their names do not say that they end sentences
@@ -74,6 +76,13 @@ def roles_of(codes: I32) -> U8:
     for code in set(codes[roles == NOTHING].tolist()):
         _roles[code] = role_of(chr(code))
     return _roles[codes]
+
+
+def lack_vowels(words: Column) -> Flags:
+    """For words in lower case, in the Latin, Greek and Cyrillic alphabets."""
+    spelled = (unicodedata.normalize("NFD", word) for word in words.types.tolist())
+    lacks = [max(letters) < "\u0530" and _VOWELS.isdisjoint(letters) for letters in spelled]
+    return np.array(lacks, bool)[words.ids]
 
 
 def sizes_at(text: U8, places: I64) -> I64:

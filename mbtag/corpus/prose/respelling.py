@@ -5,11 +5,13 @@ Only the tokeniser sees the result. Tokens are cut from the text as it was writt
 
 import unicodedata
 from collections.abc import Collection
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from mbtag.base.arrays import I64, U8, Flags, ranges
-from mbtag.base.symbols import Symbols
+from mbtag.base.arrays import I64, U8, Flags, offsets_of, ranges
+from mbtag.base.symbols import Symbols, gather
 from mbtag.corpus.batches import SPACE
 from mbtag.corpus.prose import characters as roles
 from mbtag.corpus.prose.characters import ELLIPSIS, INVISIBLE, codes_at, role_of, roles_of, sizes_at
@@ -36,27 +38,45 @@ _STAND_INS = {
 _ZERO_WIDTH_SPACE = 0x200B
 
 
-def respelled(text: U8, known: Collection[str], fixed: Flags) -> tuple[U8, I64 | None]:
-    """The new text, and where in `text` each of its bytes comes from; None if nothing changed.
+class Respelling(NamedTuple):
+    """The new text is made of pieces. They are the old text and an edit by turns."""
+
+    text: U8
+    offsets: I64  # of the pieces in the new text
+    sources: I64  # [piece] where it begins in the old text
+
+    def origins(self, places: I64) -> I64:
+        """Where these bytes, in rising order, come from. All of an edit comes from its start."""
+        counts = np.diff(np.searchsorted(places, self.offsets))
+        origins = places + (self.sources - self.offsets[:-1]).repeat(counts)
+        edits = ranges(offsets_of(counts)[1:-1:2], counts[1::2])
+        origins[edits] = self.sources[1::2].repeat(counts[1::2])
+        return origins
+
+
+def respelled(text: U8, known: Collection[str], fixed: Flags) -> tuple[Respelling, Flags]:
+    """The new text, and which of its bytes are `fixed`.
 
     `known` has the signs that the corpus teaches, which stay as they are. So do `fixed` bytes.
     """
-    starts, ends, spellings = _edits(text, known)
+    starts, ends, spellings = _edits(text, frozenset(known))
     free = np.flatnonzero(~fixed[starts])
+    free = free[np.argsort(starts[free])]
     starts, ends, spellings = starts[free], ends[free], spellings.take(free)
-    if not len(starts):
-        return text, None
-    lengths = np.diff(spellings.offsets)
-    counts = np.ones(len(text), np.int64)
-    counts[ranges(starts, ends - starts)] = 0
-    counts[starts] = lengths
-    origins = np.arange(len(text)).repeat(counts)
-    new = text[origins]
-    new[ranges(np.searchsorted(origins, starts), lengths)] = spellings.data
-    return new, origins
+    sources = np.append(0, np.stack([starts, ends], axis=1))
+    firsts, lasts = sources.copy(), np.append(sources[1:], len(text))
+    # The spellings are put after the text, so that each piece is a range of one array.
+    firsts[1::2], lasts[1::2] = (
+        len(text) + spellings.offsets[:-1],
+        len(text) + spellings.offsets[1:],
+    )
+    new = gather(np.append(text, spellings.data), firsts, lasts)
+    marks = np.append(fixed, np.zeros(len(spellings.data), bool)).view(np.uint8)
+    respelling = Respelling(text=new.data, offsets=new.offsets, sources=sources)
+    return respelling, gather(marks, firsts, lasts).data.view(bool)
 
 
-def _edits(text: U8, known: Collection[str]) -> tuple[I64, I64, Symbols]:
+def _edits(text: U8, known: frozenset[str]) -> tuple[I64, I64, Symbols]:
     """Byte ranges that do not overlap, and what takes the place of each."""
     wanted = text >= 0xC2
     for sign in "?!:;,[]{}.":
@@ -90,7 +110,8 @@ def _edits(text: U8, known: Collection[str]) -> tuple[I64, I64, Symbols]:
     return starts[kept], ends[kept], Symbols.of(spellings).take(ids[kept])
 
 
-def _stand_in(sign: str, known: Collection[str]) -> str | None:
+@lru_cache(1 << 10)
+def _stand_in(sign: str, known: frozenset[str]) -> str | None:
     """None if the sign stays."""
     if sign in INVISIBLE:
         return ""

@@ -4,7 +4,7 @@ A rule finds some units, and says what may follow them. Later rules overrule ear
 """
 
 from collections.abc import Callable, Collection, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +31,7 @@ from mbtag.corpus.prose.characters import (
     SYLLABLE,
     TERMINAL,
     UNCASED,
+    lack_vowels,
 )
 from mbtag.corpus.prose.habits import (
     ABBREVIATION,
@@ -59,7 +60,7 @@ class Verdict(NamedTuple):
     most: int
 
     def apply(self, after: U8) -> None:
-        after[self.units] = after[self.units].clip(self.least, self.most)
+        after[self.units] = np.minimum(np.maximum(after[self.units], self.least), self.most)
 
 
 def _joins(*units: I64) -> Verdict:
@@ -94,10 +95,10 @@ class Prose:
 
     def find(self, *roles: int) -> I64:
         """The addresses or signs that have one of these roles."""
-        return self._marks[_among(roles)[self._mark_roles]]
+        return self._marks[_among(roles).take(self._mark_roles)]
 
     def is_(self, units: I64, *roles: int) -> Flags:
-        return _among(roles)[self.roles[units]]
+        return _among(roles).take(self.roles.take(units))
 
     def touches(self, units: I64, *roles: int) -> Flags:
         """Whether one of these roles follows without a space."""
@@ -141,15 +142,22 @@ class Prose:
         lasts, going = marks.copy(), np.arange(len(marks))
         for _ in range(_REACH):
             at = lasts[going]
-            is_footnote = (self.gaps[at] == 0) & (self.signs[at + 1] == ord("["))
-            is_footnote &= self.touches(at + 1, NUMBER, SMALL) & self.touches(at + 2, CLOSING)
-            steps = np.where(is_footnote, 3, self.touches(at, CLOSING, RAISED))
+            steps = np.where(self.before_footnote(at), 3, self.touches(at, CLOSING, RAISED))
             lasts[going] += steps
             going = going[steps > 0]
+            if not len(going):
+                break
         return marks, lasts
 
+    def before_footnote(self, units: I64) -> Flags:
+        """Whether `[1]` follows without a space. If the corpus lacks `[`, it is read as `(`."""
+        signs = self.signs[units + 1]
+        opens = (self.gaps[units] == 0) & ((signs == ord("[")) | (signs == ord("(")))
+        return opens & self.touches(units + 1, NUMBER, SMALL) & self.touches(units + 2, CLOSING)
 
-def _among(roles: Collection[int]) -> Flags:
+
+@cache
+def _among(roles: tuple[int, ...]) -> Flags:
     table = np.zeros(N_ROLES, bool)
     table[list(roles)] = True
     return table
@@ -172,6 +180,31 @@ def _stops(prose: Prose) -> Iterator[Verdict]:
     yield _ends(lasts[ends & is_terminal])
     yield _ends(lasts[ends & ~is_terminal & is_clear])
     yield _ends(lasts[ends & ~is_terminal & ~is_clear])
+
+
+def _exclamations(prose: Prose) -> Iterator[Verdict]:
+    """`Yes! We go`: even a corpus that often goes on after such marks may end these."""
+    marks = prose.find(TERMINAL)
+    marks = marks[(prose.gaps[marks] == SPACE) & prose.is_(marks + 1, CAPITAL, CAPITALS)]
+    yield _ends(marks[prose.case(marks + 1) >= LOWER])
+
+
+def _small_letters(prose: Prose) -> Iterator[Verdict]:
+    """No sentence begins with a small letter. After a number, the stop makes an ordinal."""
+    stops = prose.find(STOP)
+    stops = stops[(prose.gaps[stops] == SPACE) & prose.is_(stops + 1, SMALL)]
+    is_short = prose.lengths[stops - 1] <= 2
+    ordinals = stops[is_short & prose.follows(stops, NUMBER) & (prose.gaps[stops - 2] > 0)]
+    yield _joins(ordinals - 1)
+    yield _goes_on(ordinals)
+    yield _goes_on(stops[is_short & prose.follows(stops, *_WORDS)])
+    yield _goes_on(stops[prose.follows(stops, *_WORDS)])
+
+
+def _dashes(prose: Prose) -> Iterator[Verdict]:
+    """A dash between two words ends no sentence, though a hyphen there may begin an item."""
+    dashes = prose.find(DASH)
+    yield _goes_on(dashes[prose.is_(dashes - 1, *_WORDS)] - 1)
 
 
 def _no_capitals(prose: Prose) -> Iterator[Verdict]:
@@ -298,6 +331,17 @@ def _titles(prose: Prose) -> Iterator[Verdict]:
     yield from _shortened(stops[is_title & ~is_clipped & (following <= NAME)], prose)
 
 
+def _without_vowels(prose: Prose) -> Iterator[Verdict]:
+    """`Sgt. Finch` and `TP. HCM`."""
+    stops = prose.word_stops
+    lengths = prose.lengths[stops - 1]
+    is_short = prose.is_(stops - 1, CAPITAL) & (lengths > 1) & (lengths <= _LONGEST_ABBREVIATION)
+    before_capitals = (lengths == 2) & prose.is_(stops + 1, CAPITALS)
+    for fits in (is_short, before_capitals):
+        some = stops[fits & (prose.gaps[stops] == SPACE)]
+        yield from _shortened(some[lack_vowels(prose.units.words.take(some - 1))], prose)
+
+
 def _before_small(prose: Prose) -> Iterator[Verdict]:
     """A short new word whose stop stands before a small letter, a number or a comma."""
     stops = prose.word_stops
@@ -331,6 +375,7 @@ def _last_stops(prose: Prose) -> Iterator[Verdict]:
     yield _cuts(stops[is_last & is_plain & (prose.lengths[stops - 1] > _LONGEST_ABBREVIATION)] - 1)
     begins_line = (prose.gaps[stops - 2] == NEWLINE) & prose.is_(stops - 1, NUMBER)
     yield _cuts(stops[is_last & is_plain & ~begins_line] - 1)
+    yield _cuts(stops[is_last & is_plain & (prose.case(stops - 1) == OPENER)] - 1)
 
 
 def _numbered_items(prose: Prose) -> Iterator[Verdict]:
@@ -344,7 +389,7 @@ def _closers(prose: Prose) -> Iterator[Verdict]:
     marks, lasts = prose.terminals
     yield _goes_on(ranges(marks, lasts - marks))
     yield _goes_on(prose.find(CLOSING, COMMA) - 1)
-    noted = lasts[prose.is_(lasts, RAISED) | (prose.signs[lasts] == ord("]"))]
+    noted = lasts[prose.is_(lasts, RAISED) | ((lasts > marks) & prose.before_footnote(lasts - 3))]
     yield _ends(noted[prose.is_(noted + 1, CAPITAL, CAPITALS) & (prose.gaps[noted] == SPACE)])
 
 
@@ -379,10 +424,14 @@ def _addresses(prose: Prose) -> Iterator[Verdict]:
 
 RULES: dict[str, Callable[[Prose], Iterator[Verdict]]] = {
     "stops": _stops,
+    "exclamations": _exclamations,
+    "small_letters": _small_letters,
+    "dashes": _dashes,
     "hyphens": _hyphens,
     "apostrophes": _apostrophes,
     "elisions": _elisions,
-    "decimals": _within_numbers(b".,'"),
+    "decimals": _within_numbers(b".'"),
+    "decimals_with_commas": _within_numbers(b","),
     "times": _within_numbers(b":"),
     "codes": _codes,
     "ellipses": _ellipses,
@@ -394,6 +443,7 @@ RULES: dict[str, Callable[[Prose], Iterator[Verdict]]] = {
     "single_letters": _single_letters,
     "dotted": _dotted,
     "titles": _titles,
+    "without_vowels": _without_vowels,
     "abbreviations": _flagged(ABBREVIATION),
     "listed": _flagged(LISTED),
     "numbered_items": _numbered_items,

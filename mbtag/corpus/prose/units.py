@@ -75,22 +75,21 @@ class Units(NamedTuple):
 
 def units_of(text: U8, known: Collection[str] = ()) -> Units:
     """`text` is as a `Tokeniser` takes it, and `known` has the signs that a corpus teaches."""
-    inside = within_addresses(text)
-    typed, origins = respelled(text, known, inside)
-    inside = inside if origins is None else inside[origins]
+    respelling, inside = respelled(text, known, within_addresses(text))
+    typed = respelling.text
     spans, signs = np.empty((4, len(typed)), np.int64), np.empty(len(typed), np.int32)
     facts, keys = np.zeros((3, len(typed)), np.uint8), np.empty(3 * len(typed) + 8, np.uint8)
     n_units = _scan(typed, character_table(typed), inside, spans, facts, signs, keys)
     starts, key_starts, key_middles, key_ends = spans[:, :n_units]
     gaps, found, lengths = facts[:, :n_units]
-    starts = starts if origins is None else origins[starts]
+    starts = respelling.origins(starts)
     ends = np.append(starts[1:], len(text))
     ends = np.maximum(ends - (text[ends - 1] <= SPACE), starts)
     # The role of a sign is that of the one that was written, since `«` says more than `"`.
     unsettled = np.flatnonzero(found == roles.NOTHING)
     found[unsettled] = roles_of(codes_at(text, starts[unsettled]))
     _direct_quotes(text, starts, found, gaps)
-    alone = intern(keys, key_starts, key_middles).normalized()
+    whole = intern(keys, key_starts, key_ends)
     return Units(
         starts=starts,
         ends=ends,
@@ -98,9 +97,18 @@ def units_of(text: U8, known: Collection[str] = ()) -> Units:
         roles=found,
         gaps=gaps,
         lengths=lengths,
-        words=alone.retyped(form_of(alone.types, "lower")),
-        keys=intern(keys, key_starts, key_ends),
+        words=_words_in(whole, key_middles - key_starts),
+        keys=whole,
     )
+
+
+def _words_in(keys: Column, sizes: I64) -> Column:
+    """The first `sizes` bytes of each key, in lower case. Each type is spelled only once."""
+    starts, type_sizes = keys.types.offsets[:-1], np.empty(keys.types.size, np.int64)
+    type_sizes[keys.ids] = sizes
+    alone = intern(keys.types.data, starts, starts + type_sizes).normalized()
+    lower = alone.retyped(form_of(alone.types, "lower"))
+    return Column(lower.ids.take(keys.ids), lower.types)
 
 
 def _direct_quotes(text: U8, starts: I64, found: U8, gaps: U8) -> None:
@@ -113,6 +121,10 @@ def _direct_quotes(text: U8, starts: I64, found: U8, gaps: U8) -> None:
     is_double = found[quotes] == roles.QUOTE
     found[quotes[free_before & (gaps[quotes] == 0)]] = roles.OPENING
     found[quotes[~free_before & free_after & (is_double | after_sign)]] = roles.CLOSING
+    # A quote between two spaces shows its side only at the edge of a paragraph.
+    loose = quotes[is_double & (gaps[quotes - 1] > 0) & (gaps[quotes] > 0)]
+    found[loose[gaps[loose - 1] == NEWLINE]] = roles.OPENING
+    found[loose[gaps[loose] == NEWLINE]] = roles.CLOSING
     # Where there are no spaces, the shape must tell.
     enclosed = quotes[~free_before & ~free_after & is_double]
     codes = codes_at(text, starts[enclosed])

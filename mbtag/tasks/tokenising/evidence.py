@@ -135,7 +135,7 @@ def _habits(counts: I64x2) -> U8:
     ).astype(np.uint8)
     cases[(n >= 15) & (25 * counts[_PAUSES] < n)] |= habits.LEADS_ON
     cases[(n > 0) & (n <= 3) & (counts[_PAUSES] == counts[_KEEPS_STOP])] |= habits.SCARCE
-    cases[2 * counts[_KEEPS_STOP] > n] |= habits.ABBREVIATION
+    cases[(n > 0) & (2 * counts[_KEEPS_STOP] >= n)] |= habits.ABBREVIATION
     return cases
 
 

@@ -2,14 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from mbtag.base.arrays import I64, Flags
+from mbtag.base.arrays import I64
 from mbtag.base.errors import require
-from mbtag.base.symbols import Column
 from mbtag.corpus.prose.characters import INVISIBLE, NUMBER
 from mbtag.corpus.prose.units import Units, plain
 
@@ -50,22 +49,36 @@ class SplitRule(NamedTuple):
             return [word.upper() for word in words]
         return [words[0][0].title() + words[0][1:], *words[1:]] if composed[0].isupper() else words
 
-    def endings_in(self, units: Units) -> I64:
-        """For a rule such as that of `'ve`, the last unit of each word that ends so."""
+    @property
+    def clitic(self) -> tuple[str, ...] | None:
+        """For a rule such as that of `n't`: the letters before the sign, the sign, and the rest."""
         match = _CLITIC.fullmatch(self.back)
-        if not match or self.front or not self.has_stem:
-            return np.empty(0, np.int64)
-        letters, sign, ending = match.groups()
-        marks = np.flatnonzero(units.signs[1:-1] == ord(sign)) + 1
-        marks = marks[(units.gaps[marks - 1] == 0) & (units.gaps[marks] == 0)]
-        marks = marks[units.roles[marks - 1] < NUMBER]
-        marks = marks[_are(units.words.take(marks + 1), ending.__eq__)]
-        return marks[_are(units.words.take(marks - 1), lambda word: word.endswith(letters))] + 1
+        return match.groups() if match and self.has_stem and not self.front else None
 
     def check(self) -> None:
         words = (*self.before, *self.after)
         require(len(words) + self.has_stem > 1, "split")
         require(all(word and word == " ".join(word.split()) for word in words), "split")
+
+
+def clitic_endings(splits: Iterable[SplitRule], units: Units) -> Iterator[I64]:
+    """For each rule, the last unit of each word that ends with its clitic, if it has one."""
+    signs = units.signs[1:-1]
+    marks = np.flatnonzero((signs == ord("'")) | (signs == ord("-"))) + 1
+    marks = marks[(units.gaps[marks - 1] == 0) & (units.gaps[marks] == 0)]
+    marks = marks[units.roles[marks - 1] < NUMBER]
+    backs = units.words.take(marks + 1)
+    back_ids = {word: number for number, word in enumerate(backs.types.tolist())}
+    for split in splits:
+        if split.clitic is None:
+            yield marks[:0]
+            continue
+        letters, sign, ending = split.clitic
+        own = marks[(units.signs[marks] == ord(sign)) & (backs.ids == back_ids.get(ending, -1))]
+        if letters:
+            ids, fronts = units.words.take(own - 1)
+            own = own[np.array([word.endswith(letters) for word in fronts.tolist()], bool)[ids]]
+        yield own + 1
 
 
 def splits_for(token: str, words: Sequence[str]) -> Iterator[SplitRule]:
@@ -85,7 +98,3 @@ def _folded(text: str) -> str:
     if text.isascii():
         return text.lower()
     return "".join(letter.lower()[0] for letter in text.translate(_PLAIN))
-
-
-def _are(words: Column, holds: Callable[[str], bool]) -> Flags:
-    return np.fromiter(map(holds, words.types.tolist()), bool)[words.ids]

@@ -12,6 +12,7 @@ from mbtag.base.arrays import I32, I64, U8, offsets_of, ranges
 from mbtag.base.errors import ModelError, require
 from mbtag.base.symbols import Column
 from mbtag.corpus.batches import NEWLINE, SPACE
+from mbtag.corpus.prose.characters import COMMA, NUMBER, STOP
 from mbtag.corpus.prose.habits import WordHabits
 from mbtag.corpus.prose.rules import Prose, apply_rules
 from mbtag.corpus.prose.units import JOIN, TOKEN_END, Units, units_of
@@ -19,16 +20,18 @@ from mbtag.corpus.spacing import Division
 from mbtag.corpus.unicode_breaks import RuleTokeniser
 from mbtag.tagging.forest.passes import TokenBatch
 from mbtag.tagging.forest.tagger import ForestTagger
-from mbtag.tasks.tokenising.cases import COLUMNS, cases_of, within_clauses
+from mbtag.tasks.tokenising.cases import COLUMNS, cases_of
 from mbtag.tasks.tokenising.first_format import missing_fields
 from mbtag.tasks.tokenising.packing import compress, decompress
-from mbtag.tasks.tokenising.splits import SplitRule
+from mbtag.tasks.tokenising.splits import SplitRule, clitic_endings
 
 # A tag is what follows the unit, plus N_ENDS times the number of the split, from 1, that applies to
 # the token that the unit ends.
 N_ENDS = 3
 
-_SURE = 0.99
+# After each pass but the last, a tag as likely as this is final. Later passes would hardly ever
+# change it, and they take most of the time.
+_SURE = 0.98, 0.9
 _LONGEST = 8  # units that a split may draw together
 _words_of = lru_cache(1 << 14)(SplitRule.apply)
 
@@ -70,15 +73,18 @@ class LearntTokeniser:
 
     def _label(self, forest: ForestTagger, units: Units, habits: U8) -> I32:
         cases = cases_of(units, habits)
-        if len(forest.reminders.keys) or SPACE in self.joiners or len(forest.columns) == 1:
+        if len(forest.reminders.keys) or len(forest.columns) == 1:
             return forest.label(cases).ids
-        plain = within_clauses(units)
+        # `Prof.` and `10 000` may be one token each, though their first units seldom begin one.
+        following = np.roll(units.roles, -1)
+        may_settle = (units.roles >= NUMBER) | (following != STOP) | (units.gaps > 0)
+        may_settle &= (units.roles != NUMBER) | (following != NUMBER)
 
         def settle(number: int, batch: TokenBatch) -> None:
-            """Most units are such words, and later passes hardly ever change a sure one."""
-            if number == 0:
-                found = batch.candidates
-                found.running[plain & (found.probabilities[found.offsets[:-1]] > _SURE)] = 1
+            if number < len(_SURE):
+                found, cases = batch.candidates, batch.candidates.open_cases()
+                is_sure = found.probabilities[found.offsets[cases]] > _SURE[number]
+                found.running[cases[is_sure & may_settle[cases]]] = 1
 
         candidates = forest.decode(cases, 1, settle)
         return candidates.classes[candidates.offsets[:-1]]
@@ -88,13 +94,19 @@ class LearntTokeniser:
 
     def read_tags(self, text: U8, units: Units, tags: I32) -> tuple[U8, I32]:
         """What follows each unit, and the split of the token that it ends."""
-        splits, ends = np.divmod(tags, N_ENDS)
-        after, gaps = ends.astype(np.uint8), text[units.ends]
-        for number in self.sure_splits:
-            splits[self.splits[number].endings_in(units)] = number + 1
+        splits = tags // N_ENDS
+        after, gaps = (tags - N_ENDS * splits).astype(np.uint8), text[units.ends]
+        endings = clitic_endings((self.splits[number] for number in self.sure_splits), units)
+        for number, lasts in zip(self.sure_splits, endings, strict=False):
+            splits[lasts] = number + 1
         # Of signs that it never saw in a word, the forest can only guess.
-        apart = (units.signs > 0) & ~np.isin(units.signs, self.joiners)
+        apart = units.signs > 0
+        signs = np.flatnonzero(apart)
+        apart[signs] = ~np.isin(units.signs[signs], self.joiners)
         apart[:-1] |= apart[1:]
+        # A comma that is cut from one number is cut from the next, or `,5` would be a token.
+        commas = signs[units.roles[signs] == COMMA]
+        apart[commas[(units.roles[commas - 1] == NUMBER) & (after[commas - 1] != JOIN)]] = True
         # The tag for n't is on its last unit, and implies that the units before it join.
         tokens = np.flatnonzero(splits)
         reach = np.minimum(self._reaches[splits[tokens] - 1], tokens)

@@ -23,7 +23,7 @@ from mbtag.tagging.recipes import built_in
 from mbtag.tagging.reminders import SMALL_CORPUS, find_reminders
 from mbtag.tasks.tokenising.cases import COLUMNS, cases_of, within_clauses
 from mbtag.tasks.tokenising.evidence import corpus_habits
-from mbtag.tasks.tokenising.splits import SplitRule, splits_for
+from mbtag.tasks.tokenising.splits import SplitRule, clitic_endings, splits_for
 from mbtag.tasks.tokenising.tokeniser import N_ENDS, LearntTokeniser
 from mbtag.tasks.tokenising.usual_spacing import with_usual_spacing
 
@@ -179,8 +179,7 @@ def _has_sentences(units: Units, after: U8) -> bool:
 
 def _sure_splits(splits: tuple[SplitRule, ...], units: Units, tags: I32) -> tuple[int, ...]:
     sure = []
-    for number, split in enumerate(splits):
-        lasts = split.endings_in(units)
+    for number, lasts in enumerate(clitic_endings(splits, units)):
         # A corpus may write the same clitic as a token of its own, too.
         made = (tags[lasts] >= N_ENDS) | (tags[lasts - 2] != JOIN)
         if len(made) >= 2 and made.mean() >= 0.8:
@@ -201,10 +200,12 @@ def _choose_splits(
     cases = [(form, tuple(spelled[a:b])) for form, (a, b) in zip(forms, spans, strict=True)]
     options = {case: list(splits_for(*case)) for case in dict.fromkeys(cases)}
     shared = Counter(split for splits in set(map(tuple, options.values())) for split in splits)
-    chosen = {
-        case: max(reversed(splits), key=shared.__getitem__, default=None)
-        for case, splits in options.items()
-    }
+
+    def merit(split: SplitRule) -> tuple[bool, int]:
+        """`you're` is a case of `'re` rather than of `you`, since any word may take the clitic."""
+        return split.clitic is not None and shared[split] > 1, shared[split]
+
+    chosen = {case: max(reversed(own), key=merit, default=None) for case, own in options.items()}
     used = sorted(split for case in cases if (split := chosen[case]))  # not in the corpus's order
     uses = Counter(used).most_common(_MAX_SPLITS)
     kept = tuple(split for i, (split, n) in enumerate(uses) if n > 1 or i < _FEW_SPLITS)
