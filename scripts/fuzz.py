@@ -343,6 +343,17 @@ def readers():
             ['Mr. Owl didn\'t sleep, "at 3.5 a.m."\nSee a@b.example!\n\nCafé 字字。Next one.\n'],
             for_corpus("raw", "forest.mbt"),
         ),
+        "raw-options": (
+            ["Owls\n\n« We go. » A gar-\nden, 3,5 km…[1]\r\n- YOU'RE at http://a.org/(b)\n"],
+            [
+                f"tag forest.mbt input --format raw {flags}"
+                for flags in ("--offsets", "--sentence-per-line", "--sentence-per-line --offsets")
+            ],
+        ),
+        "abbreviations": (
+            ["Prof.  # a title\nz. B.\n\nPh.D\n"],
+            ["tag forest.mbt raw.txt --abbreviations input"],
+        ),
         "letters": (
             ["action\tac-tion\nactor\tac-tor\ncafé\tca-fé\n", "ac-tion\nad-mit\n", "cat\tk a t\n"],
             for_corpus("letters", "letters.mbt"),
