@@ -201,12 +201,6 @@ def _small_letters(prose: Prose) -> Iterator[Verdict]:
     yield _goes_on(stops[prose.follows(stops, *_WORDS)])
 
 
-def _dashes(prose: Prose) -> Iterator[Verdict]:
-    """A dash between two words ends no sentence, though a hyphen there may begin an item."""
-    dashes = prose.find(DASH)
-    yield _goes_on(dashes[prose.is_(dashes - 1, *_WORDS)] - 1)
-
-
 def _no_capitals(prose: Prose) -> Iterator[Verdict]:
     """Where a paragraph's sentences do not begin with capitals, their marks must do."""
     marks, lasts = prose.terminals
@@ -426,7 +420,6 @@ RULES: dict[str, Callable[[Prose], Iterator[Verdict]]] = {
     "stops": _stops,
     "exclamations": _exclamations,
     "small_letters": _small_letters,
-    "dashes": _dashes,
     "hyphens": _hyphens,
     "apostrophes": _apostrophes,
     "elisions": _elisions,

@@ -73,12 +73,11 @@ class LearntTokeniser:
 
     def _label(self, forest: ForestTagger, units: Units, habits: U8) -> I32:
         cases = cases_of(units, habits)
-        if len(forest.reminders.keys) or len(forest.columns) == 1:
+        if len(forest.reminders.keys) or SPACE in self.joiners or len(forest.columns) == 1:
             return forest.label(cases).ids
-        # `Prof.` and `10 000` may be one token each, though their first units seldom begin one.
+        # `Prof.` may be one token, though a word seldom keeps its stop.
         following = np.roll(units.roles, -1)
         may_settle = (units.roles >= NUMBER) | (following != STOP) | (units.gaps > 0)
-        may_settle &= (units.roles != NUMBER) | (following != NUMBER)
 
         def settle(number: int, batch: TokenBatch) -> None:
             if number < len(_SURE):
