@@ -29,7 +29,7 @@ def train_tokeniser(
     from mbtag.tasks.tokenising.training import learn_tokeniser
 
     if sentences is not None:
-        tokeniser = learn_tokeniser(sentences)
+        tokeniser = learn_tokeniser(sentences._replace(words=sentences.words.normalized()))
     elif base and base.tokeniser is not None:
         tokeniser = LearntTokeniser.unpacked(base.tokeniser)
     elif request.options.abbreviations is None:

@@ -26,7 +26,11 @@ from mbtag.cli.shared.printing import print_json, print_report, table
     "By default 3, 3 and 30.",
 )
 @click.option(
-    "--text", "texts", metavar="FILE", multiple=True, help="Show lines of this text for each sense."
+    "--text",
+    "texts",
+    metavar="FILE",
+    multiple=True,
+    help="Show lines of this text for each sense. May be repeated.",
 )
 @options.input_options
 @options.draw_option

@@ -8,8 +8,9 @@ import numpy as np
 
 from mbtag.base.errors import DataError
 from mbtag.base.progress import notify
-from mbtag.base.sentences import Labeller
-from mbtag.base.symbols import MISSING, Symbols
+from mbtag.base.repeats import without_repeats
+from mbtag.base.sentences import Labeller, Sentences
+from mbtag.base.symbols import MISSING, Column, Symbols
 from mbtag.corpus.lists.word_lists import Entries
 from mbtag.corpus.reading import Corpus
 from mbtag.corpus.request import Field, Request
@@ -18,6 +19,7 @@ from mbtag.features.vocabulary import WordList
 from mbtag.tagging.encoder.recipe import EncoderSetup
 from mbtag.tagging.protocol import Silver
 from mbtag.tagging.recipes import Recipe
+from mbtag.tagging.spelling.respeller import Spelling
 from mbtag.tagging.spelling.training import learn_spelling
 from mbtag.tasks.adapting import BaseModel
 from mbtag.tasks.task import (
@@ -75,7 +77,7 @@ def learn_cascade(
     n_columns = sum(len(step.fields) for step in steps)
     sentences = as_tagged = corpus.inputs(request)
     first = corpus.sentences.columns[steps[0].fields[0].name]
-    spelling = cache(partial(learn_spelling, sentences, first, equivalences))
+    spelling = cache(partial(_spelling_of, sentences, first, equivalences))
     filled: list[Field] = []
     labellers, n_repeats = [], 0
     for task, labels in steps:
@@ -125,6 +127,14 @@ def learn_cascade(
         for field in features
     }
     return Cascade(labellers=labellers, features=tuple(features), counts=counts, tag_sets=tag_sets)
+
+
+def _spelling_of(
+    sentences: Sentences, tags: Column, equivalences: Sequence[Sequence[str]]
+) -> Spelling:
+    """Copies of a sentence count once, as they do for the tagger."""
+    kept = without_repeats(sentences, tags)
+    return learn_spelling(sentences.take(kept), tags.take(sentences.tokens_of(kept)), equivalences)
 
 
 def _placed(

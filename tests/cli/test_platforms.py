@@ -72,7 +72,7 @@ def test_windows_expands_arguments_and_ends_quietly_at_a_closed_output(
     monkeypatch, filename, status
 ):
     def make_context(_name, arguments):
-        assert arguments == [str(ROOT / "data/test.conllu"), str(ROOT / "data/train.conllu")]
+        assert arguments == sorted(map(str, ROOT.glob("data/t*.conllu")))
         raise OSError(errno.EINVAL, "Invalid argument", filename)
 
     monkeypatch.setattr(cli, "_ON_WINDOWS", True)

@@ -183,11 +183,12 @@ def test_keys_are_those_in_saved_models():
 
 
 def test_explain_says_when_a_reminder_decided(mbtag, tmp_path):
-    corpus, path = tmp_path / "three.conllu", tmp_path / "three.mbt"
-    blocks = (DATA / "train.conllu").read_text("utf-8").split("\n\n")[:3]
-    corpus.write_text("\n\n".join(blocks) + "\n\n", "utf-8")
+    corpus, path = tmp_path / "odd.conllu", tmp_path / "odd.mbt"
+    text = (DATA / "train.conllu").read_text("utf-8")
+    corpus.write_text(text.replace("\tthe\tthe\tDET\t", "\tthe\tthe\tNOUN\t", 1), "utf-8")
     api.train(corpus).save(path)
-    (line,) = (i for i, row in enumerate(corpus.read_text().splitlines(), 1) if "\tOwls\t" in row)
+    rows = corpus.read_text("utf-8").splitlines()
+    (line,) = (i for i, row in enumerate(rows, 1) if "\tthe\tNOUN\t" in row)
     arguments = "explain", path, "--at", f"{corpus}:{line}"
     (report,) = json.loads(mbtag(*arguments, "--json").stdout)
     assert report["remembered"] and report["winner"] != "NOUN"

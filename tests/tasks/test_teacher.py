@@ -77,7 +77,7 @@ def test_only_gold_tokens_fit_the_weights(gold, teacher, raw, monkeypatch):
         return fit(evidence, cases, *others)
 
     monkeypatch.setattr(training, "fit", counting)
-    train(gold, teacher=teacher, raw=raw)
+    train(gold, teacher=teacher, raw=raw, tokeniser=False)
     assert 0 < max(n_examples) <= sum(map(len, gold))
 
 

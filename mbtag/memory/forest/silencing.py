@@ -22,7 +22,9 @@ def silenced(weights: Sequence[Weights], trials: Sequence[Trials], least: float)
     """
     effects = np.zeros((len(weights[-1].votes), weights[-1].votes.shape[1] // N_BUCKETS))
     for number, own in enumerate(weights):
-        found = _sways(own, [one for one in trials if one.number == number])
+        found = _effects(own, [one for one in trials if one.number == number])
+        # Where the first two candidates always tie, the effects say nothing of the others.
+        found[found.max(axis=1, initial=0) < least] = np.inf
         effects[:, : found.shape[1]] = np.maximum(effects[:, : found.shape[1]], found)
     is_kept = (effects >= least).repeat(N_BUCKETS, axis=1)
     return [
@@ -31,7 +33,7 @@ def silenced(weights: Sequence[Weights], trials: Sequence[Trials], least: float)
     ]
 
 
-def _sways(weights: Weights, trials: Sequence[Trials]) -> F64x2:
+def _effects(weights: Weights, trials: Sequence[Trials]) -> F64x2:
     """By group and level, in one pass. Without enough cases to tell, they are infinite."""
     n_groups, n_levels = len(weights.votes), weights.votes.shape[1] // N_BUCKETS
     squares, n_cases = np.zeros((n_groups, n_levels)), np.zeros((n_groups, 1))
