@@ -23,7 +23,7 @@ from mbtag.corpus.lists.counts import WordCounts
 from mbtag.corpus.reading import read_batches
 from mbtag.corpus.request import Request
 from mbtag.discovery import morphs, paradigms
-from mbtag.discovery.network import Network
+from mbtag.discovery.network import SmallNetwork
 from mbtag.discovery.paradigms import induction
 from mbtag.discovery.spelling import Runs
 from mbtag.discovery.text import RawText
@@ -50,7 +50,7 @@ def fit(sources, n_units, penalty):
     learner = MLPClassifier((n_units,), "tanh", random_state=0, **settings)
     learner.fit((measures - mean) / spread, answers)
     hidden = learner.coefs_[0] / spread[:, np.newaxis]
-    return Network(
+    return SmallNetwork(
         np.vstack([hidden, learner.intercepts_[0] - mean @ hidden]).astype(np.float32),
         np.append(learner.coefs_[1], learner.intercepts_[1]).astype(np.float32),
     )

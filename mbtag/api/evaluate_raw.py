@@ -16,7 +16,7 @@ from mbtag.base.version import __version__
 from mbtag.corpus.reading import Corpus, CorpusInput, input_name, read_corpus
 from mbtag.corpus.request import Field, Request
 from mbtag.corpus.spacing import TOKEN, Tokens
-from mbtag.metrics.alignment import Spans, partners_of, span_f1
+from mbtag.metrics.alignment import TextSpans, partners_of, span_f1
 from mbtag.metrics.attachment import Attachments
 from mbtag.metrics.ud import ud_scores
 from mbtag.tasks.columns import ALL, check_gold, label_fields
@@ -79,7 +79,7 @@ def _read(given: CorpusInput, fields: Sequence[Field], reading: dict[str, Any]) 
 
 
 def _report(gold: Corpus, answers: Corpus, fields: Sequence[Field], model: str) -> dict[str, Any]:
-    expected, found = Spans.of(gold.sentences), Spans.of(answers.sentences)
+    expected, found = TextSpans.of(gold.sentences), TextSpans.of(answers.sentences)
     if expected.text != found.text:
         at = len(os.path.commonprefix([expected.text, found.text]))  # noqa: RUF071 (it is no path)
         word = np.searchsorted([word.end for word in expected.words[:-1]], at, side="right")

@@ -15,7 +15,7 @@ _OPEN_LIST, _CLOSE_LIST, _OPEN_OBJECT, _CLOSE_OBJECT = b"[]{}"
 _BAD = -1
 
 
-class Lists(NamedTuple):
+class JsonLists(NamedTuple):
     """A string's range is without its quotes, and that of null is empty.
 
     Where a record lacks an optional list, its items start at MISSING.
@@ -28,7 +28,7 @@ class Lists(NamedTuple):
     fault: int  # where the first line begins that is not as expected, or -1
 
 
-def find_lists(data: U8, keys: Symbols, n_required: int) -> Lists:
+def find_lists(data: U8, keys: Symbols, n_required: int) -> JsonLists:
     """Every line must be blank, or an object with lists of one length under these keys.
 
     Only the first `n_required` keys must be there.
@@ -39,7 +39,7 @@ def find_lists(data: U8, keys: Symbols, n_required: int) -> Lists:
     lasts = np.empty(keys.size, np.int64)
     n = _scan(data, keys, n_required, starts, ends, offsets, closings, lasts)
     fault, n = (~n, 0) if n < 0 else (-1, n)
-    return Lists(
+    return JsonLists(
         starts=starts[:, : offsets[n]],
         ends=ends[:, : offsets[n]],
         offsets=offsets[: n + 1],
@@ -171,7 +171,7 @@ def _scan(
     closings: I64,
     lasts: I64,
 ) -> int:
-    """Fill the arrays of `Lists`. Returns the number of records, or ~ the start of a bad line.
+    """Fill the arrays of `JsonLists`. Returns the number of records, or ~ the start of a bad line.
 
     `lasts` [key] is room to work in.
     """

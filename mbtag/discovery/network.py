@@ -13,14 +13,14 @@ from mbtag.base.arrays import F32, F64, F32x2
 from mbtag.base.errors import require
 
 
-class Network(NamedTuple):
+class SmallNetwork(NamedTuple):
     hidden: F32x2  # [measure and then the bias, unit]
     output: F32  # [unit and then the bias]
 
     @staticmethod
-    def read(path: Path) -> "Network":
+    def read(path: Path) -> "SmallNetwork":
         weights = json.loads(path.read_text("utf-8"))
-        return Network(*(np.array(weights[name], np.float32) for name in Network._fields))
+        return SmallNetwork(*(np.array(weights[name], np.float32) for name in SmallNetwork._fields))
 
     def probabilities(self, measures: F32x2) -> F64:
         units = np.tanh(measures @ self.hidden[:-1] + self.hidden[-1])

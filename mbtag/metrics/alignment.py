@@ -22,7 +22,7 @@ class Word(NamedTuple):
     lower: str
 
 
-class Spans(NamedTuple):
+class TextSpans(NamedTuple):
     """A division of a text."""
 
     text: str  # without spaces
@@ -31,14 +31,14 @@ class Spans(NamedTuple):
     words: list[Word]
 
     @staticmethod
-    def of(sentences: Sentences) -> "Spans":
+    def of(sentences: Sentences) -> "TextSpans":
         tokens = Tokens.of(sentences)
         forms = list(map(_without_spaces, tokens.forms.tolist()))
         edges, owners = offsets_of(list(map(len, forms))), owners_of(tokens.words)
         is_part = np.diff(tokens.words)[owners] > 1
         lowers = [_without_spaces(word).lower() for word in sentences.words.tolist()]
         starts, ends = edges[owners].tolist(), edges[owners + 1].tolist()
-        return Spans(
+        return TextSpans(
             text="".join(forms),
             tokens=edges,
             sentences=edges[np.searchsorted(tokens.words, sentences.offsets)],

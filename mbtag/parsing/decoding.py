@@ -14,12 +14,12 @@ from mbtag.memory.forest.fitted_votes import FittedForest, Scorer
 from mbtag.memory.forest.matching import Matcher
 from mbtag.memory.forest.packed_votes import MAX_CLASSES, PackedScorer
 from mbtag.parsing.attributes import Words
-from mbtag.parsing.features import Layout
+from mbtag.parsing.features import ParserLayout
 from mbtag.parsing.oracle import Oracle, find_cheapest, follow
 from mbtag.parsing.table import HEAD
 from mbtag.parsing.transitions import (
+    MoveBatch,
     State,
-    Step,
     attach,
     choose,
     find_possible,
@@ -37,15 +37,15 @@ class Parse(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Classifier:
+class MoveClassifier:
     """A forest, and the features that it tests."""
 
     trees: tuple[str, ...]
     fitted: FittedForest
 
     @cached_property
-    def layout(self) -> Layout:
-        return Layout.of(self.trees)
+    def layout(self) -> ParserLayout:
+        return ParserLayout.of(self.trees)
 
     @cached_property
     def _matcher(self) -> Matcher:
@@ -68,11 +68,13 @@ class Classifier:
         require(np.array_equal(self.fitted.forest.levels, self.layout.levels), "trees")
 
 
-def cases_of(layout: Layout, state: State, step: Step) -> I32x2:
+def cases_of(layout: ParserLayout, state: State, step: MoveBatch) -> I32x2:
     return layout.plan.cases(state.table, state.tops[step.sentences], state.fronts[step.sentences])
 
 
-def decide(classifier: Classifier, state: State, step: Step, wanted: Oracle | None) -> I32x2:
+def decide(
+    classifier: MoveClassifier, state: State, step: MoveBatch, wanted: Oracle | None
+) -> I32x2:
     """Choose the moves of a step, among those nearest to any `wanted` arcs. Returns its cases."""
     cases = cases_of(classifier.layout, state, step)
     if wanted:
@@ -85,7 +87,7 @@ def decide(classifier: Classifier, state: State, step: Step, wanted: Oracle | No
 
 
 def run(
-    state: State, decide: Callable[[Step, Oracle | None], object], oracle: Oracle | None
+    state: State, decide: Callable[[MoveBatch, Oracle | None], object], oracle: Oracle | None
 ) -> Parse:
     """The one loop of parsing, training and explaining. `decide` chooses the moves of a step."""
     lengths = np.diff(state.tops, append=len(state.table) - 1)
@@ -94,7 +96,7 @@ def run(
     sentences = waiting[:0]
     while len(sentences) or len(waiting):
         room = AT_ONCE - len(sentences)
-        step, waiting = Step.of(np.append(sentences, waiting[:room])), waiting[room:]
+        step, waiting = MoveBatch.of(np.append(sentences, waiting[:room])), waiting[room:]
         n_finished = 0
         while not n_finished:
             decide(step, oracle)
@@ -122,6 +124,6 @@ def _attach_all(table: I32x2, heads: I32) -> None:
             attach(table, token, heads[token])
 
 
-def relation_cases(layout: Layout, table: I32x2, tokens: I64) -> I32x2:
+def relation_cases(layout: ParserLayout, table: I32x2, tokens: I64) -> I32x2:
     own = tokens.astype(np.int32)
     return layout.plan.cases(table, own, own)

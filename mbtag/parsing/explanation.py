@@ -11,13 +11,13 @@ from mbtag.base.symbols import Column
 from mbtag.memory.forest.trees import ABOVE, FEATURE, TOP
 from mbtag.memory.trie import ROOT
 from mbtag.parsing.attributes import AGREEING, ATTRIBUTES
-from mbtag.parsing.decoding import Classifier, decide, finished_table, relation_cases
-from mbtag.parsing.features import COMPARISON, DISTANCES, MOST_BETWEEN, Layout
+from mbtag.parsing.decoding import MoveClassifier, decide, finished_table, relation_cases
+from mbtag.parsing.features import COMPARISON, DISTANCES, MOST_BETWEEN, ParserLayout
 from mbtag.parsing.oracle import Oracle
 from mbtag.parsing.parser import Parser
 from mbtag.parsing.pointer import SURENESS
 from mbtag.parsing.table import FOLLOWER, MOST_COUNTED, NO_VALUE, POINTED, RIVAL, SET_SIZE
-from mbtag.parsing.transitions import SHIFT, State, Step, arc_of
+from mbtag.parsing.transitions import SHIFT, MoveBatch, State, arc_of
 
 Report = dict[str, Any]  # in JSON's types
 
@@ -49,7 +49,7 @@ _LINKS = {
 }
 
 
-class Decision(NamedTuple):
+class MoveChoice(NamedTuple):
     """A move, as things stood before it."""
 
     arcs: dict[int, tuple[int, int] | None]  # for each possible move, its dependent and head
@@ -63,7 +63,9 @@ def explain(parser: Parser, sentence: Sentences, roles: Mapping[str, Column], to
     """For a batch of one sentence. Words are numbered from 1, as in CoNLL-U."""
     words, decisions = parser.read(sentence, roles), []
 
-    def record(classifier: Classifier, state: State, step: Step, wanted: Oracle | None) -> None:
+    def record(
+        classifier: MoveClassifier, state: State, step: MoveBatch, wanted: Oracle | None
+    ) -> None:
         case = decide(classifier, state, step, wanted)
         possible = [move for move in range(step.chances.shape[1]) if step.allowed[0] >> move & 1]
         arcs = {move: None if move == SHIFT else arc_of(state, 0, move) for move in possible}
@@ -71,7 +73,7 @@ def explain(parser: Parser, sentence: Sentences, roles: Mapping[str, Column], to
         # A shift passes over the arcs that the word on top of the stack could have had.
         if (arcs[chosen] or state.tops)[0] == token:
             seen = classifier.layout.plan.words_of(state.table, state.tops, state.fronts)[:, 0]
-            decisions.append(Decision(arcs, chosen, step.chances[0].copy(), case, seen))
+            decisions.append(MoveChoice(arcs, chosen, step.chances[0].copy(), case, seen))
 
     heads = parser.find_heads(words, decide=record).heads
     speaker = _Speaker(parser, sentence.words.tolist())
@@ -86,7 +88,7 @@ def explain(parser: Parser, sentence: Sentences, roles: Mapping[str, Column], to
     return {"moves": moves, "naming": _choice(speaker, parser.namer, names, chances, case, seen)}
 
 
-def _move(speaker: "_Speaker", classifier: Classifier, decision: Decision) -> Report:
+def _move(speaker: "_Speaker", classifier: MoveClassifier, decision: MoveChoice) -> Report:
     def name(arc: tuple[int, int] | None) -> str:
         return "{} depends on {}".format(*map(speaker.word, arc)) if arc else "read on"
 
@@ -101,7 +103,7 @@ def _move(speaker: "_Speaker", classifier: Classifier, decision: Decision) -> Re
 
 def _choice(
     speaker: "_Speaker",
-    classifier: Classifier,
+    classifier: MoveClassifier,
     names: dict[int, str],
     chances: F32,
     case: I32x2,
@@ -136,7 +138,7 @@ def _choice(
     return {"options": options[:5], "patterns": patterns}
 
 
-def _path(layout: Layout, level: int) -> list[int]:
+def _path(layout: ParserLayout, level: int) -> list[int]:
     """The features from the root of a tree down to a level."""
     above, feature = layout.levels[level, [ABOVE, FEATURE]].tolist()
     return [*(_path(layout, above) if above != TOP else []), feature]
@@ -152,7 +154,7 @@ class _Speaker(NamedTuple):
         is_repeated = self.forms.count(self.forms[token]) > 1
         return f"“{self.forms[token]}”" + (f" ({token + 1})" if is_repeated else "")
 
-    def clause(self, layout: Layout, feature: int, value: int, words: I32) -> str:
+    def clause(self, layout: ParserLayout, feature: int, value: int, words: I32) -> str:
         name, (_, first, last) = layout.names[feature], layout.plan.features[feature].tolist()
         if match := COMPARISON.fullmatch(name):
             return self._compared(match[1], layout, words, (first, last), int(value))
@@ -163,13 +165,13 @@ class _Speaker(NamedTuple):
             return f"{self._route(layout, words, first)} is {subject}"
         return f"{subject} {self._predicate(column, int(value))}"
 
-    def _place(self, layout: Layout, words: I32, number: int) -> str:
+    def _place(self, layout: ParserLayout, words: I32, number: int) -> str:
         """A word by its spelling, or if there is none, by where it was looked for."""
         if words[number] < len(self.forms):
             return self.word(words[number])
         return self._route(layout, words, number)
 
-    def _route(self, layout: Layout, words: I32, number: int) -> str:
+    def _route(self, layout: ParserLayout, words: I32, number: int) -> str:
         """Such as `the head of “owl”`."""
         if number < 2:
             return ("the word", "the next word")[number]
@@ -200,7 +202,7 @@ class _Speaker(NamedTuple):
         return f"has {' and '.join(members) or 'nothing'} on its {side}"
 
     def _compared(
-        self, kind: str, layout: Layout, words: I32, pair: tuple[int, int], value: int
+        self, kind: str, layout: ParserLayout, words: I32, pair: tuple[int, int], value: int
     ) -> str:
         one, other = (self._place(layout, words, number) for number in pair)
         lacking = [words[number] == len(self.forms) for number in pair]

@@ -36,7 +36,7 @@ _WORDS = {
 _UNREADABLE = (*LINKS, "verbs", "marks", "inflection")  # they have no bound, so no tree tests them
 
 
-class Plan(NamedTuple):
+class FeaturePlan(NamedTuple):
     """How to compute the features. Words 0 and 1 are s0 and b0."""
 
     words: I32x2  # [word - 2] an earlier word, and the link to follow from it
@@ -56,13 +56,13 @@ class Plan(NamedTuple):
         return words
 
 
-class Layout(NamedTuple):
+class ParserLayout(NamedTuple):
     names: list[str]  # [feature]
-    plan: Plan
+    plan: FeaturePlan
     levels: I32x2  # as in a Forest
 
     @staticmethod
-    def of(trees: Sequence[str]) -> "Layout":
+    def of(trees: Sequence[str]) -> "ParserLayout":
         """A tree is its features, root first, separated by spaces."""
         names: dict[str, int] = {}
         numbered = [[names.setdefault(name, len(names)) for name in t.split()] for t in trees]
@@ -87,8 +87,8 @@ class Layout(NamedTuple):
             return _VALUE, word(path), COLUMNS.index(column)
 
         features = np.array(list(map(feature, names)), np.int32).reshape(-1, 3)
-        plan = Plan(words=np.array(list(words), np.int32).reshape(-1, 2), features=features)
-        return Layout(list(names), plan, plan_levels([(0, tree) for tree in numbered]))
+        plan = FeaturePlan(words=np.array(list(words), np.int32).reshape(-1, 2), features=features)
+        return ParserLayout(list(names), plan, plan_levels([(0, tree) for tree in numbered]))
 
 
 def _agreement(one: int, other: int) -> int:
@@ -119,7 +119,7 @@ def _compare(table: I32x2, kind: int, one: int, other: int) -> int:
 
 
 @kernel
-def _follow_links(plan: Plan, table: I32x2, words: I32x2) -> None:
+def _follow_links(plan: FeaturePlan, table: I32x2, words: I32x2) -> None:
     """Fill in `words[word, case]` after its first two rows."""
     for word in range(len(plan.words)):
         sources, link = words[plan.words[word, 0]], unsigned(plan.words[word, 1])
@@ -128,7 +128,7 @@ def _follow_links(plan: Plan, table: I32x2, words: I32x2) -> None:
 
 
 @kernel
-def _describe(plan: Plan, table: I32x2, words: I32x2, cases: I32x2) -> None:
+def _describe(plan: FeaturePlan, table: I32x2, words: I32x2, cases: I32x2) -> None:
     """Fill in `cases[feature, case]` from `words[word, case]`."""
     for feature in range(len(cases)):
         kind, last = plan.features[feature, 0], unsigned(plan.features[feature, 2])

@@ -16,8 +16,8 @@ from mbtag.parsing.transitions import (
     N_MOVES,
     RIGHT_ARC,
     SHIFT,
+    MoveBatch,
     State,
-    Step,
     arc_of,
     possible_moves,
 )
@@ -126,7 +126,7 @@ def find_cheapest(oracle: Oracle, state: State, sentences: I32, cheapest: I32) -
 
 
 @kernel
-def follow(oracle: Oracle, state: State, step: Step) -> None:
+def follow(oracle: Oracle, state: State, step: MoveBatch) -> None:
     """Update the oracle for the moves in `step.chosen`, before they are made."""
     for case in range(len(step.sentences)):
         sentence, move = step.sentences[case], step.chosen[case]

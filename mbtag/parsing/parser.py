@@ -14,7 +14,7 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, Index, Symbols
 from mbtag.parsing.attributes import Values, Words, guesser_input
 from mbtag.parsing.decoding import (
-    Classifier,
+    MoveClassifier,
     Parse,
     decide,
     finished_table,
@@ -23,7 +23,7 @@ from mbtag.parsing.decoding import (
 )
 from mbtag.parsing.oracle import Oracle
 from mbtag.parsing.pointer import Pointer
-from mbtag.parsing.transitions import N_MOVES, State, Step
+from mbtag.parsing.transitions import N_MOVES, MoveBatch, State
 from mbtag.parsing.trees import with_given
 from mbtag.tagging.protocol import SupervisedTagger
 
@@ -33,7 +33,7 @@ _WORDS_AT_ONCE = 1000
 # Of the log odds of a confidence. They were chosen on the development sets of four treebanks.
 _SLOPE, _SHIFT = 0.7, -0.4
 
-Decide = Callable[[Classifier, State, Step, Oracle | None], object]
+Decide = Callable[[MoveClassifier, State, MoveBatch, Oracle | None], object]
 
 
 class Given(NamedTuple):
@@ -54,8 +54,8 @@ class Parser:
     relations: Symbols  # that of roots, and then those of other words, commonest first
     guesser: SupervisedTagger
     values: Values
-    mover: Classifier  # of moves
-    namer: Classifier  # of relations; its class i is relation i + 1
+    mover: MoveClassifier  # of moves
+    namer: MoveClassifier  # of relations; its class i is relation i + 1
     pointer: Pointer | None = None
 
     @cached_property

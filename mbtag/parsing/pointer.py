@@ -39,7 +39,7 @@ class Pointed(NamedTuple):
         self.sureness[tokens] = 1 + np.searchsorted(SURENESS, 1 / chances.sum(axis=1))
 
 
-class Network(NamedTuple):
+class PointerNetwork(NamedTuple):
     hidden: F32x2  # [width, 2 x size] for dependents, then for heads
     biases: F32  # [2 x size]
     output: F32x2  # [size, size + 2 x REACH + 1] to what is sought in a head, and to distances
@@ -79,7 +79,7 @@ class Pointer:
     encoder: Encoder
     means: F32  # [width]
     scales: F32  # [width]
-    networks: tuple[Network, ...]  # one for each fold of training; their scores are averaged
+    networks: tuple[PointerNetwork, ...]  # one for each fold of training; their scores are averaged
 
     def point(self, sentences: Sentences) -> Pointed:
         pointed = Pointed.blank(sentences.n_tokens)

@@ -10,7 +10,15 @@ from mbtag.base.arrays import I32, I64, Array, owners_of
 from mbtag.base.parallel import parallel_map
 from mbtag.base.repeats import folds_of
 from mbtag.base.sentences import Sentences
-from mbtag.parsing.pointer import BLOCK, REACH, Network, Pointed, Pointer, arc_scores, pieces_of
+from mbtag.parsing.pointer import (
+    BLOCK,
+    REACH,
+    Pointed,
+    Pointer,
+    PointerNetwork,
+    arc_scores,
+    pieces_of,
+)
 from mbtag.tagging.encoder.devices import one_thread
 from mbtag.tagging.encoder.recipe import EncoderSetup
 
@@ -31,7 +39,7 @@ def train_pointer(setup: EncoderSetup, sentences: Sentences, heads: I32) -> tupl
     targets = np.where(heads == len(heads), np.arange(len(heads)), heads)
     held_out = Pointed.blank(len(heads))
 
-    def run(fold: int) -> Network:
+    def run(fold: int) -> PointerNetwork:
         own = [piece for piece in pieces if fold_of[piece[0]] == fold]
         others = [piece for piece in pieces if fold_of[piece[0]] != fold]
         network = _train(pointer, vectors, targets, others or own, seed=fold)
@@ -43,7 +51,9 @@ def train_pointer(setup: EncoderSetup, sentences: Sentences, heads: I32) -> tupl
     return replace(pointer, networks=tuple(networks)), held_out
 
 
-def _train(pointer: Pointer, vectors: Array, targets: I64, pieces: list[I64], seed: int) -> Network:
+def _train(
+    pointer: Pointer, vectors: Array, targets: I64, pieces: list[I64], seed: int
+) -> PointerNetwork:
     random, width = np.random.default_rng(seed), vectors.shape[1]
     start = (
         random.normal(0, width**-0.5, (width, 2 * _SIZE)),
@@ -63,7 +73,7 @@ def _train(pointer: Pointer, vectors: Array, targets: I64, pieces: list[I64], se
         inputs = pointer.standardised(vectors[tokens])
         kept = random.random(inputs.shape, np.float32) > _DROPOUT
         dropped: Any = torch.from_numpy(np.where(kept, inputs / np.float32(1 - _DROPOUT), 0))
-        scores: Any = arc_scores(*Network(*weights).layers(dropped))
+        scores: Any = arc_scores(*PointerNetwork(*weights).layers(dropped))
         is_apart = piece_of != piece_of[:, np.newaxis]
         chances = scores.masked_fill(torch.from_numpy(is_apart), -1e4).log_softmax(dim=1)
         # A head beyond the cut in a long sentence is no candidate, and teaches nothing.
@@ -71,7 +81,7 @@ def _train(pointer: Pointer, vectors: Array, targets: I64, pieces: list[I64], se
         optimiser.zero_grad()
         (-chances[np.nonzero(is_right)].sum() / BLOCK).backward()
         optimiser.step()
-    return Network(*(one.detach().numpy() for one in weights))
+    return PointerNetwork(*(one.detach().numpy() for one in weights))
 
 
 def _batches(pieces: list[I64], random: np.random.Generator) -> list[list[I64]]:

@@ -16,24 +16,24 @@ from mbtag.base.parallel import parallel_map, slices
 from mbtag.base.repeats import folds_of
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols, distinct
-from mbtag.memory.forest.fitted_votes import Allowed, FittedForest, fit_votes
+from mbtag.memory.forest.fitted_votes import AllowedClasses, FittedForest, fit_votes
 from mbtag.memory.forest.matching import Matcher
 from mbtag.memory.forest.smoothing import MinCounts
 from mbtag.memory.forest.trees import grow
 from mbtag.parsing.attributes import Values, Words, guesser_input
 from mbtag.parsing.decoding import (
-    Classifier,
+    MoveClassifier,
     cases_of,
     decide,
     finished_table,
     relation_cases,
     run,
 )
-from mbtag.parsing.features import Layout
+from mbtag.parsing.features import ParserLayout
 from mbtag.parsing.oracle import Oracle, find_cheapest
 from mbtag.parsing.parser import HEAD_SIDES, Parser, guessed_relations
 from mbtag.parsing.recipe import ForestSettings, ParserRecipe
-from mbtag.parsing.transitions import N_MOVES, State, Step, find_possible
+from mbtag.parsing.transitions import N_MOVES, MoveBatch, State, find_possible
 from mbtag.tagging.encoder.recipe import EncoderSetup
 from mbtag.tagging.recipes import Recipe
 
@@ -104,7 +104,7 @@ def train(
 def _examples(settings: ForestSettings, words: Words, gold: I32, half_of: I64) -> Examples:
     table = words.table()
     of_gold = _gold_examples(
-        Layout.of(settings.trees), State.start(table.copy(), words.offsets), gold
+        ParserLayout.of(settings.trees), State.start(table.copy(), words.offsets), gold
     )
     quick = settings._replace(schedule=settings.schedule._replace(epochs=_EPOCHS_ON_HALF))
 
@@ -118,11 +118,11 @@ def _examples(settings: ForestSettings, words: Words, gold: I32, half_of: I64) -
     return Examples.concatenate([of_gold, *first, *second])
 
 
-def _gold_examples(layout: Layout, state: State, gold: I32) -> Examples:
+def _gold_examples(layout: ParserLayout, state: State, gold: I32) -> Examples:
     """The states on the oracle's own way to each tree."""
     oracle, found = Oracle.of(gold, eager=True), []
 
-    def teach(step: Step, _: object) -> None:
+    def teach(step: MoveBatch, _: object) -> None:
         find_possible(state, step)
         step.chances[:, 1:] = 1  # of equally good moves, an arc comes before a shift
         step.chosen[:] = moves = _advice(oracle, state, step)
@@ -133,12 +133,12 @@ def _gold_examples(layout: Layout, state: State, gold: I32) -> Examples:
     return Examples.concatenate(found)
 
 
-def _examples_after_mistakes(classifier: Classifier, state: State, gold: I32) -> list[Examples]:
+def _examples_after_mistakes(classifier: MoveClassifier, state: State, gold: I32) -> list[Examples]:
     """The states of a free parse, once it has left the oracle's way."""
     oracle, found = Oracle.of(gold, eager=True), []
     has_strayed = np.zeros(len(state.tops), bool)
 
-    def watch(step: Step, _: object) -> None:
+    def watch(step: MoveBatch, _: object) -> None:
         cases = decide(classifier, state, step, None)
         moves = _advice(oracle, state, step)
         examples = Examples(cases, moves, step.allowed, step.sentences)
@@ -149,30 +149,34 @@ def _examples_after_mistakes(classifier: Classifier, state: State, gold: I32) ->
     return found
 
 
-def _advice(oracle: Oracle, state: State, step: Step) -> I32:
+def _advice(oracle: Oracle, state: State, step: MoveBatch) -> I32:
     """Of the cheapest moves, the likeliest by `step.chances`."""
     cheapest = np.empty(len(step.sentences), np.int32)
     find_cheapest(oracle, state, step.sentences, cheapest)
     return np.where(_MEMBERS[cheapest], step.chances, -1).argmax(axis=1).astype(np.int32)
 
 
-def _fit_moves(settings: ForestSettings, examples: Examples) -> Classifier:
-    allowed = Allowed(table=_MEMBERS, rows=examples.possible)
+def _fit_moves(settings: ForestSettings, examples: Examples) -> MoveClassifier:
+    allowed = AllowedClasses(table=_MEMBERS, rows=examples.possible)
     return _fit(settings, examples.cases, examples.moves, N_MOVES, allowed)
 
 
 def _fit_relations(
     settings: ForestSettings, words: Words, heads: I32, relations: Column
-) -> Classifier:
+) -> MoveClassifier:
     tokens = np.flatnonzero(relations.ids != MISSING)
-    cases = relation_cases(Layout.of(settings.trees), finished_table(words, heads), tokens)
+    cases = relation_cases(ParserLayout.of(settings.trees), finished_table(words, heads), tokens)
     return _fit(settings, cases, relations.ids[tokens], relations.types.size, None)
 
 
 def _fit(
-    settings: ForestSettings, cases: I32x2, classes: I32, n_classes: int, allowed: Allowed | None
-) -> Classifier:
-    levels = Layout.of(settings.trees).levels
+    settings: ForestSettings,
+    cases: I32x2,
+    classes: I32,
+    n_classes: int,
+    allowed: AllowedClasses | None,
+) -> MoveClassifier:
+    levels = ParserLayout.of(settings.trees).levels
     forest = grow(levels, [(cases, classes)], n_classes, MinCounts(settings.fewest_cases))
     # Fitting reads the nodes case by case. Laid out so from the start, they are not copied.
     matcher, nodes = Matcher.of(forest), np.empty((len(classes), len(levels)), np.int32)
@@ -183,4 +187,4 @@ def _fit(
     schedule = settings.schedule._replace(epochs=max(epochs, settings.schedule.epochs))
     votes = fit_votes(forest.trie, nodes.T, classes, n_classes, allowed, schedule)
     fitted = FittedForest.of(forest, votes, n_classes, settings.least_vote)
-    return Classifier(settings.trees, fitted)
+    return MoveClassifier(settings.trees, fitted)

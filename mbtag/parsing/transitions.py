@@ -57,7 +57,7 @@ class State(NamedTuple):
         return sentences[(self.fronts[sentences] != nobody) | (below != nobody)]
 
 
-class Step(NamedTuple):
+class MoveBatch(NamedTuple):
     """One move of each of some sentences."""
 
     sentences: I32  # [case]
@@ -66,10 +66,10 @@ class Step(NamedTuple):
     chances: F32x2  # [case, move]
 
     @staticmethod
-    def of(sentences: I32) -> "Step":
+    def of(sentences: I32) -> "MoveBatch":
         allowed, chosen = np.zeros((2, len(sentences)), np.int32)
         chances = np.zeros((len(sentences), N_MOVES), np.float32)
-        return Step(sentences=sentences, allowed=allowed, chosen=chosen, chances=chances)
+        return MoveBatch(sentences=sentences, allowed=allowed, chosen=chosen, chances=chances)
 
 
 def down(table: I32x2, token: int, depth: int) -> int:
@@ -120,14 +120,14 @@ def _shift(state: State, sentence: int) -> None:
 
 
 @kernel
-def find_possible(state: State, step: Step) -> None:
+def find_possible(state: State, step: MoveBatch) -> None:
     """Fill in `step.allowed` with the moves that each sentence can make."""
     for case in range(len(step.sentences)):
         step.allowed[case] = possible_moves(state, step.sentences[case])
 
 
 @kernel
-def choose(step: Step) -> None:
+def choose(step: MoveBatch) -> None:
     """Turn the scores in `step.chances` into probabilities, and choose the best allowed move."""
     for case in range(len(step.chosen)):
         chances = step.chances[case]
@@ -143,7 +143,7 @@ def choose(step: Step) -> None:
 
 
 @kernel
-def make_moves(state: State, step: Step) -> int:
+def make_moves(state: State, step: MoveBatch) -> int:
     """Make each sentence's move in `step.chosen`. Returns how many sentences that finished."""
     table, confidence = state.table, state.confidence
     nobody, n_finished = len(table) - 1, 0

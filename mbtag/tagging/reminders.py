@@ -34,7 +34,7 @@ _KEY_MARK_MASK = (1 << 17) - 1
 _RADII = (0, 1, 2, 4, 8, 32)  # see `find_reminders`
 
 
-class Table(NamedTuple):
+class ReminderTable(NamedTuple):
     """Reminders as kernels need them, built on loading."""
 
     keys: I64
@@ -49,12 +49,12 @@ class Reminders:
     tags: I32 = field(default_factory=partial(np.empty, 0, np.int32))  # [key]
 
     @cached_property
-    def table(self) -> Table:
+    def table(self) -> ReminderTable:
         marks = np.zeros(1 << (63 - _MARK_SHIFT), bool)
         marks[self.keys >> _MARK_SHIFT] = True
         key_marks = np.zeros(_KEY_MARK_MASK + 1, bool)
         key_marks[(self.keys ^ (self.keys >> _MARK_SHIFT)) & _KEY_MARK_MASK] = True
-        return Table(keys=self.keys, tags=self.tags, marks=marks, key_marks=key_marks)
+        return ReminderTable(keys=self.keys, tags=self.tags, marks=marks, key_marks=key_marks)
 
     def recall(self, sentences: Sentences) -> I32:
         """Each token's remembered tag. For nearly all it is MISSING."""
@@ -199,7 +199,7 @@ def _fill_keys(
             of_sentences[token] = hashes[words[token]] | _hash_place(whole, token - start)
 
 
-def _look_up(table: Table, key: int) -> int:
+def _look_up(table: ReminderTable, key: int) -> int:
     if not table.key_marks[unsigned((key ^ (key >> _MARK_SHIFT)) & _KEY_MARK_MASK)]:
         return MISSING
     low, high = 0, len(table.keys)
@@ -211,7 +211,7 @@ def _look_up(table: Table, key: int) -> int:
 
 @kernel
 def recall_into(
-    table: Table, types: Symbols, words: I32, offsets: I64, hashes: I64, recalled: I32
+    table: ReminderTable, types: Symbols, words: I32, offsets: I64, hashes: I64, recalled: I32
 ) -> None:
     """Fill in each token's remembered tag, or MISSING. `hashes` is scratch by word type."""
     _hash_words(types, hashes)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from mbtag.memory.forest.fitted_votes import Allowed, FittedForest, fit_votes
+from mbtag.memory.forest.fitted_votes import AllowedClasses, FittedForest, fit_votes
 from mbtag.memory.forest.matching import Matcher
 from mbtag.memory.forest.smoothing import MinCounts
 from mbtag.memory.forest.trees import grow, plan_levels
@@ -53,5 +53,5 @@ def test_pruning_drops_the_noise_and_keeps_the_rule(grown):
 
 def test_a_case_with_one_allowed_class_teaches_nothing(grown):
     forest, nodes, classes = grown
-    allowed = Allowed(table=np.eye(N_CLASSES, dtype=np.uint8), rows=classes)
+    allowed = AllowedClasses(table=np.eye(N_CLASSES, dtype=np.uint8), rows=classes)
     assert not fit_votes(forest.trie, nodes, classes, N_CLASSES, allowed).any()

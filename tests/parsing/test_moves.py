@@ -16,7 +16,7 @@ from mbtag.memory.forest.trees import grow, plan_levels
 from mbtag.parsing.decoding import run
 from mbtag.parsing.oracle import Oracle, crossing_arcs, find_cheapest, follow
 from mbtag.parsing.table import HEAD, empty_table
-from mbtag.parsing.transitions import State, Step, find_possible, make_moves
+from mbtag.parsing.transitions import MoveBatch, State, find_possible, make_moves
 from mbtag.parsing.trees import NO_HEAD, column_of, first_fault, heads_of, with_given
 
 ONE = np.zeros(1, np.int32)
@@ -60,7 +60,7 @@ def by_oracle(heads):
 
 
 def after(state, oracle, move):
-    state, oracle, step = copy.deepcopy(state), copy.deepcopy(oracle), Step.of(ONE)
+    state, oracle, step = copy.deepcopy(state), copy.deepcopy(oracle), MoveBatch.of(ONE)
     step.chosen[0] = move
     follow(oracle, state, step)
     make_moves(state, step)
@@ -87,7 +87,7 @@ def test_after_any_mistakes_the_oracle_saves_as_many_arcs_as_can_be_saved():
         if not len(state.unfinished(ONE)):
             assert is_tree(state.table[:-1, HEAD])
             return int((state.table[:-1, HEAD] == heads).sum())
-        step, cheapest = Step.of(ONE), np.zeros(1, np.int32)
+        step, cheapest = MoveBatch.of(ONE), np.zeros(1, np.int32)
         find_possible(state, step)
         find_cheapest(oracle, state, ONE, cheapest)
         short = moves_in(step.allowed[0] & 0b111)

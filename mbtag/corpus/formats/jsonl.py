@@ -16,7 +16,7 @@ from mbtag.base.symbols import MISSING, Column, Symbols
 from mbtag.corpus import headings
 from mbtag.corpus.batches import Additions, Batch, Chunk, line_end, line_start, without
 from mbtag.corpus.chunks import CHUNK_SIZE
-from mbtag.corpus.json_lists import Lists, find_lists
+from mbtag.corpus.json_lists import JsonLists, find_lists
 from mbtag.corpus.keeping import without_blanks
 from mbtag.corpus.output.layers import json_strings
 from mbtag.corpus.protocol import Format, Reader
@@ -69,7 +69,7 @@ class JsonLines(Reader):
     def keeping(self, sample: FileStart, request: Request) -> "JsonLines":
         return self
 
-    def _lists(self, chunk: Chunk, keys: Sequence[str], optional: Sequence[str] = ()) -> Lists:
+    def _lists(self, chunk: Chunk, keys: Sequence[str], optional: Sequence[str] = ()) -> JsonLists:
         spelled = Symbols.of(self._spelled[key][1:-1] for key in (*keys, *optional))
         lists = find_lists(chunk.data, spelled, n_required=len(keys))
         if lists.fault >= 0:
@@ -117,12 +117,12 @@ class JsonLines(Reader):
         ends = lists.closings[np.diff(lists.offsets) > 0]
         return splice(chunk.data, [Edit(ends, ends, member) for member in members])
 
-    def _kept_list(self, chunk: Chunk, field: Field) -> Lists:
+    def _kept_list(self, chunk: Chunk, field: Field) -> JsonLists:
         lists = self._lists(chunk, self._keys[:1], optional=[self._kept[field.name]])
         return lists._replace(starts=lists.starts[1:], ends=lists.ends[1:])
 
     def _filled(
-        self, chunk: Chunk, lists: Lists, field: Field, values: Column, is_blank: Flags
+        self, chunk: Chunk, lists: JsonLists, field: Field, values: Column, is_blank: Flags
     ) -> Chunk:
         """With the values in place of the blank items, each of which is a string, null or -100."""
         if not is_blank.any():
@@ -222,7 +222,7 @@ def _complaint(record: dict[str, Any], keys: Sequence[str]) -> str:
     return "expected the keys to be spelled as on the first line, with the same escapes"
 
 
-def _columns(chunk: Chunk, lists: Lists) -> list[Column]:
+def _columns(chunk: Chunk, lists: JsonLists) -> list[Column]:
     return [_decoded(chunk, *ranges) for ranges in zip(lists.starts, lists.ends, strict=True)]
 
 

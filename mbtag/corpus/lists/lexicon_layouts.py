@@ -12,7 +12,7 @@ _NEITHER = re.compile(r"[\d.,]+|_|\w+=\S+")  # a frequency, a blank, or features
 _ENOUGH = 20  # cells, to judge a column by its likeness to the forms
 
 
-class Layout(NamedTuple):
+class LexiconLayout(NamedTuple):
     """Cells count from 0."""
 
     word: int = 0
@@ -24,14 +24,14 @@ class Layout(NamedTuple):
     has_header: bool = False
 
 
-def find_layout(rows: Sequence[Sequence[str]], known_tags: Collection[str]) -> Layout:
+def find_layout(rows: Sequence[Sequence[str]], known_tags: Collection[str]) -> LexiconLayout:
     """The layout of some rows, of which the first is the file's first."""
     if layout := _named_in(rows[0], rows[1:], known_tags):
         return layout
     cells = [(row[0], cell) for row in rows for cell in row[1:] if cell not in known_tags]
     tails = [(word, cell.split(" ", 1)[1].strip()) for word, cell in cells if " " in cell]
     if tails and _lemma_score(tails, known_tags) > 0:
-        return Layout(lemma_offset=0)
+        return LexiconLayout(lemma_offset=0)
     columns = [[(row[0], row[i]) for row in rows if row[i:] and row[i]] for i in (1, 2, 3)]
     first, second, third = (_lemma_score(column, known_tags) for column in columns)
     # Further cells are either more pairs of a tag and a lemma, or something else.
@@ -39,15 +39,15 @@ def find_layout(rows: Sequence[Sequence[str]], known_tags: Collection[str]) -> L
         _NEITHER.fullmatch(cell) for _, cell in columns[2]
     )
     if second > max(first, 0):
-        return Layout(tags=slice(1, None if has_pairs else 2, 2), lemma_offset=1)
+        return LexiconLayout(tags=slice(1, None if has_pairs else 2, 2), lemma_offset=1)
     if first > 0 and all(_NEITHER.fullmatch(cell) for _, cell in columns[1]):
-        return Layout(tags=slice(1, 2), lemma_offset=0, has_tags=False)
+        return LexiconLayout(tags=slice(1, 2), lemma_offset=0, has_tags=False)
     if first > 0:
-        return Layout(tags=slice(2, None if has_pairs else 3, 2), lemma_offset=-1)
+        return LexiconLayout(tags=slice(2, None if has_pairs else 3, 2), lemma_offset=-1)
     if third > 0 and len(columns[2]) == len(rows):  # two tag sets, and then the lemma
         place = _best_known(rows, (1, 2), known_tags)
-        return Layout(tags=slice(place, place + 1), lemma_offset=3 - place)
-    return Layout()
+        return LexiconLayout(tags=slice(place, place + 1), lemma_offset=3 - place)
+    return LexiconLayout()
 
 
 def tags_in(cell: str, known_tags: Collection[str]) -> list[str]:
@@ -71,13 +71,13 @@ def _places(row: Sequence[str], names: re.Pattern[str], known_tags: Collection[s
 
 def _named_in(
     header: Sequence[str], rows: Sequence[Sequence[str]], known_tags: Collection[str]
-) -> Layout | None:
+) -> LexiconLayout | None:
     if not names_columns(header, known_tags):
         return None
     words, tags, lemmas = (_places(header, names, known_tags) for names in (WORD, _TAG, _LEMMA))
     place = _best_known(rows, tags, known_tags) if tags else lemmas[0]
     takes_the_rest = not lemmas and place == len(header) - 1
-    return Layout(
+    return LexiconLayout(
         word=words[0],
         tags=slice(place, None if takes_the_rest else place + 1),
         lemma_offset=lemmas[0] - place if lemmas else None,

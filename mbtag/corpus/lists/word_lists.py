@@ -17,7 +17,7 @@ from mbtag.base.symbols import MISSING, Column, Index, Symbols, intern
 from mbtag.corpus.column_layout import seems_header
 from mbtag.corpus.delimited import Row, read_rows
 from mbtag.corpus.lists.lexicon_layouts import (
-    Layout,
+    LexiconLayout,
     find_layout,
     names_columns,
     names_labels,
@@ -174,7 +174,9 @@ def _check_word_is_first(
         raise DataError("expected the word first on each line, found tags there", os.fspath(path))
 
 
-def _entries(table: _Table, layout: Layout, known_tags: Collection[str], path: PathLike) -> Entries:
+def _entries(
+    table: _Table, layout: LexiconLayout, known_tags: Collection[str], path: PathLike
+) -> Entries:
     rows = owners_of(table.offsets)
     places = np.arange(len(rows)) + table.offsets[0] - table.offsets[rows]
     wanted = np.zeros(places.max(initial=0) + 1, bool)
@@ -211,7 +213,7 @@ def _entries(table: _Table, layout: Layout, known_tags: Collection[str], path: P
 
 
 def _readings(
-    cell: str, layout: Layout, known_tags: Collection[str]
+    cell: str, layout: LexiconLayout, known_tags: Collection[str]
 ) -> list[tuple[str | None, str | None]]:
     if not layout.has_tags:
         return [(None, cell)]

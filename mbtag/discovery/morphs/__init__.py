@@ -20,7 +20,7 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Index, Symbols, distinct
 from mbtag.discovery.discoverer import COUNTS, Discoverer, Option
 from mbtag.discovery.morphs.tries import LetterTrie, Reading
-from mbtag.discovery.network import Network
+from mbtag.discovery.network import SmallNetwork
 from mbtag.discovery.spelling import (
     Counted,
     Cuts,
@@ -57,7 +57,7 @@ class Morphs:
     beginnings: LetterTrie
     endings: LetterTrie
     threshold: float
-    network: Network | None = None  # without one, the score alone decides
+    network: SmallNetwork | None = None  # without one, the score alone decides
     likely: float = 0.5  # the network's probability from which a cut is made
     vetoes: Symbols = field(default_factory=lambda: Symbols.of([]))  # false cuts, as in "sch+ön"
 
@@ -219,12 +219,12 @@ def discover(
     bar = max(_two_means_threshold(scores), _MIN_THRESHOLD) if threshold is None else threshold
     model = Morphs(words, frequencies, beginnings, endings, float(bar))
     if threshold is None and words.size >= _MIN_WORDS:
-        model = with_network(model, Network.read(WEIGHTS))
+        model = with_network(model, SmallNetwork.read(WEIGHTS))
     thesaurus = thesaurus_for(text, seed, thesaurus)
     return model if thesaurus is None else replace(model, vetoes=_vetoes(model, thesaurus))
 
 
-def with_network(model: Morphs, network: Network) -> Morphs:
+def with_network(model: Morphs, network: SmallNetwork) -> Morphs:
     """The network says which cuts are best, but how many there are is left to the language."""
     step = model.words.size // _SAMPLED_WORDS + 1
     runs = Runs.of(model.words.take(np.arange(0, model.words.size, step)))

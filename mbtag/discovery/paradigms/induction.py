@@ -11,7 +11,7 @@ from mbtag.base.arrays import I32, F32x2
 from mbtag.base.errors import DataError
 from mbtag.base.symbols import MISSING, Symbols
 from mbtag.discovery.meaning.vectors import VectorWords
-from mbtag.discovery.network import Network
+from mbtag.discovery.network import SmallNetwork
 from mbtag.discovery.paradigms.grouping import group
 from mbtag.discovery.paradigms.model import Paradigms
 from mbtag.discovery.paradigms.pairs import Pairs, are_unlike, evidence
@@ -27,13 +27,13 @@ _MAX_CLASSES = 200
 _MIN_RULE = 10  # forms that show a rule before it is applied to new words
 
 
-class Candidates(NamedTuple):
+class CandidatePairs(NamedTuple):
     words: list[str]  # in lower case, commonest first
     pairs: Pairs
     measures: F32x2  # [pair, measure]
 
     @staticmethod
-    def of(text: RawText, seed: int) -> "Candidates":
+    def of(text: RawText, seed: int) -> "CandidatePairs":
         lowered = text.lowered()
         runs = set(Runs.of(lowered.words).strings().tolist())
         forms = lowered.words.tolist()
@@ -43,12 +43,14 @@ class Candidates(NamedTuple):
         words = [forms[word] for word in kept]
         pairs = Pairs.of(words)
         if not pairs.alternations:
-            return Candidates(words, pairs, np.empty((0, 0), np.float32))
+            return CandidatePairs(words, pairs, np.empty((0, 0), np.float32))
         vectors = VectorWords.of(text).topics(_DIMENSIONS, seed)
         vectors = vectors[kept[kept < len(vectors)]]
-        return Candidates(words, pairs, evidence(pairs, words, lowered.frequencies[kept], vectors))
+        return CandidatePairs(
+            words, pairs, evidence(pairs, words, lowered.frequencies[kept], vectors)
+        )
 
-    def heads(self, network: Network, threshold: float) -> I32:
+    def heads(self, network: SmallNetwork, threshold: float) -> I32:
         """For each word, the commonest form of its paradigm."""
         chances = np.empty(0)
         if len(self.measures):
@@ -57,9 +59,9 @@ class Candidates(NamedTuple):
 
 
 def induce(text: RawText, seed: int, threshold: float) -> Paradigms:
-    candidates = Candidates.of(text, seed)
+    candidates = CandidatePairs.of(text, seed)
     words, members = candidates.words, defaultdict(list)
-    for word, head in enumerate(candidates.heads(Network.read(WEIGHTS), threshold).tolist()):
+    for word, head in enumerate(candidates.heads(SmallNetwork.read(WEIGHTS), threshold).tolist()):
         members[head].append(word)
     bases, signatures = np.arange(len(words), dtype=np.int32), {}
     rules: Counter[tuple[str, str]] = Counter()

@@ -28,7 +28,7 @@ _SAME_TOPIC = 0.6  # the cosine above which two senses are merged
 _MIN_CONTRAST = 0.39  # below it, a word has one sense
 
 
-class Evidence(NamedTuple):
+class SenseEvidence(NamedTuple):
     """What all words' senses are learnt from."""
 
     text: RawText
@@ -45,7 +45,7 @@ class WordSenses(NamedTuple):
     cues: list[Array]  # [sense] neighbours, the most significant first
 
 
-def senses_of(evidence: Evidence, head: int, tokens: I64, most: int, seed: int) -> WordSenses:
+def senses_of(evidence: SenseEvidence, head: int, tokens: I64, most: int, seed: int) -> WordSenses:
     """`tokens` are a sample of the occurrences of the family of `head`."""
     space, whole = evidence.space, evidence.text.whole
     neighbours, occurs = _neighbours(evidence, head, tokens)
@@ -85,7 +85,7 @@ def senses_of(evidence: Evidence, head: int, tokens: I64, most: int, seed: int) 
     )
 
 
-def _neighbours(evidence: Evidence, head: int, tokens: I64) -> tuple[Array, F32x2]:
+def _neighbours(evidence: SenseEvidence, head: int, tokens: I64) -> tuple[Array, F32x2]:
     """The significant content words nearby, and `occurs[neighbour, token]`, which is 0 or 1."""
     offsets, words, _ = evidence.text.whole
     sentences = np.searchsorted(offsets, tokens, side="right") - 1

@@ -11,7 +11,7 @@ from mbtag.base.symbols import MISSING, Column, Symbols
 from mbtag.discovery.meaning.contexts import Disambiguator, LabelCandidates, in_bytes
 from mbtag.discovery.meaning.families import heads_of
 from mbtag.discovery.meaning.vectors import VectorWords, numbered
-from mbtag.discovery.senses.clustering import Evidence, senses_of
+from mbtag.discovery.senses.clustering import SenseEvidence, senses_of
 from mbtag.discovery.senses.model import Senses
 from mbtag.discovery.text import RawText
 from mbtag.discovery.thesaurus.induction import vectors_and_topics
@@ -49,7 +49,7 @@ def induce(
     families, firsts = numbered(heads, labelled), np.unique(heads[labelled])
     is_telling = lexicon.content & (np.arange(words.size) >= lexicon.n_common)
     telling = np.append(np.where(is_telling, heads, MISSING), MISSING).astype(np.int32)
-    evidence = Evidence(text=lexicon.text, space=space, topics=topics, telling=telling)
+    evidence = SenseEvidence(text=lexicon.text, space=space, topics=topics, telling=telling)
 
     samples = _samples(lexicon.text.whole.words.mapped(families), seed)
     found = [
@@ -99,7 +99,7 @@ def _table(rows: list[Array], width: int) -> I32x2:
     return table
 
 
-def _similar(evidence: Evidence, vectors: F32x2, heads: Array, cues: I32x2) -> I32x2:
+def _similar(evidence: SenseEvidence, vectors: F32x2, heads: Array, cues: I32x2) -> I32x2:
     """For each sense, words that are like its word in the thesaurus, and like its cues in topic.
 
     `heads` has the word of each sense. An only sense needs no topic.

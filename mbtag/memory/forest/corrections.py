@@ -58,7 +58,7 @@ class _Nodes(NamedTuple):
     parts: U16  # [part entry]
 
 
-class _Fit(NamedTuple):
+class _FittedVotes(NamedTuple):
     """What is fitted, in the columns that `update` needs."""
 
     scales: F32  # [level] its usual weight
@@ -69,7 +69,7 @@ class _Fit(NamedTuple):
     for_entries: Schedule
     for_parts: Schedule
 
-    def at_pace(self, pace: float) -> "_Fit":
+    def at_pace(self, pace: float) -> "_FittedVotes":
         return self._replace(
             for_entries=self.for_entries._replace(rate=pace * self.for_entries.rate),
             for_parts=self.for_parts._replace(rate=pace * self.for_parts.rate),
@@ -111,7 +111,7 @@ class Correction:
             for forest, first in zip(forests, offsets_of(n_levels), strict=False)
         ]
         scaled = [f.votes * own for f, own in zip(forests, self._entry_scales, strict=True)]
-        self._fit = _Fit(
+        self._fit = _FittedVotes(
             scales=scales,
             corrections=np.zeros((len(self._nodes.classes), 2), np.float32),
             lowest=np.concatenate([np.zeros(1, np.float32), *scaled]) * np.float32(-VOTE_UNIT),
@@ -203,7 +203,7 @@ def _run(
     weights: Weights,
     order: I64,
     scratch: _Scratch,
-    fit: _Fit,
+    fit: _FittedVotes,
 ) -> None:
     """Update `fit` with a step for each of the trials in `order`."""
     offsets, classes, votes, _ = trials.evidence
@@ -242,7 +242,7 @@ def _score(
     places: U16x2,
     weights: Weights,
     case: int,
-    fit: _Fit,
+    fit: _FittedVotes,
     scratch: _Scratch,
 ) -> None:
     """Fill in the scratch for one trial, with its candidates' scores in `errors`."""
@@ -268,7 +268,7 @@ def _score(
         scratch.errors[i] = total
 
 
-def _correct(entries: I32, weights: F32, error: float, fit: _Fit) -> None:
+def _correct(entries: I32, weights: F32, error: float, fit: _FittedVotes) -> None:
     """Step the corrections of one candidate's `entries[level]`, which have these weights."""
     for level in range(len(entries)):
         entry = entries[level]
@@ -278,7 +278,13 @@ def _correct(entries: I32, weights: F32, error: float, fit: _Fit) -> None:
 
 
 def _add_parts(
-    nodes: _Nodes, matched: I32, parts: Parts, labels: I32, fit: _Fit, totals: F32, scores: F32
+    nodes: _Nodes,
+    matched: I32,
+    parts: Parts,
+    labels: I32,
+    fit: _FittedVotes,
+    totals: F32,
+    scores: F32,
 ) -> None:
     """Add the matched nodes' votes for parts to the `scores` of the candidate `labels`."""
     totals[:] = 0
@@ -290,7 +296,13 @@ def _add_parts(
 
 
 def _correct_parts(
-    nodes: _Nodes, matched: I32, parts: Parts, labels: I32, errors: F32, slopes: F32, fit: _Fit
+    nodes: _Nodes,
+    matched: I32,
+    parts: Parts,
+    labels: I32,
+    errors: F32,
+    slopes: F32,
+    fit: _FittedVotes,
 ) -> None:
     """Step the matched nodes' votes for parts, given the `errors` of the candidate `labels`."""
     slopes[:] = 0

@@ -35,7 +35,7 @@ class Schedule(NamedTuple):
     averaged: bool = False  # take the mean of the votes since the first epoch, which is steadier
 
 
-class Allowed(NamedTuple):
+class AllowedClasses(NamedTuple):
     """The classes that each case may have. Cases with the same choice share a row."""
 
     table: U8x2  # [row, class] 1 if it is allowed
@@ -116,12 +116,14 @@ def fit_votes(
     nodes: I32x2,
     classes: I32,
     n_classes: int,
-    allowed: Allowed | None = None,
+    allowed: AllowedClasses | None = None,
     schedule: Schedule = Schedule(),  # noqa: B008 (it cannot change)
 ) -> F32:
     """The vote of each entry under which `classes[case]` is likeliest for `nodes[level, case]`."""
     if allowed is None:
-        allowed = Allowed(np.ones((1, n_classes), np.uint8), np.zeros(len(classes), np.int32))
+        allowed = AllowedClasses(
+            np.ones((1, n_classes), np.uint8), np.zeros(len(classes), np.int32)
+        )
     fitted = np.zeros((len(trie.counts), 2), np.float32)
     by_case = np.ascontiguousarray(nodes.T)
     spans, errors = np.empty((len(nodes), 2), np.int32), np.empty(n_classes, np.float32)
@@ -162,7 +164,7 @@ def _run_epoch(
     trie: Trie,
     nodes: I32x2,
     classes: I32,
-    allowed: Allowed,
+    allowed: AllowedClasses,
     schedule: Schedule,
     epoch: int,
     order: I64,

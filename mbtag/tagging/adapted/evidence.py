@@ -28,14 +28,14 @@ _FLOOR = 0.003  # added to a probability, so that neither labeller has a veto
 _TRUST = 1.5  # in tokens: what the base's own label counts for, if the two share labels
 
 
-class Tally(NamedTuple):
+class KeyCounts(NamedTuple):
     keys: I64  # rising
     counts: I32
 
     @staticmethod
-    def of(keys: I64) -> "Tally":
+    def of(keys: I64) -> "KeyCounts":
         distinct, counts = np.unique(keys, return_counts=True)
-        return Tally(distinct, counts.astype(np.int32))
+        return KeyCounts(distinct, counts.astype(np.int32))
 
     def look_up(self, keys: I64) -> I32:
         places = np.minimum(self.keys.searchsorted(keys), len(self.keys) - 1)
@@ -45,7 +45,7 @@ class Tally(NamedTuple):
         require(0 < len(self.keys) == len(self.counts) and (self.counts > 0).all(), "counts")
 
 
-class Evidence(NamedTuple):
+class AdaptationEvidence(NamedTuple):
     """By candidate. Those of one token stand together, and a token has at least one."""
 
     labels: Symbols  # those of the counts, and then any new ones
@@ -64,8 +64,8 @@ class Counts:
     answers: Symbols  # of the base
     words: Symbols  # in lower case
     shares_labels: bool  # if not, the base's labels are of another set, and are never given
-    pairs: Tally  # of answer and label
-    triples: Tally  # of word, answer and label
+    pairs: KeyCounts  # of answer and label
+    triples: KeyCounts  # of word, answer and label
 
     @staticmethod
     def of(words: Column, answers: Column, gold: Column, shares_labels: bool) -> "Counts":
@@ -80,8 +80,8 @@ class Counts:
             answers=answers.types,
             words=words.types,
             shares_labels=shares_labels,
-            pairs=Tally.of(pairs),
-            triples=Tally.of(words.ids.astype(np.int64) * n_pairs + pairs),
+            pairs=KeyCounts.of(pairs),
+            triples=KeyCounts.of(words.ids.astype(np.int64) * n_pairs + pairs),
         )
 
     @cached_property
@@ -89,11 +89,11 @@ class Counts:
         return Index.of(self.answers), Index.of(self.words)
 
     @cached_property
-    def _by_word(self) -> Tally:
+    def _by_word(self) -> KeyCounts:
         """Of word and label."""
         words, pairs = np.divmod(self.triples.keys, self.answers.size * self.labels.size)
         keys = words * self.labels.size + pairs % self.labels.size
-        return Tally.of(keys.repeat(self.triples.counts))
+        return KeyCounts.of(keys.repeat(self.triples.counts))
 
     @cached_property
     def _translations(self) -> tuple[I32x2, F32x2]:
@@ -114,7 +114,7 @@ class Counts:
 
     def evidence(
         self, words: Column, own: Opinion, base: Opinion, stacked: Opinion | None
-    ) -> Evidence:
+    ) -> AdaptationEvidence:
         """`stacked` has the labels of `own`, or some of them."""
         parts = [self.labels, own.labels, *([base.labels] if self.shares_labels else [])]
         merged = Column.concatenate([Column(np.arange(p.size, dtype=np.int32), p) for p in parts])
@@ -141,7 +141,7 @@ class Counts:
         counts = self._counts(_lowered(words), base.answers.mapped(answers), tokens, labels)
         opinions = by_own, by_base, as_it_is, by_stacked
         logs = [np.log(sums[is_listed] + _FLOOR) for sums in opinions]
-        return Evidence(
+        return AdaptationEvidence(
             labels=merged.types,
             is_listed=is_listed,
             ids=labels,
@@ -171,7 +171,7 @@ class Counts:
         require((np.diff(self.pairs.keys) > 0).all(), "counts")
 
 
-def probabilities_of(evidence: Evidence, weights: F32x2) -> F32:
+def probabilities_of(evidence: AdaptationEvidence, weights: F32x2) -> F32:
     """Of each candidate, by a log-linear model with `weights[group, kind]`."""
     tokens = evidence.tokens
     scores = np.einsum("ck,ck->c", evidence.values, weights[evidence.groups[tokens]])

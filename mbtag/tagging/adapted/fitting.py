@@ -6,7 +6,7 @@ import numpy as np
 
 from mbtag.base.arrays import I32, F32x2
 from mbtag.base.symbols import MISSING
-from mbtag.tagging.adapted.evidence import GROUPS, KINDS, Evidence, probabilities_of
+from mbtag.tagging.adapted.evidence import GROUPS, KINDS, AdaptationEvidence, probabilities_of
 
 # [kind] The weights for a corpus that is too small to fit them on. Its labeller is then a poor
 # guesser, so a word that it does not know is left to the base.
@@ -17,7 +17,7 @@ _N_STEPS = 15
 _DAMPING = 0.7
 
 
-def fit_weights(held_out: Sequence[tuple[Evidence, I32]]) -> F32x2:
+def fit_weights(held_out: Sequence[tuple[AdaptationEvidence, I32]]) -> F32x2:
     """`weights[group, kind]`, from evidence on tokens that it does not count, and their labels."""
     n_groups = len(GROUPS)
     start = np.concatenate([_IF_UNKNOWN, _IF_UNKNOWN, _IF_KNOWN, _IF_KNOWN])

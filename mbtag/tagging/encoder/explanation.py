@@ -9,7 +9,7 @@ from mbtag.base.arrays import Array
 from mbtag.base.parallel import slices
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column
-from mbtag.tagging.encoder.mixing import N_CANDIDATES, Evidence
+from mbtag.tagging.encoder.mixing import N_CANDIDATES, VoterShares
 from mbtag.tagging.encoder.tagger import EncoderTagger
 from mbtag.tagging.explanation import Question, Report, StoredCases, TrainingText, TreeView
 from mbtag.tagging.forest import explanation as of_forest
@@ -57,7 +57,7 @@ def _shares(tagger: EncoderTagger, question: Question, forest: Ranking, pair: li
     scores = tagger.heads.log_probabilities(inputs)[[question.token]]
     shares = [forest.probabilities[forest.tags == tag].sum() for tag in pair]
     two = Ranking(np.array([pair], np.int32), np.array([shares], np.float32))
-    evidence = Evidence.of(two, scores, tagger.tags.size)
+    evidence = VoterShares.of(two, scores, tagger.tags.size)
     by_forest, by_heads = (float(p[0, 0] - p[0, 1]) for p in tagger.mixture.points(evidence))
     names = [tagger.tags.at(tag) for tag in pair]
     return {

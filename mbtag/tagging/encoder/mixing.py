@@ -15,7 +15,7 @@ _N_THRESHOLDS = 50
 _MARGIN = 2  # new text may lose more than held-out text did
 
 
-class Evidence(NamedTuple):
+class VoterShares(NamedTuple):
     """By token and candidate. A tag is listed once, and the other places are MISSING."""
 
     tags: I32x2
@@ -23,7 +23,7 @@ class Evidence(NamedTuple):
     heads: F32x2
 
     @staticmethod
-    def of(ranking: Ranking, log_probabilities: F32x2, n_tags: int) -> "Evidence":
+    def of(ranking: Ranking, log_probabilities: F32x2, n_tags: int) -> "VoterShares":
         """The forest's ranking, and then the likeliest classes of the heads that it lacks."""
         last = log_probabilities.shape[1] - 1
         of_own_tags = log_probabilities[:, : last + 1 if n_tags == last + 1 else last]
@@ -34,13 +34,13 @@ class Evidence(NamedTuple):
         heads = np.exp(np.take_along_axis(log_probabilities, np.minimum(tags, last), axis=1))
         heads[tags >= last] /= n_tags - last
         forest = np.hstack([ranking.probabilities, np.zeros(best.shape, np.float32)])
-        return Evidence(tags=tags, forest=forest, heads=heads)
+        return VoterShares(tags=tags, forest=forest, heads=heads)
 
-    def take(self, tokens: Array) -> "Evidence":
-        return Evidence(*(array[tokens] for array in self))
+    def take(self, tokens: Array) -> "VoterShares":
+        return VoterShares(*(array[tokens] for array in self))
 
 
-class Mixture(NamedTuple):
+class VoterMixture(NamedTuple):
     """A tag's score is the sum of `weight * log(probability + floor)` over the two voters.
 
     The floor limits how firmly a voter can rule a tag out.
@@ -52,7 +52,7 @@ class Mixture(NamedTuple):
     heads_floor: float
 
     @staticmethod
-    def fitted(evidence: Evidence, answers: I32) -> "Mixture":
+    def fitted(evidence: VoterShares, answers: I32) -> "VoterMixture":
         """The one under which the answers are likeliest. `evidence` must be held out."""
         from scipy.optimize import minimize
 
@@ -61,8 +61,8 @@ class Mixture(NamedTuple):
         evidence, is_answer = evidence.take(tokens), is_answer[tokens]
         start = np.array([1.0, 0.0, -7.0, -7.0])  # the forest alone; floors are logarithms here
 
-        def mixture(settings: Array) -> Mixture:
-            return Mixture(*settings[:2].tolist(), *np.exp(settings[2:]).tolist())
+        def mixture(settings: Array) -> VoterMixture:
+            return VoterMixture(*settings[:2].tolist(), *np.exp(settings[2:]).tolist())
 
         def loss(settings: Array) -> tuple[float, Array]:
             tried = mixture(settings)
@@ -79,19 +79,19 @@ class Mixture(NamedTuple):
         bounds = [(0, 3), (0, 3), (-12, 0), (-12, 0)]
         return mixture(minimize(loss, start, jac=True, bounds=bounds, options={"ftol": 1e-6}).x)
 
-    def points(self, evidence: Evidence) -> tuple[F32x2, F32x2]:
+    def points(self, evidence: VoterShares) -> tuple[F32x2, F32x2]:
         """What the forest and what the heads add to each candidate's score."""
         return (
             self.forest_weight * np.log(evidence.forest + self.forest_floor),
             self.heads_weight * np.log(evidence.heads + self.heads_floor),
         )
 
-    def probabilities(self, evidence: Evidence) -> F32x2:
+    def probabilities(self, evidence: VoterShares) -> F32x2:
         scores = np.where(evidence.tags == MISSING, -1e9, np.add(*self.points(evidence)))
         odds = np.exp(scores - scores.max(axis=1, keepdims=True))
         return odds / odds.sum(axis=1, keepdims=True)
 
-    def rank(self, evidence: Evidence) -> Ranking:
+    def rank(self, evidence: VoterShares) -> Ranking:
         probabilities = self.probabilities(evidence)
         order = np.argsort(np.where(evidence.tags == MISSING, 1, -probabilities), kind="stable")
         return Ranking(*(np.take_along_axis(a, order, 1) for a in (evidence.tags, probabilities)))

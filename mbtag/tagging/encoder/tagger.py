@@ -16,7 +16,13 @@ from mbtag.tagging.bio import Grammar, Scheme
 from mbtag.tagging.chooser import first_fitting_in
 from mbtag.tagging.encoder.encoder import Encoder
 from mbtag.tagging.encoder.heads import Heads
-from mbtag.tagging.encoder.mixing import N_CANDIDATES, Evidence, Mixture, Skipping, doubts_of
+from mbtag.tagging.encoder.mixing import (
+    N_CANDIDATES,
+    Skipping,
+    VoterMixture,
+    VoterShares,
+    doubts_of,
+)
 from mbtag.tagging.encoder.recipe import EncoderRecipe, EncoderSetup
 from mbtag.tagging.protocol import Fit, Ranking, SupervisedTagger
 from mbtag.tagging.reminders import Reminders, promote
@@ -40,7 +46,7 @@ class EncoderTagger:
     forest: SupervisedTagger
     encoder: Encoder
     heads: Heads
-    mixture: Mixture
+    mixture: VoterMixture
     skipping: Skipping
     max_loss: float  # the percentage points that skipping may cost
     scheme: Scheme
@@ -92,7 +98,7 @@ class EncoderTagger:
             probabilities[tokens[found]] = ranking.probabilities[found, 0]
         return tags, probabilities
 
-    def evidence(self, sentences: Sentences, forest: Ranking) -> Iterator[tuple[I64, Evidence]]:
+    def evidence(self, sentences: Sentences, forest: Ranking) -> Iterator[tuple[I64, VoterShares]]:
         """The tokens of the sentences that need the encoder, in parts, and what both voters say."""
         if not sentences.n_tokens:
             return
@@ -107,7 +113,7 @@ class EncoderTagger:
             part, tokens = sentences.take(own), sentences.tokens_of(own)
             inputs = self.heads.inputs(part, self.encoder.vectors(part))
             ranking = Ranking(forest.tags[tokens], forest.probabilities[tokens])
-            evidence = Evidence.of(ranking, self.heads.log_probabilities(inputs), self.tags.size)
+            evidence = VoterShares.of(ranking, self.heads.log_probabilities(inputs), self.tags.size)
             yield tokens, _fitting(evidence, tokens, allowed.fits) if allowed else evidence
 
     def knows(self, words: Column) -> Flags:
@@ -139,7 +145,7 @@ class EncoderTagger:
         require(are_within(self.reminders.tags, self.tags.size), "reminders")
 
 
-def _fitting(evidence: Evidence, tokens: I64, fit: Fit) -> Evidence:
+def _fitting(evidence: VoterShares, tokens: I64, fit: Fit) -> VoterShares:
     """Without the candidates that do not fit."""
     fits = evidence.tags != MISSING
     fits[fits] = fit(tokens.repeat(fits.sum(axis=1)), evidence.tags[fits])

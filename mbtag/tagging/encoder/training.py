@@ -17,7 +17,7 @@ from mbtag.tagging.bio import scheme_of
 from mbtag.tagging.encoder.devices import one_thread
 from mbtag.tagging.encoder.head_training import train_head
 from mbtag.tagging.encoder.heads import Head, Heads
-from mbtag.tagging.encoder.mixing import N_CANDIDATES, Evidence, Mixture, Skipping
+from mbtag.tagging.encoder.mixing import N_CANDIDATES, Skipping, VoterMixture, VoterShares
 from mbtag.tagging.encoder.recipe import EncoderRecipe
 from mbtag.tagging.encoder.tagger import EncoderTagger, Gain
 from mbtag.tagging.forest import training as forest_training
@@ -57,7 +57,7 @@ def train_and_hold_out(
     )
     answers = tags.mapped(Index.of(forest.tags).find(tags.types))
     heads, evidence = _train_heads(sentences, vectors, features, answers, forest.tags, by_forest)
-    mixture = Mixture.fitted(evidence, answers)
+    mixture = VoterMixture.fitted(evidence, answers)
     mixed = mixture.rank(evidence)
     is_tagged = answers != MISSING
     gain = Gain(
@@ -89,7 +89,7 @@ def _train_heads(
     answers: I32,
     tags: Symbols,
     by_forest: Ranking,
-) -> tuple[Heads, Evidence]:
+) -> tuple[Heads, VoterShares]:
     """A head for each fold, trained on the others, and what each makes of its own fold."""
     sample = vectors[:: 1 + len(vectors) // _SAMPLE].astype(np.float32)
     heads = Heads(
@@ -121,8 +121,8 @@ def _train_heads(
             ranking = Ranking(by_forest.tags[tokens], by_forest.probabilities[tokens])
             scores = heads.log_probabilities(inputs.take(tokens), [head])
             order.append(tokens)
-            parts.append(Evidence.of(ranking, scores, tags.size))
-    evidence = Evidence(*map(np.concatenate, zip(*parts, strict=True)))
+            parts.append(VoterShares.of(ranking, scores, tags.size))
+    evidence = VoterShares(*map(np.concatenate, zip(*parts, strict=True)))
     members = tuple(trained[len(folds) :] or trained)
     return replace(heads, members=members), evidence.take(np.argsort(np.concatenate(order)))
 

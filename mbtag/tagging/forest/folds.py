@@ -36,7 +36,7 @@ class Fold(NamedTuple):
     is_gold: Flags  # [token] whether its tag may fit the weights
 
 
-class Division(NamedTuple):
+class FoldDivision(NamedTuple):
     offsets: I64  # of the sentences, where a very long one is cut up
     folds: I64  # [sentence]
     n_gold: int  # the tokens after these are silver
@@ -83,7 +83,7 @@ def make_folds(
     sentences: Sentences,
     tags: Column,
     word_lists: Mapping[str, WordList],
-    division: Division | None = None,
+    division: FoldDivision | None = None,
 ) -> tuple[list[Fold], Vocabulary]:
     """The folds, and a vocabulary of all their values, with the whole corpus's word lists."""
     counts = _Counts(recipe, sentences.words, tags)
@@ -124,9 +124,9 @@ def make_folds(
     return parallel_map(lay_out, parts), whole
 
 
-def divide(sentences: Sentences, n_folds: int = N_FOLDS) -> Division:
+def divide(sentences: Sentences, n_folds: int = N_FOLDS) -> FoldDivision:
     sentences = _divisible(sentences)
-    return Division(sentences.offsets, folds_of(sentences, n_folds), sentences.n_tokens)
+    return FoldDivision(sentences.offsets, folds_of(sentences, n_folds), sentences.n_tokens)
 
 
 def _divisible(sentences: Sentences) -> Sentences:

@@ -34,7 +34,7 @@ from mbtag.tagging.forest.layout import N_BASES
 from mbtag.tagging.forest.passes import finish_pass
 from mbtag.tagging.forest.stage import Stage
 from mbtag.tagging.forest.tagger import ForestTagger
-from mbtag.tagging.reminders import Table, promote, recall_into
+from mbtag.tagging.reminders import ReminderTable, promote, recall_into
 
 _MAX_TOKENS = 100  # in a longer sentence the calls no longer matter
 _MAX_BYTES = 4000
@@ -58,7 +58,7 @@ class _Model(NamedTuple):
     tag_values: I32x2
     listed: Trie
     listed_nodes: I32  # [word id + 1]
-    reminders: Table
+    reminders: ReminderTable
 
 
 class _Words(NamedTuple):

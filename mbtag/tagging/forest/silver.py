@@ -11,7 +11,7 @@ from mbtag.base.arrays import I64, owners_of
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column
 from mbtag.features.vocabulary import WordList
-from mbtag.tagging.forest.folds import Division, divide
+from mbtag.tagging.forest.folds import FoldDivision, divide
 from mbtag.tagging.forest.recipe import ForestRecipe
 from mbtag.tagging.forest.tagger import ForestTagger
 from mbtag.tagging.forest.training import Training
@@ -32,7 +32,9 @@ def train(
     return Training(recipe, pooled, pooled_tags, features, word_lists, division=division).tagger
 
 
-def pool(sentences: Sentences, tags: Column, silver: Silver) -> tuple[Sentences, Column, Division]:
+def pool(
+    sentences: Sentences, tags: Column, silver: Silver
+) -> tuple[Sentences, Column, FoldDivision]:
     """The gold and then the silver text, in folds that tell nothing of each other's gold tags.
 
     A teacher may have learnt from the gold text. If only one fold has a word, the teacher then
@@ -51,7 +53,7 @@ def pool(sentences: Sentences, tags: Column, silver: Silver) -> tuple[Sentences,
     moved, rarest = np.unique(owners[tokens], return_index=True)
     folds[moved] = homes[tokens[rarest]]
     tags.ids[tokens[homes[tokens] != folds[owners[tokens]]]] = MISSING
-    return pooled, tags, Division(offsets=offsets, folds=folds, n_gold=n_gold)
+    return pooled, tags, FoldDivision(offsets=offsets, folds=folds, n_gold=n_gold)
 
 
 def _only_folds(words: Column, folds: I64) -> I64:

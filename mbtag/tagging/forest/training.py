@@ -29,7 +29,7 @@ from mbtag.memory.forest.smoothing import MinCounts
 from mbtag.memory.forest.trees import Forest, grow
 from mbtag.memory.forest.vote_table import VoteTable
 from mbtag.tagging.bio import scheme_of
-from mbtag.tagging.forest.folds import LARGE_CORPUS, Division, Fold, make_folds
+from mbtag.tagging.forest.folds import LARGE_CORPUS, Fold, FoldDivision, make_folds
 from mbtag.tagging.forest.layout import GROUPS, FeatureLayout, groups_in, n_bases
 from mbtag.tagging.forest.morphology import agreement_values, shared_parts
 from mbtag.tagging.forest.passes import run_passes
@@ -87,7 +87,7 @@ class Training:
         features: Sequence[str],
         word_lists: Mapping[str, WordList],
         keep_cases: bool = False,
-        division: Division | None = None,
+        division: FoldDivision | None = None,
     ) -> None:
         scheme = scheme_of(tags, sentences.offsets)
         if features or scheme != "none":

@@ -42,7 +42,7 @@ class Memory(NamedTuple):
     longest: int  # the most bytes in a lemma, or that an edit adds
 
 
-class Words(NamedTuple):
+class SoughtWords(NamedTuple):
     """The words whose lemmas are sought."""
 
     spellings: Symbols
@@ -52,7 +52,7 @@ class Words(NamedTuple):
     settings: I32  # for a word with a capital, a code for its place and its neighbours' capitals
 
 
-class Candidates(NamedTuple):
+class LemmaCandidates(NamedTuple):
     """Word i has `offsets[i]:offsets[i + 1]`. The first is empty, and stands for all others."""
 
     offsets: I64
@@ -60,12 +60,12 @@ class Candidates(NamedTuple):
     notes: I64x2  # [candidate, note]
 
 
-def propose(memory: Memory, words: Words, first: int) -> Candidates:
+def propose(memory: Memory, words: SoughtWords, first: int) -> LemmaCandidates:
     """For as many words from `first` on as suit the cache, and at least one."""
     longest = memory.longest + _LONGEST_WORD
     n_rows = _AT_ONCE + _MOST_CANDIDATES + 1
     data = np.empty(32 * _AT_ONCE + (_MOST_CANDIDATES + 1) * longest, np.uint8)
-    out = Candidates(
+    out = LemmaCandidates(
         offsets=np.zeros(n_rows, np.int64),
         lemmas=Symbols(data, np.zeros(n_rows + 1, np.int64)),
         notes=np.empty((n_rows, N_NOTES), np.int64),
@@ -73,7 +73,9 @@ def propose(memory: Memory, words: Words, first: int) -> Candidates:
     n_words = _propose(memory, words, first, out, np.empty(2 * longest, np.uint8))
     n_rows = out.offsets[n_words]
     lemmas = Symbols(data[: out.lemmas.offsets[n_rows]], out.lemmas.offsets[: n_rows + 1])
-    return Candidates(offsets=out.offsets[: n_words + 1], lemmas=lemmas, notes=out.notes[:n_rows])
+    return LemmaCandidates(
+        offsets=out.offsets[: n_words + 1], lemmas=lemmas, notes=out.notes[:n_rows]
+    )
 
 
 def span(strings: Symbols, i: int) -> slice:
@@ -92,7 +94,9 @@ def shared_bytes(first: U8, second: U8) -> int:
 
 
 @kernel
-def _propose(memory: Memory, words: Words, first: int, out: Candidates, scratch: U8) -> int:
+def _propose(
+    memory: Memory, words: SoughtWords, first: int, out: LemmaCandidates, scratch: U8
+) -> int:
     """Fill `out` for the words from `first` on, and return for how many there was room."""
     n = 0
     while first + n < len(words.tags):
@@ -117,7 +121,7 @@ def _propose(memory: Memory, words: Words, first: int, out: Candidates, scratch:
     return n
 
 
-def _add(out: Candidates, n: int, lemma: U8, may_be_new: bool) -> int:
+def _add(out: LemmaCandidates, n: int, lemma: U8, may_be_new: bool) -> int:
     """The row of this lemma among the candidates of word `n`, or MISSING if it gets none."""
     code, row = hash_bytes(lemma, 0, len(lemma)), out.offsets[n + 1]
     for old in range(out.offsets[n], row):
@@ -133,7 +137,7 @@ def _add(out: Candidates, n: int, lemma: U8, may_be_new: bool) -> int:
     return row
 
 
-def _add_listed(listed: IndexedReadings, form: U8, tag: int, out: Candidates, n: int) -> bool:
+def _add_listed(listed: IndexedReadings, form: U8, tag: int, out: LemmaCandidates, n: int) -> bool:
     readings, found = listed.readings, find(listed.forms, form, 0, len(form))
     if found != MISSING:
         for reading in range(readings.offsets[found], readings.offsets[found + 1]):
@@ -163,7 +167,7 @@ def _place(forms: Symbols, form: U8) -> int:
 
 
 def _add_neighbours(
-    readings: Readings, form: U8, note: int, may_be_new: bool, out: Candidates, n: int
+    readings: Readings, form: U8, note: int, may_be_new: bool, out: LemmaCandidates, n: int
 ) -> None:
     place, shortest = _place(readings.forms, form), forward(form, 0, len(form), _SHORTEST_SHARED)
     for side in range(2):
@@ -196,7 +200,7 @@ def _add_edited(
     form: U8,
     case: int,
     may_be_new: bool,
-    out: Candidates,
+    out: LemmaCandidates,
     n: int,
     scratch: U8,
 ) -> None:
@@ -259,7 +263,7 @@ def _add_in_cases(
     edit: int,
     may_be_new: bool,
     is_likely: bool,
-    out: Candidates,
+    out: LemmaCandidates,
     n: int,
     scratch: U8,
     size: int,

@@ -18,9 +18,9 @@ from mbtag.tasks.lemmatising.candidates import (
     IN_LEXICON,
     READING,
     SHARED,
-    Candidates,
+    LemmaCandidates,
     Memory,
-    Words,
+    SoughtWords,
     shared_bytes,
     span,
 )
@@ -32,7 +32,12 @@ _TAB, _BAR = b"\t|"
 
 
 def describe(
-    memory: Memory, words: Words, contexts: Symbols, first: int, found: Candidates, n_parts: int
+    memory: Memory,
+    words: SoughtWords,
+    contexts: Symbols,
+    first: int,
+    found: LemmaCandidates,
+    n_parts: int,
 ) -> Cases:
     """The candidates of the words from `first` on. `contexts` has each word's other columns."""
     n_candidates, n_parts = len(found.notes), min(n_parts, _MOST_PARTS)
@@ -50,10 +55,10 @@ def describe(
 def _describe(
     memory: Memory,
     characters: I32x2,
-    words: Words,
+    words: SoughtWords,
     contexts: Symbols,
     first: int,
-    found: Candidates,
+    found: LemmaCandidates,
     parts: I64,
     cases: Cases,
 ) -> None:

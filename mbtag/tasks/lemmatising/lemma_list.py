@@ -24,7 +24,7 @@ from mbtag.features.casing import (
     lowered,
 )
 from mbtag.memory.ranking import Cases, Ranker, hashes_of
-from mbtag.tasks.lemmatising.candidates import HASH, Candidates, Memory, Words, propose
+from mbtag.tasks.lemmatising.candidates import HASH, LemmaCandidates, Memory, SoughtWords, propose
 from mbtag.tasks.lemmatising.evidence import describe
 from mbtag.tasks.lemmatising.readings import AT_START, Edits, IndexedReadings, Readings
 from mbtag.tasks.lemmatising.shortlists import WIDTH, Ranked, RankingCache, Shortlists, empty_rows
@@ -203,7 +203,7 @@ class LemmaList:
             spellings=found.lemmas,
         )
 
-    def _ranked(self, words: Words, contexts: Symbols) -> Ranked:
+    def _ranked(self, words: SoughtWords, contexts: Symbols) -> Ranked:
         parts = [Ranked.of(*empty_rows(0), words.forms)]
         for _, found, cases in _described(self._memory, words, contexts, self.n_parts):
             best, shares = empty_rows(len(found.offsets) - 1)
@@ -288,9 +288,9 @@ def _memory(corpus: Readings, listed: Readings, edits: Edits) -> Memory:
     )
 
 
-def _words(spellings: Symbols, tags: I32, settings: I32, dotless: bool) -> Words:
+def _words(spellings: Symbols, tags: I32, settings: I32, dotless: bool) -> SoughtWords:
     forms = lowered(spellings, dotless)
-    return Words(
+    return SoughtWords(
         spellings=spellings,
         forms=forms,
         cases=cases_of(spellings),
@@ -313,8 +313,8 @@ def _distinct_pairs(first: I32, second: I32) -> tuple[I32, I64]:
 
 
 def _described(
-    memory: Memory, words: Words, contexts: Symbols, n_parts: int
-) -> Iterator[tuple[int, Candidates, Cases]]:
+    memory: Memory, words: SoughtWords, contexts: Symbols, n_parts: int
+) -> Iterator[tuple[int, LemmaCandidates, Cases]]:
     first = 0
     while first < len(words.tags):
         found = propose(memory, words, first)
@@ -322,7 +322,7 @@ def _described(
         first += len(found.offsets) - 1
 
 
-def _recall(memory: Memory, words: Words) -> tuple[I32x2, F32x2]:
+def _recall(memory: Memory, words: SoughtWords) -> tuple[I32x2, F32x2]:
     """The lemmas that each word had in this case and with this tag, and their shares."""
     lemmas, shares = empty_rows(len(words.tags))
     forms = memory.corpus.forms.find(words.forms)
@@ -343,7 +343,7 @@ def _insert(item: int, value: float, items: I32, values: F32) -> None:
 
 @kernel
 def _fill_recalled(
-    readings: Readings, forms: I32, words: Words, lemmas: I32x2, shares: F32x2
+    readings: Readings, forms: I32, words: SoughtWords, lemmas: I32x2, shares: F32x2
 ) -> None:
     """Fill the rows of `lemmas` and `shares`. `forms[word]` is its form's id, or MISSING."""
     for i in range(len(forms)):

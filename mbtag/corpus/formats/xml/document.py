@@ -9,7 +9,7 @@ from mbtag.base.arrays import I64, Flags
 from mbtag.base.errors import DataError
 from mbtag.base.symbols import gather
 from mbtag.corpus.batches import SPACE
-from mbtag.corpus.formats.xml.elements import IN_WORD, TOKEN, Outline, Roles, local_name
+from mbtag.corpus.formats.xml.elements import IN_WORD, TOKEN, ElementRoles, Outline, local_name
 from mbtag.corpus.formats.xml.entities import Entities
 from mbtag.corpus.formats.xml.markup import EMPTY, START, Markup
 from mbtag.corpus.request import Field, ReaderOptions
@@ -32,7 +32,7 @@ class Document(NamedTuple):
     """What holds for all chunks of a file."""
 
     root: str  # as it is written
-    roles: Roles
+    roles: ElementRoles
     entities: Entities
     attributes: tuple[str, ...]  # those of its first tokens
     has_blanks: bool  # between its first tokens, so that their absence tells something
@@ -96,7 +96,7 @@ def judge(
     roots = np.flatnonzero(items.kinds <= EMPTY)[1:2]
     root = "".join(markup.names.types.take(markup.names.ids[roots]).tolist())
     is_folia = local_name(root) == "folia"
-    roles = Roles(options, tokenised=True, folia=is_folia)
+    roles = ElementRoles(options, tokenised=True, folia=is_folia)
     outline = Outline(markup, roles)
     is_token = outline.elements(TOKEN)
     tokens = np.flatnonzero(is_token)
@@ -118,7 +118,7 @@ def judge(
     if tokenised and not (is_folia or has_forms):
         _refuse_fields(outline, is_token, n_letters, source)
     if not tokenised:
-        roles = Roles(options, tokenised=False)
+        roles = ElementRoles(options, tokenised=False)
         if local_name(root) not in _TEI_ROOTS:
             roles.add_blocks(_never_in_text(outline, n_letters))
     closers, after = items.closers[tokens], markup.attribute(tokens, "presentation-after")

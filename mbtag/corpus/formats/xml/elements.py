@@ -49,7 +49,7 @@ _USUAL = {
 _FOLIA_SKIPPED = "metadata alt altlayers original suggestion morphology phonology foreign-data"
 
 
-class Roles:
+class ElementRoles:
     """The roles of the elements of one document, by name."""
 
     def __init__(self, options: ReaderOptions, *, tokenised: bool, folia: bool = False) -> None:
@@ -97,7 +97,7 @@ def _names(given: str | Sequence[str] | None) -> list[str]:
 class Outline:
     """The roles of the tags in some markup, and what follows from them. Arrays are by item."""
 
-    def __init__(self, markup: Markup, roles: Roles) -> None:
+    def __init__(self, markup: Markup, roles: ElementRoles) -> None:
         self.markup = markup
         items, (ids, types) = markup.items, markup.names
         self._names = types.tolist()

@@ -12,7 +12,7 @@ from mbtag.corpus.formats.xml.markup import END, Markup
 _PART = Symbols.of(["", ' part="I"', ' part="F"', ' part="M"'])
 
 
-class Parts(NamedTuple):
+class ElementParts(NamedTuple):
     """New elements, in order. Part i holds pieces `offsets[i]:offsets[i + 1]`."""
 
     starts: I64
@@ -28,7 +28,7 @@ class Parts(NamedTuple):
         return Column(ids.astype(np.int32), _PART)
 
 
-def enclose(markup: Markup, starts: I64, ends: I64, owners: I64, misfits: Flags) -> Parts:
+def enclose(markup: Markup, starts: I64, ends: I64, owners: I64, misfits: Flags) -> ElementParts:
     """The fewest well-formed elements that hold the pieces of each owner, such as a sentence.
 
     The pieces are byte ranges in order, and each is well formed. `misfits` marks the tags that
@@ -66,4 +66,4 @@ def enclose(markup: Markup, starts: I64, ends: I64, owners: I64, misfits: Flags)
     goes_on = np.diff(part_owners[order]) == 0
     have_next, have_previous = np.zeros((2, len(order)), bool)
     have_next[order[:-1]], have_previous[order[1:]] = goes_on, goes_on
-    return Parts(part_starts, part_ends, part_owners, offsets, have_next, have_previous)
+    return ElementParts(part_starts, part_ends, part_owners, offsets, have_next, have_previous)

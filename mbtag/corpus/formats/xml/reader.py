@@ -20,7 +20,7 @@ from mbtag.corpus.formats.xml.attributes import as_attributes
 from mbtag.corpus.formats.xml.document import Document, holds_features, holds_lemmas
 from mbtag.corpus.formats.xml.elements import SKIPPED, Outline
 from mbtag.corpus.formats.xml.labels import read_label, write_labels
-from mbtag.corpus.formats.xml.running import Prose, read_prose, write_prose
+from mbtag.corpus.formats.xml.running import RunningWords, read_prose, write_prose
 from mbtag.corpus.formats.xml.stream import Stream
 from mbtag.corpus.formats.xml.structures import structure_lines
 from mbtag.corpus.formats.xml.tokenised import TokenElements, first_loose_text, read_tokens
@@ -73,7 +73,7 @@ class Xml(Reader):
     def scan(self, chunk: Chunk) -> Batch:
         document, markup = chunk.parsed
         outline = Outline(markup, document.roles)
-        found: Prose | TokenElements
+        found: RunningWords | TokenElements
         if document.roles.tokenised:
             options, spacing = self._request.options, self._request.spacing
             self._check_options(document, chunk)
@@ -153,7 +153,7 @@ class Xml(Reader):
     def write(self, batch: Batch, additions: Additions) -> U8:
         document, markup = batch.chunk.parsed
         attributes = as_attributes(additions, document)
-        if isinstance(batch.parsed, Prose):
+        if isinstance(batch.parsed, RunningWords):
             output = write_prose(batch.parsed, attributes, document)
         else:
             output = write_labels(batch.parsed, attributes, document)
@@ -165,7 +165,7 @@ class Xml(Reader):
     def default_columns(self, batch: Batch) -> list[Column]:
         """The tag, the lemma and the features, as far as the first tokens have them."""
         document = batch.chunk.parsed.document
-        if isinstance(batch.parsed, Prose):
+        if isinstance(batch.parsed, RunningWords):
             return []
         names = document.names_for([Field.named(name) for name in _USUAL_COLUMNS])
         known = (

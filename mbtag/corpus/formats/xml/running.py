@@ -15,7 +15,7 @@ from mbtag.corpus.formats.conllu import only_at
 from mbtag.corpus.formats.xml.document import Document
 from mbtag.corpus.formats.xml.elements import ASIDE, BLOCK, IN_WORD, LINE, SENTENCE, Outline
 from mbtag.corpus.formats.xml.markup import END
-from mbtag.corpus.formats.xml.nesting import Parts, enclose
+from mbtag.corpus.formats.xml.nesting import ElementParts, enclose
 from mbtag.corpus.formats.xml.plain_text import PlainText, running_text, word_breaks
 from mbtag.corpus.output.layers import escaped, framed
 from mbtag.corpus.protocol import Reader
@@ -24,7 +24,7 @@ from mbtag.corpus.xml_text import escape
 _IS_ALPHANUMERIC = np.array([code < 0x80 and chr(code).isalnum() for code in range(256)])
 
 
-class Prose(NamedTuple):
+class RunningWords(NamedTuple):
     """The words of a chunk. Arrays are by word, and those of one token have the same range."""
 
     outline: Outline
@@ -37,7 +37,9 @@ class Prose(NamedTuple):
     opens_token: Flags
 
 
-def read_prose(outline: Outline, document: Document, prose_reader: Reader, chunk: Chunk) -> Prose:
+def read_prose(
+    outline: Outline, document: Document, prose_reader: Reader, chunk: Chunk
+) -> RunningWords:
     """`prose_reader` is that of raw text."""
     text = running_text(outline, document.entities)
     dropped = word_breaks(text, outline)
@@ -59,7 +61,7 @@ def read_prose(outline: Outline, document: Document, prose_reader: Reader, chunk
     is_given = outline.has(SENTENCE)[given]
     goes_on = ~opens_token | (is_given & (np.diff(given, prepend=0) == 0))
     offsets = batch.sentences.offsets
-    return Prose(
+    return RunningWords(
         outline=outline,
         sentences=batch.sentences._replace(offsets=offsets[~np.append(goes_on, False)[offsets]]),
         starts=firsts,
@@ -104,7 +106,7 @@ def _word_ranges(batch: Batch) -> tuple[I64, I64]:
     return starts, ends
 
 
-def write_prose(prose: Prose, attributes: dict[str, Column], document: Document) -> U8:
+def write_prose(prose: RunningWords, attributes: dict[str, Column], document: Document) -> U8:
     """The markup with the new elements. Taking their tags out gives back every byte."""
     outline, prefix = prose.outline, document.prefix
     edges = np.append(np.flatnonzero(prose.opens_token), len(prose.opens_token))
@@ -135,7 +137,7 @@ def write_prose(prose: Prose, attributes: dict[str, Column], document: Document)
     return splice(outline.markup.data, edits)
 
 
-def _token_parts(prose: Prose, edges: I64) -> Parts:
+def _token_parts(prose: RunningWords, edges: I64) -> ElementParts:
     outline = prose.outline
     starts, ends = prose.text_starts[edges[:-1]], prose.text_ends[edges[1:] - 1]
     starts, ends, owners = prose.text.fragments(starts, ends)
@@ -147,7 +149,9 @@ def _token_parts(prose: Prose, edges: I64) -> Parts:
     return enclose(outline.markup, starts[order], ends[order], owners[order], misfits)
 
 
-def _sentence_tags(prose: Prose, tokens: Parts, words: I64, prefix: str) -> tuple[Edit, Edit]:
+def _sentence_tags(
+    prose: RunningWords, tokens: ElementParts, words: I64, prefix: str
+) -> tuple[Edit, Edit]:
     """For each part of a token, any tag of <s> before it and after it."""
     outline, markup = prose.outline, prose.outline.markup
     misfits = outline.has(BLOCK | LINE | ASIDE) & outline.is_read[markup.items.parents]
@@ -164,7 +168,7 @@ def _sentence_tags(prose: Prose, tokens: Parts, words: I64, prefix: str) -> tupl
 
 
 def _inner_words(
-    prose: Prose, attributes: list[Column], firsts: I64, sizes: I64, prefix: str
+    prose: RunningWords, attributes: list[Column], firsts: I64, sizes: I64, prefix: str
 ) -> Column:
     """For each part of a token, an empty <w norm="..."> for each of `sizes` words."""
     words = ranges(firsts, sizes)
