@@ -12,11 +12,11 @@ from mbtag.memory.forest.trees import ABOVE, FEATURE, TOP
 from mbtag.memory.trie import ROOT
 from mbtag.parsing.attributes import AGREEING, ATTRIBUTES
 from mbtag.parsing.decoding import MoveClassifier, decide, finished_table, relation_cases
-from mbtag.parsing.features import COMPARISON, DISTANCES, MOST_BETWEEN, ParserLayout
+from mbtag.parsing.features import COMPARISON, DISTANCES, MAX_BETWEEN, ParserLayout
 from mbtag.parsing.oracle import Oracle
 from mbtag.parsing.parser import Parser
 from mbtag.parsing.pointer import SURENESS
-from mbtag.parsing.table import FOLLOWER, MOST_COUNTED, NO_VALUE, POINTED, RIVAL, SET_SIZE
+from mbtag.parsing.table import FOLLOWER, MAX_COUNTED, NO_VALUE, POINTED, RIVAL, SET_SIZE
 from mbtag.parsing.transitions import SHIFT, MoveBatch, State, arc_of
 
 Report = dict[str, Any]  # in JSON's types
@@ -195,7 +195,7 @@ class _Speaker(NamedTuple):
             return f"gets a head from the encoder with sureness {value} of {len(SURENESS) + 1}"
         side = "left" if "left" in column else "right"
         if column.startswith("n_"):
-            more = " or more" if value == MOST_COUNTED else ""
+            more = " or more" if value == MAX_COUNTED else ""
             return f"has {value}{more} dependents on its {side}"
         named = [*relations[:SET_SIZE], "a rare relation"]
         members = [name for bit, name in enumerate(named) if value >> bit & 1]
@@ -208,7 +208,7 @@ class _Speaker(NamedTuple):
         lacking = [words[number] == len(self.forms) for number in pair]
         if kind in ("verbs", "marks"):
             things = "verb" if kind == "verbs" else "punctuation mark"
-            count = ("no {} stands", "one {} stands", "several {}s stand")[min(value, MOST_BETWEEN)]
+            count = ("no {} stands", "one {} stands", "several {}s stand")[min(value, MAX_BETWEEN)]
             end = "the end" if any(lacking) else other
             return f"{count.format(things)} from {other if lacking[0] else one} to {end}"
         if value == NO_VALUE:

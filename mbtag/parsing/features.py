@@ -21,7 +21,7 @@ from mbtag.parsing.table import INFLECTION, LINKS, MARKS, NO_VALUE, VALUES, VERB
 COLUMNS = (*LINKS, *VALUES, *ATTRIBUTES)
 COMPARISONS = ("distance", "order", "agreement", "verbs", "marks")
 DISTANCES = (0, 1, 2, 3, 4, 5, 7, 10, 15)  # the least of each bucket
-MOST_BETWEEN = 2  # verbs or punctuation marks that are counted
+MAX_BETWEEN = 2  # verbs or punctuation marks that are counted
 
 _DISTANCE, _ORDER, _AGREEMENT, _VERBS, _MARKS, _VALUE = range(6)
 _N_AGREEING, _N_DISTANCES = len(AGREEING), len(DISTANCES)
@@ -106,7 +106,7 @@ def _compare(table: I32x2, kind: int, one: int, other: int) -> int:
         # Before no word, they are counted to the end of the sentence.
         column = VERBS if kind == _VERBS else MARKS
         return min(
-            abs(table[min(one, other), column] - table[max(one, other), column]), MOST_BETWEEN
+            abs(table[min(one, other), column] - table[max(one, other), column]), MAX_BETWEEN
         )
     if one == nobody or other == nobody:
         return NO_VALUE

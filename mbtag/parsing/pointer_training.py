@@ -26,7 +26,7 @@ _N_FOLDS = 3
 _SIZE = 192
 _DROPOUT = 0.15
 _RATE = 0.002
-_EPOCHS, _MOST_EPOCHS, _FEWEST_TOKENS = 4, 15, 300_000  # a small corpus is seen more often
+_EPOCHS, _MAX_EPOCHS, _MIN_TOKENS = 4, 15, 300_000  # a small corpus is seen more often
 _SAMPLE = 20_000  # vectors to standardise by
 
 
@@ -62,7 +62,7 @@ def _train(
     )
     weights: Any = [torch.tensor(one, dtype=torch.float32, requires_grad=True) for one in start]
     optimiser = torch.optim.AdamW(weights, weight_decay=0.05, fused=True)
-    n_epochs = int(np.clip(_FEWEST_TOKENS // sum(map(len, pieces)), _EPOCHS, _MOST_EPOCHS))
+    n_epochs = int(np.clip(_MIN_TOKENS // sum(map(len, pieces)), _EPOCHS, _MAX_EPOCHS))
     batches = [batch for _ in range(n_epochs) for batch in _batches(pieces, random)]
     for step, batch in enumerate(batches):
         optimiser.param_groups[0]["lr"] = _RATE * (1 - step / len(batches))

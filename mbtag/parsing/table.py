@@ -45,7 +45,7 @@ VALUES = {
 N_FIXED = len(LINKS) + len(VALUES)  # the attributes of words follow
 
 NO_VALUE = 0  # every value of no word
-MOST_COUNTED = 4  # dependents on one side
+MAX_COUNTED = 4  # dependents on one side
 SET_SIZE = 18  # relations, commonest first, that sets tell apart; the rarer ones share a bit
 
 

@@ -39,7 +39,7 @@ from mbtag.tagging.recipes import Recipe
 
 _EPOCHS_ON_HALF = 2
 _CASES_AT_ONCE = 2000
-_FEWEST_STEPS, _MOST_EPOCHS = 40_000, 50  # a tiny corpus needs more epochs than a large one
+_MIN_STEPS, _MAX_EPOCHS = 40_000, 50  # a tiny corpus needs more epochs than a large one
 # [set of moves, move] 1 if the set has it
 _MEMBERS = ((np.arange(1 << N_MOVES)[:, np.newaxis] >> np.arange(N_MOVES)) & 1).astype(np.uint8)
 
@@ -183,7 +183,7 @@ def _fit(
     for part in slices(len(classes), _CASES_AT_ONCE):
         some = np.ascontiguousarray(cases[:, part])
         nodes[part] = matcher.match(some, np.ones(some.shape[1], np.int32)).T
-    epochs = min(_FEWEST_STEPS // (len(classes) + 1), _MOST_EPOCHS)
+    epochs = min(_MIN_STEPS // (len(classes) + 1), _MAX_EPOCHS)
     schedule = settings.schedule._replace(epochs=max(epochs, settings.schedule.epochs))
     votes = fit_votes(forest.trie, nodes.T, classes, n_classes, allowed, schedule)
     fitted = FittedForest.of(forest, votes, n_classes, settings.least_vote)

@@ -20,7 +20,7 @@ from mbtag.parsing.table import (
     LEFT,
     LEFT2,
     LEFT_SET,
-    MOST_COUNTED,
+    MAX_COUNTED,
     N_LEFT,
     N_RIGHT,
     NEXT,
@@ -105,11 +105,11 @@ def attach(table: I32x2, dependent: int, head: int) -> None:
     bit = 1 << min(max(child[RELATION], 0), SET_SIZE)
     if dependent < head:
         parent[LEFT2], parent[LEFT] = parent[LEFT], dependent
-        parent[N_LEFT] = min(parent[N_LEFT] + 1, MOST_COUNTED)
+        parent[N_LEFT] = min(parent[N_LEFT] + 1, MAX_COUNTED)
         parent[LEFT_SET] |= bit
     else:
         parent[RIGHT2], parent[RIGHT] = parent[RIGHT], dependent
-        parent[N_RIGHT] = min(parent[N_RIGHT] + 1, MOST_COUNTED)
+        parent[N_RIGHT] = min(parent[N_RIGHT] + 1, MAX_COUNTED)
         parent[RIGHT_SET] |= bit
 
 

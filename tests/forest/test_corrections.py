@@ -118,9 +118,9 @@ def test_votes_for_parts_are_checked_on_loading(tagger):
             container.from_bytes(ForestTagger, content, None)
 
 
-def test_levels_that_sway_nothing_are_skipped_and_dropped(monkeypatch):
+def test_levels_without_effect_are_skipped_and_dropped(monkeypatch):
     monkeypatch.setattr(corrections, "_SMALL_FOREST", 0)
-    monkeypatch.setattr(silencing, "_FEWEST_CASES", 0)
+    monkeypatch.setattr(silencing, "_MIN_CASES", 0)
     tagger = built_in("forest").train(*phrases(600, 0))
     stage = tagger.stages[1]
     assert not stage.matcher.has_nodes.all()

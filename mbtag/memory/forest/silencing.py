@@ -11,7 +11,7 @@ from mbtag.memory.forest.smoothing import VOTE_UNIT
 from mbtag.memory.forest.vote_table import N_BUCKETS
 
 _SAMPLE = 1500  # cases from each set of trials
-_FEWEST_CASES = 500  # with fewer in a group, too many levels would seem idle by chance
+_MIN_CASES = 500  # with fewer in a group, too many levels would seem idle by chance
 
 
 def silenced(weights: Sequence[Weights], trials: Sequence[Trials], least: float) -> list[Weights]:
@@ -23,8 +23,9 @@ def silenced(weights: Sequence[Weights], trials: Sequence[Trials], least: float)
     effects = np.zeros((len(weights[-1].votes), weights[-1].votes.shape[1] // N_BUCKETS))
     for number, own in enumerate(weights):
         found = _effects(own, [one for one in trials if one.number == number])
-        # Where the first two candidates always tie, the effects say nothing of the others.
-        found[found.max(axis=1, initial=0) < least] = np.inf
+        if number == 0:
+            # It also chooses the candidates, which counts even if the best two always tie.
+            found[found.max(axis=1, initial=0) < least] = np.inf
         effects[:, : found.shape[1]] = np.maximum(effects[:, : found.shape[1]], found)
     is_kept = (effects >= least).repeat(N_BUCKETS, axis=1)
     return [
@@ -47,4 +48,4 @@ def _effects(weights: Weights, trials: Sequence[Trials]) -> F64x2:
         for group in range(n_groups):
             squares[group] += np.square(points[groups == group]).sum(axis=0)
             n_cases[group] += np.count_nonzero(groups == group)
-    return np.where(n_cases < _FEWEST_CASES, np.inf, np.sqrt(squares / np.maximum(n_cases, 1)))
+    return np.where(n_cases < _MIN_CASES, np.inf, np.sqrt(squares / np.maximum(n_cases, 1)))

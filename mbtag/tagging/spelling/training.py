@@ -25,8 +25,8 @@ from mbtag.tagging.spelling.signs import usual_numeral, wordlike_signs
 
 _N_FOLDS = 6
 _RUN = 500  # tokens that go to a fold together, since a text repeats its names
-_MOST_TOKENS = 60_000  # to fit the weights on
-_FEWEST_ACCENTS = 0.02  # of the tokens
+_MAX_TOKENS = 60_000  # to fit the weights on
+_MIN_ACCENTS = 0.02  # of the tokens
 _RATE = 0.15
 
 
@@ -40,7 +40,7 @@ def learn_spelling(
     is_usual = ~in_capitals | (in_capitals.mean() >= USUAL)
     is_usual &= ~in_lower_case | (in_lower_case.mean() >= USUAL)
     alphabet = np.empty(0, np.uint32)
-    if np.mean(kinds[words.ids] & HAS_ACCENTS) >= _FEWEST_ACCENTS:
+    if np.mean(kinds[words.ids] & HAS_ACCENTS) >= _MIN_ACCENTS:
         alphabet = accented_alphabet(whole)
 
     for_capitals: list[tuple[Cases, Flags]] = []
@@ -57,9 +57,7 @@ def learn_spelling(
             bare = Column(lower.ids, without_accents(lower.types))
             accents = AccentEvidence(known, alphabet, bare, fold.offsets)
             right = codes_of(lower.types.take(lower.ids))
-            letters = accents.letters[np.isin(right[accents.letters], alphabet)][
-                : _MOST_TOKENS // 3
-            ]
+            letters = accents.letters[np.isin(right[accents.letters], alphabet)][: _MAX_TOKENS // 3]
             cases, candidates = accents.cases(letters)
             for_accents.append((cases, candidates == right[letters][owners_of(cases.offsets)]))
     return Spelling(
@@ -77,7 +75,7 @@ def learn_spelling(
 def _folds(sentences: Sentences, is_usual: Flags) -> Iterator[tuple[KnownWords, Sentences]]:
     """Parts of the corpus, each with the words of the rest."""
     words, n_tokens = sentences.words, sentences.n_tokens
-    n_folds = _N_FOLDS * max(round(n_tokens / _MOST_TOKENS), 1)
+    n_folds = _N_FOLDS * max(round(n_tokens / _MAX_TOKENS), 1)
     folds = sentences.offsets[:-1] // min(_RUN, n_tokens // (4 * n_folds) + 1) % n_folds
     for fold in range(_N_FOLDS):
         own = np.flatnonzero((folds == fold) & is_usual)

@@ -24,7 +24,7 @@ HASH, EDIT, IN_CORPUS, IN_LEXICON = 0, 1, 2, 5
 FORM, READING, SHARED = range(3)  # the last counts the bytes of the common beginning
 N_NOTES = 8
 
-_MOST_CANDIDATES = 96
+_MAX_CANDIDATES = 96
 _LONGEST_WORD = 200  # bytes; no edit is tried on a longer one
 _N_NEIGHBOURS = 4  # on each side
 _SHORTEST_SHARED = 3  # letters
@@ -63,8 +63,8 @@ class LemmaCandidates(NamedTuple):
 def propose(memory: Memory, words: SoughtWords, first: int) -> LemmaCandidates:
     """For as many words from `first` on as suit the cache, and at least one."""
     longest = memory.longest + _LONGEST_WORD
-    n_rows = _AT_ONCE + _MOST_CANDIDATES + 1
-    data = np.empty(32 * _AT_ONCE + (_MOST_CANDIDATES + 1) * longest, np.uint8)
+    n_rows = _AT_ONCE + _MAX_CANDIDATES + 1
+    data = np.empty(32 * _AT_ONCE + (_MAX_CANDIDATES + 1) * longest, np.uint8)
     out = LemmaCandidates(
         offsets=np.zeros(n_rows, np.int64),
         lemmas=Symbols(data, np.zeros(n_rows + 1, np.int64)),
@@ -127,7 +127,7 @@ def _add(out: LemmaCandidates, n: int, lemma: U8, may_be_new: bool) -> int:
     for old in range(out.offsets[n], row):
         if out.notes[old, HASH] == code:
             return old
-    if not may_be_new or row - out.offsets[n] > _MOST_CANDIDATES:
+    if not may_be_new or row - out.offsets[n] > _MAX_CANDIDATES:
         return MISSING
     text = out.lemmas
     text.offsets[row + 1] = copy_bytes(lemma, 0, len(lemma), text.data, text.offsets[row])

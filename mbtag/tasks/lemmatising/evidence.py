@@ -27,7 +27,7 @@ from mbtag.tasks.lemmatising.candidates import (
 from mbtag.tasks.lemmatising.readings import IndexedReadings
 
 _N_PLAIN, _N_TAGGED = 14, 16  # features on their own, and with the tag
-_MOST_PARTS = 8  # of the word's other columns, such as `Case=Nom`
+_MAX_PARTS = 8  # of the word's other columns, such as `Case=Nom`
 _TAB, _BAR = b"\t|"
 
 
@@ -40,7 +40,7 @@ def describe(
     n_parts: int,
 ) -> Cases:
     """The candidates of the words from `first` on. `contexts` has each word's other columns."""
-    n_candidates, n_parts = len(found.notes), min(n_parts, _MOST_PARTS)
+    n_candidates, n_parts = len(found.notes), min(n_parts, _MAX_PARTS)
     cases = Cases(
         offsets=found.offsets,
         features=np.zeros((n_candidates, _N_PLAIN + 2 * _N_TAGGED + 2 * n_parts), np.int32),

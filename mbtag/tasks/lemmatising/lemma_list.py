@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 _N_FOLDS = 16
 _RUN = 300  # tokens that go to a fold together
-_MOST_CASES = 30_000  # to fit the weights on
+_MAX_CASES = 30_000  # to fit the weights on
 _N_SETTINGS = 8
 _RATE = 0.1
 _SWAPPED = 0.2  # of the cases, see `_with_mistakes`
@@ -92,7 +92,7 @@ class LemmaList:
                 is_right = found.notes[:, HASH] == wanted[own[first + owners]]
                 is_right[found.offsets[:-1]] = np.bincount(owners, is_right) == 0
                 examples.append((cases, is_right))
-            if (n_cases := n_cases + len(own)) >= _MOST_CASES:
+            if (n_cases := n_cases + len(own)) >= _MAX_CASES:
                 break
         return LemmaList(
             columns=tuple(columns),

@@ -13,7 +13,7 @@ from mbtag.tasks.lemmatising.scripts import affixes_of
 
 AT_START = 4
 
-_MOST_EDITS = 24  # that remove the same suffix
+_MAX_EDITS = 24  # that remove the same suffix
 
 
 class Readings(NamedTuple):
@@ -105,7 +105,7 @@ class Edits(NamedTuple):
         by_suffix: dict[str, list[tuple[str, str, str, str]]] = {}
         for edit, _ in counts.most_common():
             by_suffix.setdefault(edit[2], []).append(edit)
-        groups = [by_suffix[suffix][:_MOST_EDITS] for suffix in sorted(by_suffix)]
+        groups = [by_suffix[suffix][:_MAX_EDITS] for suffix in sorted(by_suffix)]
         numbers = {edit: i for i, edit in enumerate(edit for group in groups for edit in group)}
         edits = Edits(
             suffixes=Symbols.of(sorted(by_suffix)),

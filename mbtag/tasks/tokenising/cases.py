@@ -16,7 +16,7 @@ _HABITS = CASE | LEADS_ON
 _KINDS = Symbols.of(f"{role}:{n}" for role in range(roles.N_ROLES) for n in range(_HABITS + 1))
 _STEPS = (1, 2, 3, 5, 9, 16, 30)  # of distances, in units
 _STEP_OF = np.searchsorted(_STEPS, np.arange(_STEPS[-1] + 1), side="right").astype(np.int32)
-_MOST_COMMAS = 2
+_MAX_COMMAS = 2
 _NUMBERS = Symbols.of(map(str, range(len(_STEPS) + 1)))
 
 
@@ -36,8 +36,8 @@ def cases_of(units: Units, habits: U8) -> Sentences:
     since = places - firsts.astype(np.int32).repeat(sizes)
     until = marks.astype(np.int32).repeat(sizes) - places
     brackets = (found == roles.OPENING).astype(np.int8) - (found == roles.CLOSING)
-    commas = np.minimum(_sums(found == roles.COMMA, firsts, sizes), _MOST_COMMAS)
-    commas[_sums(brackets, firsts, sizes) > 0] += _MOST_COMMAS + 1
+    commas = np.minimum(_sums(found == roles.COMMA, firsts, sizes), _MAX_COMMAS)
+    commas[_sums(brackets, firsts, sizes) > 0] += _MAX_COMMAS + 1
     columns = {
         "unit": units.words,
         "kind": Column(kinds, _KINDS),

@@ -30,21 +30,21 @@ from mbtag.tasks.tokenising.usual_spacing import with_usual_spacing
 _MAX_SPLITS = 200
 _FEW_SPLITS = 10  # beyond these, a rule must have been needed twice
 # The most tokens to learn from. Spacing that was only supplied has less to teach.
-_MOST_SPACED, _MOST_UNSPACED = 1_000_000, 120_000
+_MAX_SPACED, _MAX_UNSPACED = 1_000_000, 120_000
 _N_STRETCHES = 50  # that a larger corpus is sampled in
 _TOLERANCE = 1 / 2000  # errors that a sound rule may add, for each sentence
 # Where spacing was supplied, the corpus cannot tell against these rules.
 _OF_SPACING = ("closers", "openers", "asides", "reported", "ellipses", "addresses")
 _RARE_END = 0.01
 _LARGE_CORPUS = 100_000  # units; beyond this, single cases add size and no accuracy
-_FEWEST_SIGNS = 3  # to learn how a sign is used
+_MIN_SIGNS = 3  # to learn how a sign is used
 
 
 def learn_tokeniser(sentences: Sentences) -> LearntTokeniser:
     """A corpus that does not show its spacing is given the usual one."""
     tokens, closes = _tokens_of(sentences)
     shows_spacing = not tokens.spaced[~closes].all()
-    sentences = _sampled(sentences, _MOST_SPACED if shows_spacing else _MOST_UNSPACED)
+    sentences = _sampled(sentences, _MAX_SPACED if shows_spacing else _MAX_UNSPACED)
     tokens, closes = _tokens_of(sentences)
     if not shows_spacing:
         tokens = with_usual_spacing(tokens, closes)
@@ -165,7 +165,7 @@ def _sampled(sentences: Sentences, most: int) -> Sentences:
 def _taught_signs(text: U8) -> tuple[str, ...]:
     codes = np.frombuffer(text.tobytes().decode().encode("utf-32-le"), np.uint32)
     counts = np.bincount(codes)
-    common = np.flatnonzero(counts >= (_FEWEST_SIGNS if len(codes) > SMALL_CORPUS else 1))
+    common = np.flatnonzero(counts >= (_MIN_SIGNS if len(codes) > SMALL_CORPUS else 1))
     signs = (sign for sign in map(chr, common.tolist()) if role_of(sign) > roles.ADDRESS)
     return tuple(sign for sign in signs if sign not in TYPESET)
 
