@@ -20,7 +20,7 @@ from mbtag.corpus.request import Field, Request
 ENCODER = "FacebookAI/xlm-roberta-base"
 BUILD = ROOT / "build" / "encoder"
 TREEBANKS = ("en_ewt", "fr_sequoia", "hu_szeged", "tr_imst")
-GOLD_EVERY, RAW_EVERY = 41, 24  # sentences, for 5,000 gold tokens and 200,000 of raw_en
+GOLD_EVERY, RAW_EVERY = 41, 8  # sentences, for 5,000 gold tokens and 600,000 of raw_en
 
 # Its classifier is not trained, which changes nothing in its speed.
 PIPELINE = """
