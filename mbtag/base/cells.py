@@ -62,3 +62,10 @@ def runs(*keys: Array) -> I64:
     begins = np.ones(len(keys[0]) + 1, bool)
     begins[1:-1] = np.any([key[1:] != key[:-1] for key in keys], axis=0)
     return np.flatnonzero(begins)
+
+
+def only_at(rows: I64, values: Column, n_rows: int) -> Column:
+    """A column that is empty but for these rows."""
+    ids = np.zeros(n_rows, np.int32)
+    ids[rows] = values.ids + 1
+    return Column(ids, Symbols.concatenate([Symbols.of([""]), values.types]))

@@ -8,7 +8,7 @@ from mbtag.base.files import PathLike
 from mbtag.base.symbols import Column
 from mbtag.corpus.batches import Batch
 from mbtag.corpus.formats import FORMATS, WRITABLE_FORMATS
-from mbtag.corpus.formats.conllu import likely_place
+from mbtag.corpus.formats.conllu.fields import likely_place
 from mbtag.corpus.formats.vertical import write_vertical
 from mbtag.corpus.protocol import TAIL_SIZE
 from mbtag.corpus.reading import ChunkJob, map_jobs

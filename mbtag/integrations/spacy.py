@@ -146,7 +146,7 @@ class Component:
         return self.tagger.model.outputs[-1].labeller.kind == "dependencies"
 
     def _annotate(self, docs: list[Doc]) -> None:
-        from mbtag.corpus.formats.conllu import parts_of
+        from mbtag.corpus.formats.conllu.fields import parts_of
 
         model = self.tagger.model
         sentences = [sentence for doc in docs for sentence in self._sentences(doc) if sentence]

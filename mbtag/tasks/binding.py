@@ -10,7 +10,7 @@ from mbtag.base.cells import column_of_strings, join_ranges
 from mbtag.base.given import overlaid
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Index, Symbols, distinct
-from mbtag.corpus.formats.conllu import parts_of
+from mbtag.corpus.formats.conllu.fields import parts_of
 from mbtag.corpus.lists.word_lists import Entries
 from mbtag.features.attributes import form_of
 from mbtag.tasks.given import listed_name

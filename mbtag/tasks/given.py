@@ -11,7 +11,7 @@ from mbtag.base.given import given_values, overlaid
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import MISSING, Column, Symbols, distinct
 from mbtag.corpus.batches import without
-from mbtag.corpus.formats.conllu import parts_of
+from mbtag.corpus.formats.conllu.fields import parts_of
 from mbtag.corpus.request import Field
 from mbtag.tagging.allowed import with_choices
 from mbtag.tagging.bio import Scheme, neighbours_of

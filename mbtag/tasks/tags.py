@@ -69,7 +69,7 @@ class TagTask(Task):
             raise DataError(f"{problem}; {_WRONG_COLUMN}", corpus.sources[0])
 
     def place(self, field: Field, values: Column, others: Collection[Field]) -> Field:
-        from mbtag.corpus.formats.conllu import likely_place
+        from mbtag.corpus.formats.conllu.fields import likely_place
 
         place = likely_place(values.types)
         taken = any(other.conllu == place for other in others)

@@ -210,7 +210,6 @@ def test_cv_and_compare_measure_trees(mbtag, model, tagger, tmp_path):
 
 def test_spacy_gets_heads_relations_and_sentences(model):
     spacy = pytest.importorskip("spacy")
-    import mbtag.integrations.spacy  # noqa: F401 (a bare checkout has no entry points)
 
     nlp = spacy.blank("en")
     nlp.add_pipe("mbtag", config={"model": str(model)})

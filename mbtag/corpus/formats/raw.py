@@ -12,7 +12,7 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, Symbols
 from mbtag.corpus.batches import LONGEST_TOKEN, NEWLINE, SPACE, Additions, Batch, Chunk
 from mbtag.corpus.chunks import CHUNK_SIZE
-from mbtag.corpus.formats.conllu import as_conllu
+from mbtag.corpus.formats.conllu.writer import as_conllu
 from mbtag.corpus.lists.abbreviations import read_abbreviations
 from mbtag.corpus.prose.characters import INVISIBLE, WIDE_SPACES
 from mbtag.corpus.protocol import Format, Reader

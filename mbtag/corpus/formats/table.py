@@ -23,7 +23,8 @@ from mbtag.corpus.batches import (
 )
 from mbtag.corpus.column_layout import is_sparsely_quoted, n_after_features
 from mbtag.corpus.delimited import likely_separator, quote, raw_cells, unquote
-from mbtag.corpus.formats.conllu import parts_of, sentence_ids
+from mbtag.corpus.formats.conllu.fields import parts_of
+from mbtag.corpus.formats.conllu.writer import sentence_ids
 from mbtag.corpus.formulas import guarded, unguarded
 from mbtag.corpus.keeping import filling, kept_places, without_blanks
 from mbtag.corpus.protocol import Format, Reader

@@ -6,13 +6,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from mbtag.base.arrays import U8, Flags
-from mbtag.base.cells import either
+from mbtag.base.cells import either, only_at
 from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column, Symbols
 from mbtag.corpus.batches import Additions, Batch, Chunk, changed_types
 from mbtag.corpus.delimited import words_of
 from mbtag.corpus.formats.columns import BOUNDARIES, Columns, write_token_lines
-from mbtag.corpus.formats.conllu import only_at
 from mbtag.corpus.protocol import Format
 from mbtag.corpus.request import Request
 from mbtag.corpus.sample import FileStart, is_markup, usual_width

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from mbtag.base.errors import UsageError
 from mbtag.base.symbols import Column
 from mbtag.corpus.batches import Additions, without
-from mbtag.corpus.formats.conllu import parts_of
+from mbtag.corpus.formats.conllu.fields import parts_of
 from mbtag.corpus.formats.xml.document import Document, holds_features
 from mbtag.corpus.output.layers import escaped
 from mbtag.corpus.xml_text import escape

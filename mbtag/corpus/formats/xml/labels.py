@@ -9,7 +9,7 @@ from mbtag.base.arrays import I64, U8, owners_of
 from mbtag.base.cells import constant, filled
 from mbtag.base.splice import Edit, splice
 from mbtag.base.symbols import MISSING, Column, Symbols
-from mbtag.corpus.formats.conllu import sum_of
+from mbtag.corpus.formats.conllu.fields import sum_of
 from mbtag.corpus.formats.xml.document import Document, holds_features
 from mbtag.corpus.formats.xml.elements import TOKEN
 from mbtag.corpus.formats.xml.markup import EMPTY, START

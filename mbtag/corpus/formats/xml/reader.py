@@ -15,7 +15,7 @@ from mbtag.base.sentences import Sentences
 from mbtag.base.symbols import Column
 from mbtag.corpus.batches import LONGEST_TOKEN, Additions, Batch, Chunk
 from mbtag.corpus.formats import raw
-from mbtag.corpus.formats.conllu import given_sum
+from mbtag.corpus.formats.conllu.fields import given_sum
 from mbtag.corpus.formats.xml.attributes import as_attributes
 from mbtag.corpus.formats.xml.document import Document, holds_features, holds_lemmas
 from mbtag.corpus.formats.xml.elements import SKIPPED, Outline

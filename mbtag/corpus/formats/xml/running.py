@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from mbtag.base.arrays import I64, U8, Flags, offsets_of, owners_of, ranges
-from mbtag.base.cells import concatenate_ranges, constant, either
+from mbtag.base.cells import concatenate_ranges, constant, either, only_at
 from mbtag.base.sentences import Sentences
 from mbtag.base.splice import Edit, join_to_strings, splice
 from mbtag.base.symbols import MISSING, Column, Symbols, gather
 from mbtag.corpus.batches import LONGEST_TOKEN, SPACE, Batch, Chunk
-from mbtag.corpus.formats.conllu import only_at
 from mbtag.corpus.formats.xml.document import Document
 from mbtag.corpus.formats.xml.elements import ASIDE, BLOCK, IN_WORD, LINE, SENTENCE, Outline
 from mbtag.corpus.formats.xml.markup import END

@@ -1,39 +1,36 @@
 """CoNLL-U. Words are tagged; comments, multiword tokens and empty nodes are copied."""
 
 import re
-import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
-from mbtag.base.arrays import I64, U8, Flags, owners_of
+from mbtag.base.arrays import U8, Flags
 from mbtag.base.cells import (
-    column_of_strings,
-    constant,
-    either,
     filled,
-    formatted,
-    join_columns,
-    join_to_bytes,
-    runs,
 )
 from mbtag.base.errors import DataError, UsageError
 from mbtag.base.given import given_name
-from mbtag.base.notations import UNIVERSAL_TAGS, are_chunk_tags
 from mbtag.base.sentences import Sentences
-from mbtag.base.splice import Edit, join_to_strings, splice
-from mbtag.base.symbols import MISSING, Column, Symbols, distinct, gather
-from mbtag.corpus.as_written import spacing_items
+from mbtag.base.splice import Edit, splice
+from mbtag.base.symbols import MISSING, Column, Symbols
 from mbtag.corpus.batches import (
     Additions,
     Batch,
     Chunk,
     line_end,
     line_start,
-    with_underscores,
     without,
 )
 from mbtag.corpus.delimited import words_of
+from mbtag.corpus.formats.conllu.fields import (
+    ESCAPES,
+    by_place,
+    given_sum,
+    misc_items,
+    sum_of,
+)
+from mbtag.corpus.formats.conllu.writer import write
 from mbtag.corpus.protocol import Format
 from mbtag.corpus.request import CONLLU_FIELDS, Field, Request
 from mbtag.corpus.sample import FileStart
@@ -52,9 +49,7 @@ _EXTRA = re.compile(
     r"(Arc|Lemma)?Confidence=[01](\.\d+)?|NBest=.+:[01](\.\d+)?|Word=(un)?known"
     r"|LemmaOrigin=(known|invented)"
 )
-_ESCAPES = {"\\": "\\", "|": "p", " ": "s"}  # as in UD's SpacesAfter
-_UNESCAPES = {"\\" + letter: plain for plain, letter in _ESCAPES.items()}
-_BLANKS = "\t_" * 7 + "\t"
+_UNESCAPES = {"\\" + letter: plain for plain, letter in ESCAPES.items()}
 
 
 class Conllu(TokenLines):
@@ -99,7 +94,7 @@ class Conllu(TokenLines):
         return self
 
     def write(self, batch: Batch, additions: Additions) -> U8:
-        parts = _by_place(additions)
+        parts = by_place(additions)
         outdated = None if "misc" in parts else _outdated_extras(batch, parts)
         stale = _stale_graphs(batch, parts)
         if stale is not None:
@@ -142,13 +137,6 @@ def _recognises(sample: FileStart, _: Request) -> bool:
     return spaced or rows[0].count("\t") == 9
 
 
-def likely_place(values: Symbols) -> str:
-    """For a column from another format. It follows from the values alone, so that all agree."""
-    if UNIVERSAL_TAGS.issuperset({*values.tolist()} - {"_"}):
-        return "upos"
-    return "Chunk" if are_chunk_tags(values) else "xpos"
-
-
 def _field(batch: Batch, name: str) -> Column:
     i = CONLLU_FIELDS.index(name)
     return batch.chunk.column(batch.starts[i], batch.ends[i])
@@ -168,26 +156,8 @@ def read_place(batch: Batch, place: str) -> Column:
     return sum_of(parts)
 
 
-def sum_of(parts: Sequence[Column]) -> Column:
-    """The values joined by `+`. A sum with a MISSING part is MISSING."""
-    if len(parts) == 1:
-        return parts[0]
-    sums = distinct(join_to_strings([("+" if i else "", part) for i, part in enumerate(parts)]))
-    sums.ids[np.any([part.ids == MISSING for part in parts], axis=0)] = MISSING
-    return sums.take(slice(None))
-
-
 def _given(batch: Batch, place: str) -> Column:
     return given_sum([read_place(batch, name) for name in place.split("+")])
-
-
-def given_sum(columns: Sequence[Column]) -> Column:
-    """Here `_` is a blank in FEATS too. In a sum of fields, a blank one is an empty part."""
-    parts = [without(column, "_") for column in columns]
-    if len(parts) == 1:
-        return parts[0]
-    pieces = [("+" if i else "", filled(part, "")) for i, part in enumerate(parts)]
-    return without(distinct(join_to_strings(pieces)), "+" * (len(parts) - 1))
 
 
 def _feature(batch: Batch, field: Field) -> Column:
@@ -236,30 +206,6 @@ def _tokens(batch: Batch) -> Tokens:
 
 def _has_space_after(misc: str) -> bool:
     return "SpaceAfter=No" not in map(str.strip, misc.split("|"))
-
-
-def _by_place(additions: Additions) -> dict[str, Column]:
-    """The values for each field, and for each key in MISC."""
-    parts = dict(part for field, values in additions for part in parts_of(field.conllu, values))
-    if "misc" in parts and parts.keys() - set(CONLLU_FIELDS):
-        raise UsageError("this model fills MISC, so nothing more can be put there")
-    return parts
-
-
-def parts_of(place: str, values: Column) -> Iterator[tuple[str, Column]]:
-    """A column for a sum of fields, as a column for each."""
-    names = place.split("+")
-    if len(names) == 1:
-        yield place, values
-        return
-    # Only XPOS and lemmas can hold a plus sign themselves.
-    free = next((i for i, name in enumerate(names) if name in ("xpos", "lemma")), len(names) - 1)
-    rows = []
-    for tag in values.types.tolist():
-        *before, rest = tag.split("+", free)
-        rows.append([*before, *rest.rsplit("+", len(names) - free - 1), *"_" * len(names)])
-    for i, name in enumerate(names):
-        yield name, Column(values.ids, Symbols.of(row[i] for row in rows))
 
 
 def _misc_value(items: str, key: str) -> str | None:
@@ -327,135 +273,7 @@ def _misc_edits(batch: Batch, values: dict[str, Column], outdated: Flags | None)
         ids = np.where(outdated, ids + types.size, ids)
     ends = batch.ends[_MISC]
     yield Edit(batch.starts[_MISC], ends, Column(ids, Symbols.of(rests)))
-    yield from (Edit(ends, ends, column, prefix) for prefix, column in _misc_items(values))
-
-
-def _misc_items(values: dict[str, Column]) -> Iterator[tuple[str, Column]]:
-    """For each key, what stands before its value, and the values as MISC holds them."""
-    for i, (key, column) in enumerate(values.items()):
-        yield f"|{key}=" if i else f"{key}=", Column(column.ids, _escaped(column.types))
-
-
-def _escaped(strings: Symbols) -> Symbols:
-    letters = np.zeros(256, np.uint8)
-    letters[list(map(ord, _ESCAPES))] = list(map(ord, _ESCAPES.values()))
-    places = np.flatnonzero(letters[strings.data])
-    data = strings.data.copy()
-    data[places] = letters[data[places]]
-    offsets = strings.offsets + np.searchsorted(places, strings.offsets)
-    return Symbols(np.insert(data, places, ord("\\")), offsets)
-
-
-def as_conllu(batch: Batch, additions: Additions) -> U8:
-    """With `# sent_id`, `# text`, multiword tokens and SpaceAfter, and these columns filled."""
-    sentences, ids = batch.sentences, sentence_ids(batch)
-    tokens, offsets, words = Tokens.of(sentences), sentences.offsets, sentences.words
-    if batch.is_prose:
-        words, forms = words.normalized(), tokens.forms.normalized()
-        additions = [(field, values.normalized()) for field, values in additions]
-        spacing, tokens = spacing_items(batch, tokens, forms), tokens._replace(forms=forms)
-    else:
-        spacing = either(tokens.spaced, "SpaceAfter=No|", "")
-    numbers = np.arange(1, sentences.n_tokens + 1) - offsets[owners_of(offsets)]
-    firsts, sizes = tokens.words[:-1], np.diff(tokens.words)
-    multiword = np.flatnonzero(sizes > 1)
-    ranges = join_columns(
-        [
-            ("", formatted(numbers[firsts[multiword]], str)),
-            ("-", formatted(numbers[firsts[multiword]] + sizes[multiword] - 1, str)),
-            ("\t", tokens.forms.take(multiword)),
-            (_BLANKS, _as_misc(spacing.take(multiword))),
-            ("\n", constant("", len(multiword))),
-        ]
-    )
-    singles = np.flatnonzero(sizes == 1)
-    spacing = only_at(firsts[singles], spacing._replace(ids=spacing.ids[singles]), len(numbers))
-    comments = _comments(tokens, offsets, ids, batch.chunk)
-    counting = Symbols.of(f"{number}\t" for number in range(numbers.max() + 1))
-    return join_to_bytes(
-        [
-            ("", only_at(offsets[:-1], comments, sentences.n_tokens)),
-            ("", only_at(firsts[multiword], ranges, sentences.n_tokens)),
-            ("", Column(numbers.astype(np.int32), counting)),
-            ("", words),
-            *_after_form(additions, spacing),
-            ("", either(np.append(numbers[1:] == 1, True), "\n", "\n\n")),
-        ]
-    )
-
-
-def sentence_ids(batch: Batch, prefix: str = "") -> Column:
-    """`12-3` is the third sentence that begins on line 12, so chunks need no shared count.
-
-    Where a chunk begins within that line, after 900 bytes say, its own third is `12+900-3`.
-    The second file's ids begin with `2:`.
-    """
-    lines = batch._replace(starts=batch.starts[:1, batch.sentences.offsets[:-1]]).lines()
-    offsets = runs(lines)
-    places = np.arange(len(lines)) - offsets[:-1].repeat(np.diff(offsets)) + 1
-    chunk = batch.chunk
-    skipped = either(lines == chunk.first_line, "", f"+{chunk.skipped}" if chunk.skipped else "")
-    file = f"{chunk.file_number}:" if chunk.file_number > 1 else ""
-    return join_columns(
-        [(prefix + file, formatted(lines, str)), ("", skipped), ("-", formatted(places, str))]
-    )
-
-
-def _after_form(additions: Additions, spacing: Column) -> Iterator[tuple[str, Column]]:
-    """The fields from LEMMA on, each with the tabs and the blank fields before it."""
-    parts, blanks = _by_place(additions), "\t"
-    for name in CONLLU_FIELDS[2:]:
-        if name in parts:
-            yield blanks, parts.pop(name)
-            blanks = "\t"
-        elif name != "misc":
-            blanks += "_\t"
-        elif parts:
-            yield blanks, constant("", len(spacing.ids)) if "SpaceAfter" in parts else spacing
-        else:
-            yield blanks, _as_misc(spacing)
-    yield from _misc_items(parts)
-
-
-def _as_misc(items: Column) -> Column:
-    """Without the `|` after the last item, and with `_` where there is none."""
-    data, offsets = items.types
-    starts, ends = offsets[:-1], offsets[1:] - 1
-    is_empty = ends < starts
-    starts, ends = np.where(is_empty, len(data), starts), np.where(is_empty, len(data) + 1, ends)
-    return Column(items.ids, gather(np.append(data, np.uint8(ord("_"))), starts, ends))
-
-
-def _comments(tokens: Tokens, offsets: I64, ids: Column, chunk: Chunk) -> Column:
-    text, starts, ends = tokens.running_text()
-    edges = np.searchsorted(tokens.words, offsets)
-    texts = gather(text, starts[edges[:-1]], ends[edges[1:] - 1])
-    begins_file = np.zeros(texts.size, bool)
-    begins_file[0] = chunk.shares_output and not chunk.preceding
-    name = "".join(sign if sign.isprintable() else " " for sign in chunk.source)
-    newdoc = f"# newdoc id = {'_'.join(unicodedata.normalize('NFC', name).split())}\n"
-    return join_columns(
-        [
-            ("", either(begins_file, "", newdoc)),
-            ("", either(tokens.opens[edges[:-1]], "", "# newpar\n")),
-            ("", constant("# sent_id = ", texts.size)),  # a prefix would be put into every type
-            ("", ids),
-            ("", constant("\n# text = ", texts.size)),
-            ("", column_of_strings(texts)),
-            ("\n", constant("", texts.size)),
-        ]
-    )
-
-
-def only_at(rows: I64, values: Column, n_rows: int) -> Column:
-    """A column that is empty but for these rows."""
-    ids = np.zeros(n_rows, np.int32)
-    ids[rows] = values.ids + 1
-    return Column(ids, Symbols.concatenate([Symbols.of([""]), values.types]))
-
-
-def _write(batch: Batch, additions: Additions) -> U8:
-    return as_conllu(batch, [(field, with_underscores(values)) for field, values in additions])
+    yield from (Edit(ends, ends, column, prefix) for prefix, column in misc_items(values))
 
 
 FORMAT = Format(
@@ -463,7 +281,7 @@ FORMAT = Format(
     reader=Conllu,
     endings=(".conllu",),
     recognises=_recognises,
-    write=_write,
+    write=write,
     has_named_fields=True,
     has_spacing=True,
 )
