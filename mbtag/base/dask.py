@@ -18,6 +18,8 @@ from mbtag.base.version import __version__
 T = TypeVar("T")
 R = TypeVar("R")
 
+_SCHEDULER_LOST = "the Dask scheduler went away; start it again, and rerun"
+
 _client: ContextVar[Any] = ContextVar("client", default=None)
 
 
@@ -76,9 +78,12 @@ def spread(function: Callable[[T], R], jobs: Iterable[T], per_thread: int = 2) -
         return
     pending: deque[Any] = deque()
     with _cluster_faults():
-        client.wait_for_workers(1)
-        _check_workers(client)
-        room = per_thread * max(sum(client.nthreads().values()), 2)
+        try:
+            client.wait_for_workers(1)
+            _check_workers(client)
+            room = per_thread * max(sum(client.nthreads().values()), 2)
+        except OSError:  # no job has run yet, so this is the connection, whatever its cause
+            raise ClusterError(_SCHEDULER_LOST) from None
         for job in remaining:
             # Inside a partial, a job is opaque to Dask, which would take its tuples apart.
             task = partial(_run, __version__, function, job)
@@ -131,7 +136,7 @@ def _cluster_faults() -> Iterator[None]:
         is_lost = isinstance(error, CommClosedError) or isinstance(error.__cause__, CommClosedError)
         if isinstance(error, OSError) and not is_lost:
             raise
-        raise ClusterError("the Dask scheduler went away; start it again, and rerun") from None
+        raise ClusterError(_SCHEDULER_LOST) from None
     except (RuntimeError, ImportError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise ClusterError(
